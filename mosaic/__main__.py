@@ -1,0 +1,5 @@
+"""`python -m mosaic`."""
+
+from mosaic.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""What a scheduler's collector is, and the settings that every source has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, ClassVar, Generic, TypeVar
+
+from msgspec import Meta, Struct
+
+from mosaic.collector.documents import Document
+from mosaic.collector.process import Deadline
+from mosaic.errors import SourceError
+from mosaic.model import Snapshot
+from mosaic.units import Duration
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """One `[[source]]` of the config. A collector subclasses this to add settings of its own."""
+
+    kind: Annotated[str, Meta(description="Which collector reads it.")]
+    name: Annotated[str, Meta(max_length=100, description="Its label, which is published. Default: the kind.")] = ""
+    files: Annotated[
+        tuple[Path, ...], Meta(description="Saved output, files or folders, to read instead of asking the scheduler.")
+    ] = ()
+    interval: Annotated[
+        Duration | None, Meta(description="How often it is collected. Default: the top-level `interval`.")
+    ] = None
+    deadline: Annotated[Duration, Meta(description="The longest that one collection may take.")] = Duration(240)
+    domain: Annotated[
+        str, Meta(description="The domain of its short host names, to tell them from another source's namesakes.")
+    ] = ""
+    attributes: Annotated[
+        tuple[str, ...], Meta(description="More of the scheduler's job attributes to show on the job page.")
+    ] = ()
+    queue_head: Annotated[
+        int, Meta(ge=0, le=100_000, description="How many waiting jobs to list for each queue. All are counted.")
+    ] = 500
+
+
+S = TypeVar("S", bound=Source)
+
+Rename = Callable[[str, str], str]
+"""Given what a name names ("user", "group", "host", "domain", "job", "label") and the name, returns its alias."""
+
+
+class Collector(ABC, Generic[S]):
+    """Reads one kind of scheduler. Register a subclass under the entry-point group `mosaic.collectors`.
+
+    Only `fetch` and `parse` are required. Every failure that is not a bug is a `SourceError`.
+    """
+
+    Settings: ClassVar[type[Source]] = Source
+
+    def __init__(self, settings: S) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
+        """Ask the scheduler, and return its raw output. This is the only method that collects with I/O."""
+
+    @abstractmethod
+    def parse(self, documents: Sequence[Document], previous: Snapshot | None) -> Snapshot:
+        """Turn fetched or saved output, in any order and under any names, into a snapshot. It reads no clock."""
+
+    @classmethod
+    def recognises(cls, document: Document) -> bool:
+        """Whether saved output is for `parse`, judged by how it begins, so that a cut-off file is still claimed."""
+        return False
+
+    @classmethod
+    def misfit(cls, document: Document) -> str | None:
+        """For this scheduler's output that `parse` cannot use: what it is, and the command to run instead."""
+        return None
+
+    @classmethod
+    def detect(cls) -> dict[str, str] | None:
+        """The settings that reach the scheduler that this host belongs to, or None. Quick, and asks no daemon."""
+        return None
+
+    def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        """The same output for a bug report: without secrets, and with names replaced if `rename` is given."""
+        raise SourceError(f"the {self.settings.kind} collector cannot take secrets out of its output")

@@ -1,0 +1,90 @@
+"""Host names: lists of them, their order, and when two names mean one machine."""
+
+import re
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+from mosaic import limits
+
+T = TypeVar("T")
+
+_DIGITS = re.compile(r"[0-9]+")
+_TOP_LEVEL = re.compile(r"(?:[^,\s\[\]]|\[[^\[\]]*\])+")
+_BRACKETS = re.compile(r"\[([^\[\]]*)\]")
+_RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
+
+
+def expand(hostlist: str) -> list[str]:
+    """The names in a list such as "r[1-2]n[08-10],x9", in the order written. Raises ValueError.
+
+    ClusterShell's NodeSet would sort them, and a scheduler lists what a job holds on each node in the written order.
+    """
+    if _TOP_LEVEL.sub("", hostlist).replace(",", "").strip():
+        raise ValueError(f"unbalanced brackets in the host list {hostlist[:80]!r}")
+    names: list[str] = []
+    for pattern in _TOP_LEVEL.findall(hostlist):
+        first, *pieces = _BRACKETS.split(pattern)
+        if pieces and len(_BRACKETS.sub("0", pattern)) > 255:
+            raise ValueError(f"the host list {hostlist[:80]!r} has a name of over 255 characters")
+        stems = [first]
+        for ranges, after in zip(pieces[::2], pieces[1::2], strict=True):
+            numbers = _numbers(ranges, (limits.HOSTLIST_NAMES - len(names)) // len(stems), hostlist)
+            stems = [stem + number + after for stem in stems for number in numbers]
+        names += stems
+    return names
+
+
+def _numbers(ranges: str, room: int, hostlist: str) -> list[str]:
+    numbers: list[str] = []
+    for item in ranges.split(","):
+        match = _RANGE.fullmatch(item.strip())
+        if not match or (last := int(match[2] or match[1])) < (first := int(match[1])):
+            raise ValueError(f"{item[:40]!r} in the host list {hostlist[:80]!r} is not a number or a rising range")
+        if len(numbers) + last - first >= room:
+            raise ValueError(f"the host list {hostlist[:80]!r} stands for over {limits.HOSTLIST_NAMES:,} names")
+        numbers += [str(number).zfill(len(match[1])) for number in range(first, last + 1)]
+    return numbers
+
+
+def fold(names: Iterable[str]) -> str:
+    """The reverse of `expand`, sorted: "cn[01-03]"."""
+    from ClusterShell.NodeSet import NodeSet, NodeSetException
+
+    names = list(names)
+    try:
+        return str(NodeSet.fromlist(names)) if all(re.fullmatch(r"[\w.-]+", n) for n in names) else ",".join(names)
+    except NodeSetException:
+        return ",".join(names)
+
+
+def natural_key(name: str) -> str:
+    """A sort key that puts node9 before node10, whatever the letter case."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name.lower())
+
+
+def short_name(name: str) -> str:
+    """The name without its domain, in lower case. An IP address stays whole."""
+    head = name.lower().partition(".")[0]
+    return name if head.isdigit() else head
+
+
+def same_host(a: str, b: str) -> bool:
+    """Whether two names mean one machine: cn1 is CN1.example.org, but cn1.a.org is not cn1.b.org."""
+    a, b = a.lower().rstrip("."), b.lower().rstrip(".")
+    return a == b or a == short_name(b) or b == short_name(a)
+
+
+class HostIndex(Generic[T]):
+    """Values looked up by host name, by the rule of `same_host`."""
+
+    def __init__(self, items: Iterable[tuple[str, T]] = ()) -> None:
+        self._by_short_name: dict[str, list[tuple[str, T]]] = {}
+        for name, value in items:
+            self.add(name, value)
+
+    def add(self, name: str, value: T) -> None:
+        self._by_short_name.setdefault(short_name(name), []).append((name, value))
+
+    def find(self, name: str) -> list[T]:
+        """The values of every host that the name may mean."""
+        return [value for known, value in self._by_short_name.get(short_name(name), ()) if same_host(known, name)]

@@ -1,0 +1,17 @@
+"""Bounds on what is read from outside: far above real use, and low enough to refuse quickly."""
+
+INPUT_BYTES = 2 << 30
+"""One file or one command's output, after decompression."""
+
+SETTINGS_BYTES = 16 << 20
+"""The config, `nodes.list` and other files that a person writes."""
+
+SNAPSHOT_BYTES = 1 << 30
+"""One stored snapshot, after decompression."""
+
+NODE_CORES = 65_536
+NODE_GPUS = 1024
+TOTAL_CORES = 16_000_000
+
+HOSTLIST_NAMES = 200_000
+"""The names that one host list may stand for."""

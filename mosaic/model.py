@@ -1,0 +1,225 @@
+"""What a collector tells the rest of mosaic about one source.
+
+Times are seconds (moments: since the epoch), sizes are bytes, ratios run from 0 to 1, and None is unknown.
+
+The records are stored by position, so a new field goes last and has a default.
+"""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+State = Literal["unknown", "down", "busy", "backfill", "claimed", "maintenance", "offline", "owner", "idle"]
+STATES: tuple[State, ...] = get_args(State)
+"""Where two states apply to a core, the earlier one wins."""
+
+JobState = Literal["running", "suspended", "pending", "held"]
+JOB_STATES: tuple[JobState, ...] = get_args(JobState)
+
+Basis = Literal["measured", "rate", "estimated", "unknown"]
+BASES: tuple[Basis, ...] = get_args(Basis)
+
+Scalar = str | int | float | bool | None
+
+NO_JOB = -1
+
+
+class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """Immutable, compact, and out of the garbage collector's sight: a snapshot may hold a million."""
+
+
+class Run(Record, frozen=True):
+    """Neighbouring cores of one node that are in the same state and serve the same job."""
+
+    state: State
+    cores: float
+    job: int = NO_JOB
+    """An index into `Snapshot.jobs`. A busy run without one belongs to a job that is hidden from us."""
+    sharers: tuple[int, ...] = ()
+    """Further jobs on the same cores, where the node is oversubscribed."""
+    measured: bool = True
+    """False where the job's efficiency was taken on its other nodes and says nothing about this one."""
+
+
+class Gpu(Record, frozen=True):
+    """One device. Its index is its place in `Node.gpus`."""
+
+    state: State
+    model: str = ""
+    job: int = NO_JOB
+    use: float | None = None
+    memory: int | None = None
+    memory_used: int | None = None
+    memory_peak: int | None = None
+
+
+class Node(Record, frozen=True):
+    """One machine. Its runs cover each of its cores once, in order; `mosaic.collector.tile` builds them."""
+
+    name: str
+    runs: tuple[Run, ...]
+    partitions: tuple[str, ...] = ()
+    """The first is the one it is drawn under. Partition and site names are published."""
+    glidein: bool = False
+    site: str = ""
+    load: float | None = None
+    memory: int | None = None
+    memory_free: int | None = None
+    """What the scheduler can still hand out."""
+    memory_used: int | None = None
+    note: str = ""
+    status: str = ""
+    """The scheduler's own word for the node's condition, such as MIXED+DRAIN."""
+    gpus: tuple[Gpu, ...] = ()
+    threads: int = 1
+    """How many of its squares share one physical core."""
+    transient: bool = False
+    """It comes and goes by design, like a cloud node, so it is not missed when it vanishes."""
+
+    @property
+    def cores(self) -> float:
+        """The node's size."""
+        return round(sum(run.cores for run in self.runs), 3)
+
+
+class Part(Record, frozen=True):
+    """What a job holds and uses on one of several nodes."""
+
+    cores: float
+    memory: int | None = None
+    gpus: int = 0
+    efficiency: float | None = None
+    resident: int | None = None
+
+
+class Table(Record, frozen=True):
+    """Facts that only one scheduler has, ready to be shown as they are."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+class Job(Record, frozen=True):
+    """A job's current run, or its place in the queue. Amounts are totals over all its nodes."""
+
+    id: str
+    user: str
+    state: JobState
+    cores: float
+    """Held; asked for, while it waits; 0 if it runs without a core of this source."""
+    nodes: tuple[str, ...] = ()
+    group: str = ""
+    name: str = ""
+    queue: str = ""
+    """The name of a `Queue`; of several, with commas between, where it may start in any of them."""
+    batch: str = ""
+    """Shared by the jobs of one array, cluster or the like; empty for a job on its own."""
+    type: str = ""
+    """What sort of job it is, in a word: vanilla, parallel, batch, interactive."""
+    submitted: float | None = None
+    started: float | None = None
+    """When this run began. With the id it identifies the run, so it must not wobble between snapshots."""
+    wall: float | None = None
+    """The age of this run, at `Snapshot.time`."""
+    cpu: float | None = None
+    cpu_wall: float | None = None
+    """The age of this run when `cpu` was read. The figure is `wall - cpu_wall` seconds old."""
+    efficiency: float | None = None
+    """Per core held. None exactly when the basis is unknown."""
+    basis: Basis = "unknown"
+    memory: int | None = None
+    """Asked for."""
+    resident: int | None = None
+    resident_peak: int | None = None
+    virtual: int | None = None
+    virtual_peak: int | None = None
+    limit: float | None = None
+    """The wall time that it is allowed."""
+    restarts: int = 0
+    attributes: tuple[Scalar, ...] = ()
+    """The scheduler's own values for `Snapshot.attributes`, in that order."""
+    gpus: int = 0
+    gpu_use: float | None = None
+    """The mean over its devices."""
+    gpu_memory: int | None = None
+    gpu_memory_peak: int | None = None
+    gpu_model: str = ""
+    backfill: bool = False
+    reason: str = ""
+    """Why it waits or is held, in plain words and without paths or secrets."""
+    count: int = 1
+    """The waiting jobs that this record stands for, as with the unstarted tasks of an array."""
+    node_count: int = 1
+    """The nodes over which a waiting job may spread what it asks for."""
+    cores_measured: float | None = None
+    """Set where the efficiency covers only this many of its cores; see `Run.measured`."""
+    parts: tuple[Part, ...] = ()
+    """One for each of `nodes`, where there are several."""
+    tables: tuple[Table, ...] = ()
+
+
+class Queue(Record, frozen=True):
+    """Where jobs wait: a partition, a submit host, a namespace."""
+
+    name: str
+    pending: int | None = 0
+    held: int | None = 0
+    open: bool | None = True
+    note: str = ""
+    partition: str = ""
+    """Its jobs can run only on nodes of this partition; if empty, on any node of the source."""
+
+
+class Words(Struct, frozen=True):
+    """How a scheduler's users say things. `{}` in a request stands for a whole number."""
+
+    queue: str = "queue"
+    order: str = "the scheduler's order"
+    """The order of the waiting jobs, to follow "the head of the queue in"."""
+    ask_cores: str = ""
+    ask_memory: str = ""
+    """In MiB, for each node."""
+    ask_gpus: str = ""
+    """For each node."""
+
+
+class Snapshot(Struct, frozen=True, kw_only=True, gc=False):
+    """One source at one moment."""
+
+    time: float | None
+    """That moment by the scheduler's clock; None if its output does not tell."""
+    nodes: tuple[Node, ...]
+    jobs: tuple[Job, ...] = ()
+    """Every running and suspended job, then the head of the queue in the scheduler's order."""
+    pending: int | None = None
+    """Exact, with array tasks counted one by one, however few of them are in `jobs`."""
+    held: int | None = None
+    queues: tuple[Queue, ...] = ()
+    attributes: tuple[str, ...] = ()
+    """The names of the values in `Job.attributes`."""
+    words: Words = Words()
+    skipped: int = 0
+    """Malformed records that were left out."""
+    warnings: tuple[str, ...] = ()
+    """What is missing from the picture and how to get it, a line each. Only admins see them."""
+    memo: bytes = b""
+    """Whatever the collector wants to find in `previous` next time."""
+    samples: bytes = b""
+    """Earlier CPU readings of the jobs. mosaic fills this in; a collector leaves it empty."""
+
+
+class Reading(Struct, frozen=True, kw_only=True, gc=False):
+    """What is known of one source: its last good snapshot, and how the last attempt went."""
+
+    name: str
+    kind: str
+    interval: float
+    """How often the source is meant to be collected."""
+    snapshot: Snapshot | None = None
+    collected: float | None = None
+    """When the snapshot was taken, by mosaic's clock. Staleness goes by this."""
+    error: str | None = None
+    """Why the last attempt failed; None if it did not."""
+    seconds: float | None = None
+    """How long the last attempt took."""

@@ -1,0 +1,56 @@
+"""Reading text as people really save it."""
+
+import codecs
+import gzip
+import zlib
+from pathlib import Path
+from typing import IO
+
+from mosaic.units import format_size
+
+_BLOCK = 16 << 20
+
+
+def read_utf8(path: Path, limit: int) -> bytes:
+    """A file's text as valid UTF-8 with plain line ends, whether or not it is gzipped.
+
+    Raises ValueError, with a message to put after the file's name.
+    """
+    try:
+        with path.open("rb") as file:
+            if file.peek(2)[:2] == b"\x1f\x8b":
+                with gzip.GzipFile(fileobj=file) as unpacked:
+                    return to_utf8(_read_stream(unpacked, limit))
+            if not path.is_file():
+                return to_utf8(_read_stream(file, limit))
+            if path.stat().st_size > limit:
+                raise ValueError(_too_large(limit))
+            return to_utf8(file.read())
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise ValueError("is a gzip file that is cut off or damaged; save it again") from None
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from None
+
+
+def to_utf8(data: bytes) -> bytes:
+    """Undo UTF-16, a byte-order mark and CRLF, and replace bytes that are not UTF-8."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", "replace").encode()
+    elif len(head := data[:8]) == 8 and not (any(head[::2]) and any(head[1::2])) and any(head):
+        data = data.decode("utf-16-le" if any(head[::2]) else "utf-16-be", "replace").encode()
+    elif not data.isascii():
+        data = data.decode("utf-8-sig", "replace").encode()
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _read_stream(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
+    blocks, size = [], 0
+    while block := stream.read(_BLOCK):
+        if (size := size + len(block)) > limit:
+            raise ValueError(_too_large(limit))
+        blocks.append(block)
+    return b"".join(blocks)
+
+
+def _too_large(limit: int) -> str:
+    return f"is larger than the limit of {format_size(limit)}"

@@ -1,0 +1,1 @@
+"""The pages, style sheets and scripts of the site."""
