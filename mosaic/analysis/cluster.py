@@ -1,0 +1,163 @@
+"""All sources as one cluster: the records, and their fields as columns.
+
+Every page, picture, API file and terminal table takes its figures from here.
+"""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
+
+import numpy as np
+
+from mosaic.analysis.columns import Flags, Floats, Ints, Labels, codes, flags, integers, labels, numbers, sum_by
+from mosaic.analysis.machines import Machine, machines
+from mosaic.analysis.sources import Status, judge
+from mosaic.config import Config
+from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Reading, Run
+from mosaic.tracking import recent_efficiency
+
+
+class NodeColumns:
+    """A row for each of `Cluster.nodes`."""
+
+    def __init__(self, found: Sequence[Machine], nodes: Sequence[Node]) -> None:
+        self.source = integers(found, "source")
+        self.first_job = integers(found, "first_job")
+        self.nested = flags(found, "nested")
+        """Glideins whose cores another source already counts."""
+        self.glidein = flags(nodes, "glidein")
+        self.site = labels(nodes, "site")
+        self.partition = Labels.of(node.partitions[0] if node.partitions else "" for node in nodes)
+        self.load = numbers(nodes, "load")
+        self.memory = numbers(nodes, "memory")
+        self.memory_free = numbers(nodes, "memory_free")
+        self.threads = integers(nodes, "threads")
+
+
+class _HeldColumns:
+    """A row for each run, or each GPU, of every node in turn."""
+
+    def __init__(self, by_node: Sequence[Sequence[Run | Gpu]], first_job: Ints) -> None:
+        self._records = list(chain.from_iterable(by_node))
+        sizes = np.fromiter(map(len, by_node), np.int64, len(by_node))
+        self.node = np.repeat(np.arange(len(by_node)), sizes)
+        self.first = np.concatenate(([0], np.cumsum(sizes)))
+        """Node n has the rows from first[n] up to first[n + 1]."""
+        self.state = codes(self._records, "state", STATES)
+        """An index into `STATES`."""
+        local = integers(self._records, "job")
+        self.job = np.where(local == NO_JOB, NO_JOB, local + first_job[self.node])
+        """An index into `Cluster.jobs`, or NO_JOB."""
+
+    def of_job(self, column: Floats) -> Floats:
+        """A job column for each row, unknown where the row has no job."""
+        return np.append(column, np.nan)[self.job]
+
+
+class RunColumns(_HeldColumns):
+    def __init__(self, nodes: Sequence[Node], first_job: Ints) -> None:
+        super().__init__([node.runs for node in nodes], first_job)
+        self.cores = numbers(self._records, "cores")
+        self.measured = flags(self._records, "measured")
+        sharers = list(map(attrgetter("sharers"), self._records))
+        self.sharers: dict[int, list[int]] = {
+            row: [job + int(first_job[self.node[row]]) for job in sharers[row]]
+            for row in np.flatnonzero(np.fromiter(map(len, sharers), np.int64, len(sharers))).tolist()
+        }
+        """Further jobs, for the few rows that have any."""
+
+
+class GpuColumns(_HeldColumns):
+    def __init__(self, nodes: Sequence[Node], first_job: Ints) -> None:
+        super().__init__([node.gpus for node in nodes], first_job)
+        self.model = labels(self._records, "model")
+        self.use = numbers(self._records, "use")
+
+
+class JobColumns:
+    """A row for each of `Cluster.jobs`, waiting ones included. NaN is unknown."""
+
+    def __init__(self, cluster: "Cluster") -> None:
+        jobs = self._jobs = cluster.jobs
+        self._sources = cluster.sources
+        self._numbers: dict[str, Floats] = {}
+        self.source = np.repeat(np.arange(len(cluster.sources)), [len(s.snapshot.jobs) for s in cluster.sources])
+        self.state = codes(jobs, "state", JOB_STATES)
+        """An index into `JOB_STATES`."""
+        self.basis = codes(jobs, "basis", BASES)
+        """An index into `BASES`."""
+        self.running = self.state == JOB_STATES.index("running")
+        self.waiting = self.state >= JOB_STATES.index("pending")
+        self.cores = self.numbers("cores")
+        self.wall = self.numbers("wall")
+        self.efficiency = self.numbers("efficiency")
+        self.backfill = flags(jobs, "backfill")
+        self.full_user = labels(jobs, "user")
+        self.user = self.full_user.renamed(lambda user: _stripped(user, cluster.config.strip_domains))
+        """As shown: without the domains of `strip_domains`."""
+        self.group = labels(jobs, "group")
+        self.type = labels(jobs, "type")
+        self.queue = labels(jobs, "queue")
+        self.node = _first_nodes(cluster.run, len(jobs))
+        """An index into `Cluster.nodes` of one node on which it holds cores; -1 if there is none."""
+        self.nested = np.append(cluster.node.nested, False)[self.node]
+        site = Labels.of([*cluster.node.site.tolist(), ""])
+        self.site = Labels(site.names, site.codes[self.node])
+        counts = self.running & (self.basis <= BASES.index("rate")) & ~self.backfill & ~np.isnan(self.efficiency)
+        covered = np.fmin(self.cores, self.numbers("cores_measured"))
+        self.judged_cores: Floats = np.where(counts, covered, 0.0)
+        """Its weight in any mean efficiency: the cores with a measured or rate figure, backfill aside."""
+
+    def numbers(self, field: str) -> Floats:
+        """Any numeric field of `Job`."""
+        if field not in self._numbers:
+            self._numbers[field] = numbers(self._jobs, field)
+        return self._numbers[field]
+
+    @cached_property
+    def recent(self) -> Floats:
+        """The efficiency over about the last half hour."""
+        return np.concatenate([np.empty(0), *(recent_efficiency(source.snapshot) for source in self._sources)])
+
+
+class Cluster:
+    """Everything that is known at one moment."""
+
+    def __init__(self, readings: Sequence[Reading], config: Config, now: float) -> None:
+        self.config = config
+        self.now = now
+        self.sources: list[Status] = []
+        self.jobs: list[Job] = []
+        for reading in readings:
+            self.sources.append(judge(reading, config, now, len(self.jobs)))
+            self.jobs += self.sources[-1].snapshot.jobs
+        found = machines(self.sources, {source.name: source.domain for source in config.sources})
+        self.nodes = [machine.node for machine in found]
+        """In natural order. Use `run.job` and `gpu.job`, as the records count each source's jobs from 0."""
+        self.node = NodeColumns(found, self.nodes)
+        self.run = RunColumns(self.nodes, self.node.first_job)
+        self.gpu = GpuColumns(self.nodes, self.node.first_job)
+        self.job = JobColumns(self)
+        by_state = sum_by(self.run.node * len(STATES) + self.run.state, self.run.cores, len(found) * len(STATES))
+        self.cores: Floats = by_state.reshape(len(found), len(STATES)).round(3)
+        """For each node, its cores in each of `STATES`."""
+
+    @property
+    def counted(self) -> Flags:
+        """The nodes that make up the totals."""
+        return ~self.node.nested
+
+
+def _first_nodes(run: RunColumns, jobs: int) -> Ints:
+    node = np.full(jobs + 1, -1)  # the last cell takes the runs with NO_JOB
+    for row, sharers in run.sharers.items():
+        node[sharers] = run.node[row]
+    node[run.job[::-1]] = run.node[::-1]
+    return node[:-1]
+
+
+def _stripped(user: str, domains: Sequence[str]) -> str:
+    name, at, domain = user.rpartition("@")
+    return name if at and any(fnmatchcase(domain.lower(), d.lower().lstrip("@")) for d in domains) else user

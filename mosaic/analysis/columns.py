@@ -1,0 +1,92 @@
+"""Records turned into arrays, a field at a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of strings that repeat: each distinct one once, and for each row its index."""
+
+    names: list[str]
+    codes: Ints
+
+    @staticmethod
+    def of(values: Iterable[str]) -> "Labels":
+        index: defaultdict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(index.__getitem__, values), np.int64)
+        return Labels(list(index), codes)
+
+    def __getitem__(self, row: int) -> str:
+        return self.names[int(self.codes[row])]
+
+    def renamed(self, rename: Callable[[str], str]) -> "Labels":
+        """Every name changed; names that become equal become one."""
+        changed = Labels.of(map(rename, self.names))
+        return Labels(changed.names, changed.codes[self.codes])
+
+    def where(self, test: Callable[[str], object]) -> Flags:
+        """Which rows have a name that passes the test."""
+        return np.array([bool(test(name)) for name in self.names], bool)[self.codes]
+
+    def total(self, values: Floats) -> Floats:
+        """The sum of the values for each name. Unknown values add nothing."""
+        return sum_by(self.codes, values, len(self.names))
+
+    def tolist(self) -> list[str]:
+        return list(map(self.names.__getitem__, self.codes.tolist()))
+
+
+def numbers(records: Sequence[object], field: str) -> Floats:
+    """A numeric field of every record, with NaN for None."""
+    return np.fromiter(map(attrgetter(field), records), np.float64, len(records))
+
+
+def integers(records: Sequence[object], field: str) -> Ints:
+    return np.fromiter(map(attrgetter(field), records), np.int64, len(records))
+
+
+def flags(records: Sequence[object], field: str) -> Flags:
+    return np.fromiter(map(attrgetter(field), records), bool, len(records))
+
+
+def labels(records: Sequence[object], field: str) -> Labels:
+    return Labels.of(map(attrgetter(field), records))
+
+
+def codes(records: Sequence[object], field: str, choices: Sequence[str]) -> Ints:
+    """For a field that is one of the choices, which one."""
+    index = {choice: code for code, choice in enumerate(choices)}
+    return np.fromiter(map(index.__getitem__, map(attrgetter(field), records)), np.int64, len(records))
+
+
+def sum_by(keys: Ints, values: Floats, size: int) -> Floats:
+    """The sum of the values for each key below `size`. Unknown values add nothing."""
+    return np.bincount(keys, np.where(np.isnan(values), 0, values), size).astype(np.float64, copy=False)
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """top / bottom, unknown where there is nothing to divide by."""
+    result: Floats = np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)
+    return result
+
+
+def known(value: float) -> float | None:
+    """A cell of a column as a plain number, or None for NaN."""
+    return None if np.isnan(value) else float(value)
+
+
+def exact(cores: float) -> float:
+    """A count of cores to the thousandth, as an int where it is whole, so that JSON says 8 and not 8.0."""
+    cores = round(float(cores), 3)
+    return int(cores) if cores.is_integer() else cores

@@ -1,0 +1,115 @@
+"""The headline figures, for the whole cluster or for some of its nodes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from msgspec import Struct
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Flags, exact
+from mosaic.analysis.sources import Status
+from mosaic.model import JOB_STATES, STATES
+from mosaic.units import format_time
+
+
+class Totals(Struct, frozen=True):
+    nodes: int
+    cores: dict[str, float]
+    """"total", and every state."""
+    gpus: dict[str, int]
+    """"total" and "busy"."""
+    efficiency: float | None
+    coverage: float | None
+    """The share of the busy cores that the efficiency covers."""
+
+
+class SourceSummary(Struct, frozen=True):
+    name: str
+    kind: str
+    time: str | None
+    ok: bool
+    stale: bool
+    error: str | None
+    age_seconds: int | None
+    skipped: int
+    warnings: tuple[str, ...]
+
+
+class Summary(Totals, frozen=True, kw_only=True):
+    """`api/summary.json`."""
+
+    format: int = 1
+    time: str
+    jobs: dict[str, int | None]
+    sources: list[SourceSummary]
+
+
+def totals(cluster: Cluster, nodes: Flags) -> Totals:
+    """The figures of these nodes, and of the jobs that begin on them."""
+    job, run = cluster.job, cluster.run
+    by_state = cluster.cores[nodes].sum(axis=0)
+    weights = np.where(np.append(nodes, False)[job.node], job.judged_cores, 0)
+    judged = weights > 0
+    busy = nodes[run.node] & (run.state == STATES.index("busy"))
+    covered = busy & run.measured & (run.of_job(job.judged_cores) > 0)
+    gpu_states = cluster.gpu.state[nodes[cluster.gpu.node]]
+    return Totals(
+        nodes=int(nodes.sum()),
+        cores={"total": exact(by_state.sum()), **dict(zip(STATES, map(exact, by_state), strict=True))},
+        gpus={"total": len(gpu_states), "busy": int(np.isin(gpu_states, _WORKING).sum())},
+        efficiency=_share((job.efficiency[judged] * weights[judged]).sum(), weights.sum()),
+        coverage=_share(run.cores[covered].sum(), run.cores[busy].sum()),
+    )
+
+
+def job_counts(cluster: Cluster, sources: Iterable[Status]) -> dict[str, int | None]:
+    """The jobs of these sources in each state. A count is None if none of them knows it."""
+    heard = [source for source in sources if not source.silent]
+    listed = sum((np.bincount(cluster.job.state[s.jobs], minlength=len(JOB_STATES)) for s in heard), np.zeros(4, int))
+    counts: dict[str, int | None] = {state: int(listed[n]) if heard else None for n, state in enumerate(JOB_STATES)}
+    for state in ("pending", "held"):
+        told = [count for source in heard if (count := getattr(source.snapshot, state)) is not None]
+        counts[state] = sum(told) if told else None
+    return counts
+
+
+def summary(cluster: Cluster) -> Summary:
+    """The whole cluster, glideins included."""
+    whole = totals(cluster, cluster.counted)
+    return Summary(
+        whole.nodes,
+        whole.cores,
+        whole.gpus,
+        whole.efficiency,
+        whole.coverage,
+        time=format_time(data_time(cluster)),
+        jobs=job_counts(cluster, cluster.sources),
+        sources=[_source_summary(source, cluster.now) for source in cluster.sources],
+    )
+
+
+def data_time(cluster: Cluster) -> float:
+    """When the newest of the data was collected."""
+    return max((source.collected for source in cluster.sources if source.collected is not None), default=cluster.now)
+
+
+_WORKING = (STATES.index("busy"), STATES.index("backfill"))
+
+
+def _share(part: float, whole: float) -> float | None:
+    return round(float(part / whole), 6) if whole > 0 else None
+
+
+def _source_summary(source: Status, now: float) -> SourceSummary:
+    collected = source.collected
+    return SourceSummary(
+        name=source.name,
+        kind=source.kind,
+        time=None if collected is None else format_time(collected),
+        ok=source.ok,
+        stale=source.stale,
+        error=source.error,
+        age_seconds=None if collected is None or collected > now + 1 else max(int(now - collected), 0),
+        skipped=source.snapshot.skipped,
+        warnings=source.snapshot.warnings,
+    )

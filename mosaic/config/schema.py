@@ -1,0 +1,75 @@
+"""Every setting, declared once with its description."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from mosaic.collector import Source
+from mosaic.config.findings import FindingSettings
+from mosaic.units import Duration, Size
+
+
+class Badge(Struct, frozen=True, kw_only=True):
+    """A mark on the squares of the jobs that match every pattern given. The first rule that matches wins."""
+
+    user: Annotated[str, Meta(description="A pattern for the user's name, with `*` and `?` as in a shell.")] = ""
+    group: Annotated[str, Meta(description="A pattern for the group.")] = ""
+    domain: Annotated[str, Meta(description="A pattern for what follows the `@` in the user's name.")] = ""
+    letter: Annotated[str, Meta(max_length=2, description="The mark, as a letter.")] = ""
+    icon: Annotated[Path | None, Meta(description="The mark, as a PNG, JPEG, GIF or WebP file.")] = None
+    label: Annotated[str, Meta(description="What the legend calls it. Default: its patterns.")] = ""
+
+
+class HistorySettings(Struct, frozen=True, kw_only=True):
+    """What is remembered from run to run."""
+
+    enabled: Annotated[bool, Meta(description="Whether to keep history and frames at all.")] = True
+    frame_interval: Annotated[Duration, Meta(description="The time between frames of the replay.")] = Duration(900)
+    frame_space: Annotated[Size, Meta(description="The most disk that frames may take under `state`.")] = Size(
+        100 << 20
+    )
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    """The config file."""
+
+    title: Annotated[str, Meta(max_length=200, description="The heading of every page. It is published.")] = "Cluster"
+    out: Annotated[Path, Meta(description="The folder that receives `public/` and `admin/`.")] = Path("site")
+    state: Annotated[Path, Meta(description="The folder for last good snapshots, notes and history.")] = Path("state")
+    interval: Annotated[Duration, Meta(description="How often mosaic runs; match it to your crontab.")] = Duration(300)
+    stale_after: Annotated[
+        Duration | None, Meta(description="The age at which data is called stale. Default: 3 intervals.")
+    ] = None
+    unknown_after: Annotated[
+        Duration | None,
+        Meta(description="The age at which a source's cores turn `unknown`. Default: 4 times `stale_after`."),
+    ] = None
+    web_group: Annotated[str, Meta(description="The web server's group, which may read `admin/`.")] = ""
+    base_url: Annotated[str, Meta(description="The address at which `out` is served, for printed links.")] = ""
+    palette: Annotated[Literal["classic", "contrast"], Meta(description="The colours that pages open with.")] = (
+        "classic"
+    )
+    strip_domains: Annotated[
+        tuple[str, ...], Meta(description="Domains to drop from user names; `*` and `?` work as in a shell.")
+    ] = ()
+    rack: Annotated[str, Meta(description="A regular expression whose first group finds the rack in a host name.")] = ""
+    sysview_feed: Annotated[bool, Meta(description="Also write `admin/mosaic.json`, htcondor-sysview's feed.")] = False
+    nodes: Annotated[
+        Path | None, Meta(description="A file of `host cores` lines: the machines that should be there.")
+    ] = None
+    memcached: Annotated[
+        tuple[str, ...], Meta(description="Servers, as `host:port` or a socket's path. Default: files under `state`.")
+    ] = ()
+    sources: tuple[Source, ...] = field(default=(), name="source")
+    badges: tuple[Badge, ...] = field(default=(), name="badge")
+    findings: FindingSettings = FindingSettings()
+    history: HistorySettings = HistorySettings()
+
+    def stale_age(self, interval: float) -> float:
+        """The age at which the data of a source with this interval is stale."""
+        return self.stale_after or 3 * max(interval, self.interval)
+
+    def unknown_age(self, interval: float) -> float:
+        """The age at which its cores turn unknown."""
+        return self.unknown_after or 4 * self.stale_age(interval)
