@@ -1,0 +1,73 @@
+"""Which of a job's own attributes are shown, and which never are."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from operator import attrgetter
+
+from msgspec import defstruct, field
+
+from mosaic.errors import ConfigError
+from mosaic.model import Scalar
+
+from .ads import EXPRESSION, JobAd, projection
+
+DEFAULT = (
+    "RequestCpus",
+    "RequestMemory",
+    "RequestGPUs",
+    "RequestDisk",
+    "DiskUsage",
+    "JobPrio",
+    "NumJobStarts",
+    "HoldReasonCode",
+)
+
+_NEVER = re.compile(
+    r".*claimid.*|capability|transferkey|_condor_priv.*|env|environment|args|arguments|cmd|iwd|in|out|err|userlog"
+    r"|transfer(in|out)put(remaps)?|outputdestination|notifyuser|x509userproxy.*|authtoken.*|ec2.*|gce.*|azure.*"
+    r"|(last)?(hold|vacate|release|remove)reason|myaddress|addressv1|.*ipaddr|.*(password|secret).*",
+    re.IGNORECASE,
+)
+
+
+def shown_attributes(extra: Sequence[str]) -> tuple[str, ...]:
+    """The default list and the site's additions, each once."""
+    names = {name.lower(): name for name in DEFAULT}
+    for name in extra:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ConfigError(f"attributes: {name!r} is not the name of a ClassAd attribute")
+        if _NEVER.fullmatch(name):
+            raise ConfigError(f"attributes: {name} may hold secrets or personal data and is never published; remove it")
+        names.setdefault(name.lower(), name)
+    return tuple(names.values())
+
+
+@cache
+def job_ad_with(shown: tuple[str, ...]) -> type[JobAd]:
+    """`JobAd` with a field for each shown attribute that it lacks."""
+    known = {name.lower() for name in projection(JobAd)}
+    more = [
+        (f"shown_{number}", Scalar, field(default=None, name=name))
+        for number, name in enumerate(shown)
+        if name.lower() not in known
+    ]
+    return defstruct("JobAd", more, bases=(JobAd,))  # type: ignore[arg-type, return-value]
+
+
+def value_getter(shown: tuple[str, ...]) -> Callable[[JobAd], tuple[Scalar, ...]]:
+    """A function that gives an ad's values for the shown attributes, with expressions as they were written."""
+    kind = job_ad_with(shown)
+    fields = dict(zip(map(str.lower, projection(kind)), kind.__struct_fields__, strict=True))
+    get = attrgetter(*(fields[name.lower()] for name in shown))
+    # The jobs of one cluster mostly have the same values, and can share one tuple.
+    readable = cache(lambda values: tuple(map(_readable, values)))
+    return lambda ad: readable(get(ad))
+
+
+def _readable(value: Scalar) -> Scalar:
+    if isinstance(value, str):
+        return value[len(EXPRESSION) : -2] if value.startswith(EXPRESSION) else value
+    if isinstance(value, int | float) and not abs(value) < 1 << 53:
+        return str(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,69 @@
+"""Which slots make up each machine, and which of them still count."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import attrgetter
+
+from msgspec import Struct
+
+from mosaic.hosts import short_name
+
+from .ads import Slot
+from .reading import newest
+
+
+class Machine(Struct, gc=False):
+    name: str
+    glidein: bool
+    site: str
+    slots: list[Slot]
+    """Each once, with slot1_9 before slot1_10."""
+
+
+def machines(slots: Iterable[Slot], heard_since: float) -> list[Machine]:
+    """The machines, sorted. A slot that has not been heard from since then is marked absent."""
+    found: defaultdict[tuple[str, bool, str], list[Slot]] = defaultdict(list)
+    for slot in slots:
+        if 0 < slot.last_heard_from < heard_since and not slot.offline:
+            slot.absent = True
+        site = slot.site or slot.resource
+        glidein = bool(site) or slot.is_glidein or "@glidein_" in slot.name
+        # A pilot that has gone is not missed, and its monitoring slot is no real core.
+        if not (glidein and slot.absent) and not slot.is_monitor:
+            found[slot.machine or slot.name.rpartition("@")[2], glidein, site].append(slot)
+    names = full_names({name for name, _, _ in found})
+    for name, glidein, site in [key for key in found if names[key[0]] != key[0]]:
+        for slot in found.pop((name, glidein, site)):
+            if slot.name.lower().endswith(name.lower()):
+                slot.name = slot.name[: -len(name)] + names[name]
+            found[names[name], glidein, site].append(slot)
+    return [Machine(*key, _current(found[key])) for key in sorted(found)]
+
+
+def full_names(names: Iterable[str]) -> dict[str, str]:
+    """For each spelling of a host's name, the one to use: with its domain, where only one domain is possible."""
+    names = sorted(names)
+    spelling = {name.lower(): name for name in names}
+    longer: dict[str, str | None] = {}
+    for name in spelling:
+        if (short := short_name(name)) != name and short in spelling:
+            longer[short] = None if short in longer else name
+    return {name: spelling[longer.get(name.lower()) or name.lower()] for name in names}
+
+
+def _current(slots: list[Slot]) -> list[Slot]:
+    by_name = {slot.name.lower(): slot for slot in slots}
+    if len(by_name) < len(slots):
+        for slot in slots:
+            name = slot.name.lower()
+            by_name[name] = newest(by_name[name], slot, lambda ad: ad.last_heard_from or ad.my_current_time)
+    slots = [by_name[name] for name in sorted(sorted(by_name), key=len)]
+    if any(map(attrgetter("absent"), slots)):
+        # The collector keeps the slots that a startd had before it was divided anew.
+        alive = {_startd(slot) for slot in slots if not slot.absent}
+        return [slot for slot in slots if not (slot.absent and _startd(slot) in alive)]
+    return slots
+
+
+def _startd(slot: Slot) -> str:
+    return slot.name.lower().split("@", 1)[-1]

@@ -1,0 +1,178 @@
+"""From a machine's slots to a node, with each core counted once."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+from msgspec import Struct
+
+from mosaic.collector import Hold, tile
+from mosaic.model import NO_JOB, Node, Run, State
+
+from .ads import MIB, Slot
+from .claims import Claims, Host
+from .gpus import Devices
+from .machines import Machine
+from .states import condition, status, use_of
+
+_cpus = attrgetter("cpus")
+_HELD = ("busy", "backfill", "claimed", "down")
+
+
+class _Family(Struct, gc=False):
+    """A partitionable slot and the dynamic slots cut from it, or any other slot on its own."""
+
+    head: Slot
+    members: list[Slot]
+    """The slots that can run a job."""
+    divisible: bool
+
+
+def node_of(machine: Machine, claims: Claims) -> Node:
+    """Lay out a machine's slots, and enter their jobs in `claims`."""
+    families = _families(machine.slots)
+    primary = [family for family in families if not family.head.backfill_slot] or families
+    size = sum(map(_size, primary))
+    latest = max([family.head for family in primary], key=attrgetter("last_heard_from"))
+    layout = _Layout(claims, Host((machine.name,), max(size, latest.detected_cpus)))
+    for family in primary:
+        layout.add(family)
+    if len(primary) < len(families):
+        layout.overlay([slot for family in families if family.head.backfill_slot for slot in family.members], size)
+    return Node(
+        machine.name,
+        tuple(layout.runs),
+        glidein=machine.glidein,
+        site=machine.site,
+        # A pilot sees the load of the whole host, of which it has only a part.
+        load=None if machine.glidein or latest.absent or latest.offline else latest.total_load_avg,
+        memory=layout.memory * MIB or None,
+        memory_free=layout.memory_free * MIB if layout.memory else None,
+        note="; ".join(layout.notes),
+        status=", ".join(sorted({status(family.head) for family in primary})),
+        gpus=layout.devices.all(),
+        transient=machine.glidein,
+    )
+
+
+def _families(slots: Sequence[Slot]) -> list[_Family]:
+    families: dict[str, _Family] = {}
+    children = []
+    for slot in slots:
+        kind = slot.slot_type.lower()
+        if kind == "dynamic" or slot.dynamic_slot:
+            children.append(slot)
+        else:
+            divisible = kind == "partitionable" or slot.partitionable_slot
+            families[slot.name.lower()] = _Family(slot, [] if divisible else [slot], divisible)
+    for slot in children:
+        number, _, startd = slot.name.lower().partition("@")
+        parent = families.get(f"{number.rpartition('_')[0]}@{startd}")
+        if parent and parent.divisible:
+            parent.members.append(slot)
+        else:
+            families[slot.name.lower()] = _Family(slot, [slot], False)
+    return list(families.values())
+
+
+def _size(family: _Family) -> float:
+    if not family.divisible:
+        return family.head.cpus
+    return family.head.total_slot_cpus or family.head.cpus + sum(map(_cpus, family.members))
+
+
+def _fitting(slots: list[Slot], size: float) -> list[Slot]:
+    """Each ad is sent on its own, so a slot that has ended may linger beside its successor. Keep the newest."""
+    kept = set()
+    for slot in sorted(slots, key=lambda slot: (slot.last_heard_from, slot.job_start or 0), reverse=True):
+        if slot.cpus <= size + 1e-6:
+            kept.add(slot.name)
+            size -= slot.cpus
+    return [slot for slot in slots if slot.name in kept]
+
+
+class _Layout:
+    """A node as it is being put together."""
+
+    def __init__(self, claims: Claims, host: Host) -> None:
+        self._claims = claims
+        self._host = host
+        self.runs: list[Run] = []
+        self.notes: dict[str, None] = {}
+        self.devices = Devices(claims)
+        self.memory = self.memory_free = 0
+
+    def add(self, family: _Family) -> None:
+        head, size = family.head, _size(family)
+        free = self._condition(head)
+        if head.gpus or head.assigned_gpus or head.total_slot_gpus:
+            self.devices.offer(head, free, family.divisible)
+        if family.divisible:
+            self.memory += head.total_slot_memory or sum(slot.memory or 0 for slot in (head, *family.members))
+        else:
+            self.memory += head.memory or 0
+        if head.absent or head.offline:
+            self._append(free, size)
+            return
+        members = family.members
+        if (used := sum(map(_cpus, members))) > size:
+            members = _fitting(members, size)
+            used = sum(map(_cpus, members))
+        for slot in members:
+            self._add_slot(slot, down=free == "down")
+        if family.divisible:
+            rest = min(head.cpus, size - used)
+            # What is neither the parent's nor a child's belongs to a child whose ad is still on its way.
+            self._append("down" if free == "down" else "busy", size - used - rest)
+            self._append(self._jobless(head, free), rest)
+        if family.divisible or use_of(head.state, head.activity) == "free":
+            self.memory_free += head.memory or 0
+
+    def overlay(self, slots: Sequence[Slot], size: float) -> None:
+        """Backfill slots offer the same cores again: draw their jobs over the cores that have none."""
+        holds, at, free_from = [], 0.0, 0.0
+        for run in sorted(self.runs, key=lambda run: run.state not in _HELD):
+            holds.append(Hold(at, run.cores, run.state, run.job))
+            at += run.cores
+            free_from = at if run.state in _HELD else free_from
+        for slot in slots:
+            use = use_of(slot.state, slot.activity)
+            if use in ("running", "suspended") and not (slot.absent or slot.offline):
+                run = self._claims.run(slot, self._host, use == "suspended")
+                holds.append(Hold(max(min(free_from, size - run.cores), 0), run.cores, run.state, run.job))
+                free_from += run.cores
+                if slot.gpus or slot.assigned_gpus:
+                    self.devices.assign(slot, run)
+        self.runs = list(tile(size, holds))
+
+    def _add_slot(self, slot: Slot, *, down: bool) -> None:
+        use = use_of(slot.state, slot.activity)
+        if use == "running" or use == "suspended":
+            run = self._claims.run(slot, self._host, use == "suspended")
+        else:
+            run = Run(self._jobless(slot, self._condition(slot)), slot.cpus)
+        if down:
+            run = Run("down", run.cores, run.job)
+        if run.job == NO_JOB:
+            self._append(run.state, run.cores)
+        elif run.cores:
+            self.runs.append(run)
+        if slot.gpus or slot.assigned_gpus:
+            self.devices.assign(slot, run)
+
+    def _condition(self, slot: Slot) -> State:
+        state, note = condition(slot)
+        if note:
+            self.notes[note] = None
+        return state
+
+    @staticmethod
+    def _jobless(slot: Slot, free: State) -> State:
+        use = use_of(slot.state, slot.activity)
+        return free if use == "free" or free == "down" else "backfill" if use == "backfill" else "claimed"
+
+    def _append(self, state: State, cores: float) -> None:
+        """Add cores that have no job of ours."""
+        if cores > 1e-6:
+            if self.runs and self.runs[-1].state == state and self.runs[-1].job == NO_JOB:
+                cores += self.runs.pop().cores
+            self.runs.append(Run(state, round(cores, 6)))

@@ -1,0 +1,163 @@
+"""From documents to typed ads.
+
+Attribute names ignore case, and an attribute may hold a value of any type. The first ad of a new shape is therefore
+read by hand, and teaches a decoder that reads the rest of that shape straight from the bytes.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Raw, defstruct, field, structs
+
+from mosaic.collector import Document, json_body
+from mosaic.errors import SourceError
+
+from . import forms
+from .ads import EXPRESSION, TALLY_TYPE, Ad, JobAd, Schedd, Slot, Tally
+
+A = TypeVar("A", bound=Ad)
+
+_SPARE_FIELDS = 40
+"""Every ad pays for each field, so ads that were saved whole, with hundreds of attributes, are all read by hand."""
+_LOOSE = msgspec.json.Decoder(dict[str, Any])
+
+
+class Pile(Generic[A]):
+    """The ads of one kind."""
+
+    def __init__(self, kind: type[A]) -> None:
+        self.ads: list[A] = []
+        self._kind = kind
+        self._fields = {each.encode_name.lower(): each for each in structs.fields(kind)}
+        self._spellings: dict[str, None] = {}
+        self.decode: Callable[[Raw], A] = msgspec.json.Decoder(self._strict_kind()).decode
+        """Raises MsgspecError for an ad with an attribute, a spelling or a type of value that it has not learnt."""
+
+    def add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> bool:
+        """Add an ad whose names are in lower case, less the values that make no sense. False if too little is left."""
+        values = {}
+        for name in self._fields.keys() & ad.keys():
+            known, value = self._fields[name], value_of(ad[name])
+            if value is not None and not (known.type is str and str(value).startswith(EXPRESSION)):
+                values[known.encode_name] = value
+        while True:
+            try:
+                self.ads.append(msgspec.convert(values, self._kind, strict=False))
+            except msgspec.ValidationError as error:
+                if values.pop(str(error).rpartition("`$.")[2].rstrip("`"), None) is None:
+                    return False
+            else:
+                return True
+
+    def learn(self, names: Iterable[str]) -> None:
+        """Let `decode` take ads that have these attributes, in these spellings."""
+        spellings = self._spellings | dict.fromkeys(names)
+        spares = len(spellings) - len(self._fields.keys() & map(str.lower, spellings))
+        if len(spellings) > len(self._spellings) and spares <= _SPARE_FIELDS and all(map(str.isidentifier, spellings)):
+            self._spellings = spellings
+            self.decode = msgspec.json.Decoder(self._strict_kind()).decode
+
+    def _strict_kind(self) -> type[A]:
+        fields: list[Any] = []
+        twins: list[tuple[str, str]] = []
+        named: set[str] = set()
+        for number, spelling in enumerate(self._spellings):
+            known = self._fields.get(spelling.lower())
+            if known and known.name not in named:
+                named.add(known.name)
+                fields.append((known.name, known.type, field(default=known.default, name=spelling)))
+            else:
+                fields.append((f"spare_{number}", known.type if known else Any, field(default=None, name=spelling)))
+                twins += [(f"spare_{number}", known.name)] if known else []
+
+        def join_twins(ad: A) -> None:
+            for spare, name in twins:
+                if (value := getattr(ad, spare)) is not None:
+                    setattr(ad, name, value)
+
+        namespace = {"__post_init__": join_twins} if twins else {}
+        return defstruct("Strict", fields, bases=(self._kind,), namespace=namespace, forbid_unknown_fields=True)  # type: ignore[return-value]
+
+
+class Ads:
+    """All that some documents hold."""
+
+    def __init__(self, documents: Iterable[Document], job_kind: type[JobAd]) -> None:
+        self.slots = Pile(Slot)
+        self.jobs = Pile(job_kind)
+        self.schedds = Pile(Schedd)
+        self.tallies = Pile(Tally)
+        self.skipped = 0
+        self.has_empty_answer = False
+        for document in documents:
+            self._read(document)
+
+    def _read(self, document: Document) -> None:
+        skipped = self.skipped
+        if not document.data or document.data.isspace():
+            count = 0
+        elif not forms.holds_ads(document):
+            raise SourceError(f"{document.name} {forms.misfit(document) or 'holds no ClassAds'}")
+        elif (body := json_body(document)) is not None:
+            count = self._read_json(forms.json_ads(document, body))
+        else:
+            count = len([self._add(ad, forms.long_value) for ad in forms.long_ads(document)])
+        self.has_empty_answer |= not count
+        if count and self.skipped - skipped == count:
+            raise SourceError(
+                f"{document.name} has no usable ad: a slot needs Name, State and a possible number of Cpus, and a job "
+                f"GlobalJobId and JobStatus; save {forms.SAVE_SLOTS} or {forms.SAVE_JOBS}"
+            )
+
+    def _read_json(self, ads: list[Raw]) -> int:
+        decode: Callable[[Raw], Any] = self.slots.decode
+        keep = self.slots.ads.append
+        for raw in ads:
+            try:
+                keep(decode(raw))
+            except (msgspec.MsgspecError, RecursionError):
+                pile = self._add_json(raw)
+                if pile is self.slots or pile is self.jobs:
+                    decode, keep = pile.decode, pile.ads.append
+        return len(ads)
+
+    def _add_json(self, raw: Raw) -> Pile[Any] | None:
+        ad = {}
+        with contextlib.suppress(msgspec.MsgspecError, RecursionError):
+            ad = _LOOSE.decode(raw)
+        if pile := self._add(dict(zip(map(str.lower, ad), ad.values(), strict=True)), lambda value: value):
+            pile.learn(ad)
+        return pile
+
+    def _add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> Pile[Any] | None:
+        """Put the ad on its pile. The ads of other daemons, which `condor_status -any` prints too, are passed over."""
+        kind = str(value_of(ad["mytype"]) or "").lower() if "mytype" in ad else ""
+        pile: Pile[Any]
+        if kind == TALLY_TYPE.lower():
+            pile = self.tallies
+        elif kind == "scheduler" or (not kind and not ad.keys().isdisjoint(("totalidlejobs", "totalrunningjobs"))):
+            pile = self.schedds
+        elif kind == "job" or (not kind and "jobstatus" in ad and "state" not in ad):
+            pile = self.jobs
+        elif kind in ("machine", "slot", ""):
+            pile = self.slots
+        else:
+            return None
+        if pile.add(ad, value_of):
+            return pile
+        self.skipped += 1
+        return None
+
+
+def newest(one: A, other: A, moment: Callable[[A], float | None]) -> A:
+    """Of two ads for the same thing, the later; whichever comes first in the input."""
+    if one == other:
+        return one
+    return max(one, other, key=lambda ad: (moment(ad) or 0, _content(ad)))
+
+
+def _content(ad: Ad) -> tuple[int, bytes]:
+    values = [getattr(ad, name) for name in ad.__struct_fields__ if not name.startswith("spare_")]
+    return sum(map(bool, values)), msgspec.json.encode([float(v) if type(v) is int and not v else v for v in values])

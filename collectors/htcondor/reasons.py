@@ -1,0 +1,58 @@
+"""Why a job waits, in plain words. HoldReason itself is never read: it holds paths, hosts and signed URLs."""
+
+import os
+
+from .ads import HELD, JobAd
+
+_HOLDS = {
+    1: "held with condor_hold",
+    3: "held by its own periodic_hold or on_exit_hold",
+    4: "its credentials are not valid",
+    5: "one of its policy expressions is undefined",
+    6: "its program could not be started",
+    7: "its output file could not be opened",
+    8: "its input file could not be opened",
+    9: "its output stream could not be opened",
+    10: "its input stream could not be opened",
+    12: "its output files could not be transferred",
+    13: "its input files could not be transferred",
+    14: "its working directory could not be reached",
+    15: "submitted on hold",
+    16: "its input files are still being spooled",
+    21: "held by the policy of the machine that ran it",
+    22: "its log file could not be opened",
+    26: "held by the pool's policy",
+    32: "its input files are larger than allowed",
+    33: "its output files are larger than allowed",
+    34: "it used more memory or disk than it asked for",
+    35: "its container image is not valid",
+    46: "it ran longer than its allowed_job_duration",
+    47: "it ran longer than its allowed_execute_duration",
+}
+_WITH_ERRNO = (6, 7, 8, 9, 10, 12, 13, 14)
+# From 1 to 34 these numbers mean the same on every Unix. A transfer plug-in's exit status 1 is not one of them.
+_ERRNOS = range(2, 35)
+
+_REJECTIONS = {
+    "no match found": "no free slot matched it at the last negotiation",
+    "insufficient priority": "other users have a better priority",
+    "preemption_requirements": "the slots that match are busy and may not be preempted",
+    "concurrency limit": "a concurrency limit has been reached",
+    "group quota": "its group has used up its quota",
+    "submitter limit": "its user has used up their fair share",
+    "fair share": "its user has used up their fair share",
+}
+
+
+def reason(ad: JobAd) -> str:
+    """Empty where HTCondor gives none."""
+    if ad.job_status != HELD:
+        said = ad.last_rej_match_reason.strip().lower()
+        known = (words for phrase, words in _REJECTIONS.items() if phrase in said)
+        return next(known, "turned down at the last negotiation" if said else "")
+    if ad.hold_reason_code is None:
+        return ""
+    words = _HOLDS.get(ad.hold_reason_code, f"held with code {ad.hold_reason_code}; `condor_q -hold` says more")
+    if ad.hold_reason_code in _WITH_ERRNO and ad.hold_reason_sub_code in _ERRNOS:
+        return f"{words}: {os.strerror(ad.hold_reason_sub_code).lower()}"
+    return words

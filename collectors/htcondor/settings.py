@@ -1,0 +1,35 @@
+"""The settings of an HTCondor source."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from mosaic.collector import Source
+from mosaic.units import Duration
+
+
+class HTCondorSource(Source, frozen=True, kw_only=True):
+    pool: Annotated[
+        str,
+        Meta(description="Its collector, as host or host:port; spares follow after commas. Default: this host's pool."),
+    ] = ""
+    schedds: Annotated[
+        tuple[str, ...] | None,
+        Meta(description="The schedds to ask, by name; [] for none. Default: all that the collector knows."),
+    ] = None
+    constraint: Annotated[str, Meta(description="A ClassAd expression that picks the slots to show.")] = ""
+    timeout: Annotated[Duration, Meta(description="The longest wait for one daemon.")] = Duration(60)
+    at_once: Annotated[int, Meta(ge=1, le=64, description="How many daemons are asked at a time.")] = 4
+    client: Annotated[
+        Literal["auto", "bindings", "tools"],
+        Meta(description="Ask with the Python bindings, or with condor_status and condor_q. `auto` prefers the first."),
+    ] = "auto"
+    condor_config: Annotated[
+        str, Meta(description="The HTCondor configuration file to ask with. Default: CONDOR_CONFIG, or this host's.")
+    ] = ""
+    silent_after: Annotated[
+        Duration, Meta(description="A machine is down once the collector has not heard from it for this long.")
+    ] = Duration(900)
+    backfill_users: Annotated[
+        tuple[str, ...], Meta(description="Users whose jobs are backfill, with or without their domain.")
+    ] = ("boinc",)

@@ -1,0 +1,54 @@
+"""What a slot's State, Activity and health attributes mean for its cores."""
+
+from functools import lru_cache
+from typing import Literal
+
+from mosaic.collector import withheld_state
+from mosaic.model import STATES, State
+
+from .ads import Slot
+
+Use = Literal["running", "suspended", "claimed", "backfill", "free"]
+
+
+@lru_cache(256)
+def use_of(state: str, activity: str) -> Use:
+    """What a slot is doing, whatever the health of its machine."""
+    match state.lower(), activity.lower():
+        case "claimed", "suspended":
+            return "suspended"
+        case ("claimed", "idle" | "cleaning") | ("matched", _):
+            return "claimed"
+        case "claimed" | "preempting", _:
+            return "running"
+        case "backfill", "busy" | "killing":
+            return "backfill"
+    return "free"
+
+
+def condition(slot: Slot) -> tuple[State, str]:
+    """The state of the slot's cores where nothing runs on them, and a note that says why."""
+    if slot.offline:
+        return "offline", "hibernating"
+    if slot.absent:
+        return "down", "its startd has stopped reporting"
+    if slot.slot_broken_reason:
+        return "down", slot.slot_broken_reason
+    state = slot.state.lower()
+    notes = []
+    if not slot.node_online or "ERROR" in slot.node_online_reason:
+        notes.append(slot.node_online_reason or "NodeOnline is false")
+    if slot.draining or state == "drained":
+        notes.append(slot.drain_reason or "draining")
+    if notes:
+        return min(map(withheld_state, notes), key=STATES.index), "; ".join(notes)
+    if state == "owner":
+        return "owner", ""
+    if state not in ("unclaimed", "claimed", "matched", "preempting", "backfill"):
+        return "offline", f"in the state {slot.state}"
+    return ("owner", "START is false") if slot.start is False else ("idle", "")
+
+
+def status(slot: Slot) -> str:
+    """HTCondor's own words for it."""
+    return "Offline" if slot.offline else "Absent" if slot.absent else f"{slot.state}/{slot.activity}".rstrip("/")
