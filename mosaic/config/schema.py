@@ -9,6 +9,9 @@ from mosaic.collector import Source
 from mosaic.config.findings import FindingSettings
 from mosaic.units import Duration, Size
 
+MAY_BE_ZERO = {"may_be_zero": True}
+"""As the `extra` of a duration's `Meta`, or of a table's for all of its durations."""
+
 
 class Badge(Struct, frozen=True, kw_only=True):
     """A mark on the squares of the jobs that match every pattern given. The first rule that matches wins."""
@@ -58,13 +61,38 @@ class Config(Struct, frozen=True, kw_only=True):
     nodes: Annotated[
         Path | None, Meta(description="A file of `host cores` lines: the machines that should be there.")
     ] = None
+    forget_after: Annotated[
+        Duration,
+        Meta(description="How long a machine that has vanished is shown as down; 0 for not at all.", extra=MAY_BE_ZERO),
+    ] = Duration(7 * 86400)
+    metrics: Annotated[
+        Path | None, Meta(description="A `.prom` file to write, for node_exporter's textfile collector.")
+    ] = None
     memcached: Annotated[
-        tuple[str, ...], Meta(description="Servers, as `host:port` or a socket's path. Default: files under `state`.")
+        tuple[str, ...],
+        Meta(description="Servers, as `host:port`, `tls://host:port` or a socket's path. Default: files only."),
     ] = ()
+    memcached_timeout: Annotated[Duration, Meta(description="How long to wait for a server to answer.")] = Duration(5)
+    memcached_prefix: Annotated[
+        str, Meta(max_length=100, description="Keeps this site's keys apart from another's on the same servers.")
+    ] = "mosaic"
+    memcached_ca: Annotated[
+        Path | None, Meta(description="The PEM file that `tls://` servers are checked against. Default: the system's.")
+    ] = None
+    memcached_cert: Annotated[
+        Path | None, Meta(description="A PEM file with a certificate and its key, for servers that ask for one.")
+    ] = None
+    key_file: Annotated[
+        Path | None, Meta(description="A secret, the same on every host, that signs what goes through memcached.")
+    ] = None
     sources: tuple[Source, ...] = field(default=(), name="source")
     badges: tuple[Badge, ...] = field(default=(), name="badge")
-    findings: FindingSettings = FindingSettings()
+    findings: Annotated[FindingSettings, Meta(extra=MAY_BE_ZERO)] = FindingSettings()
     history: HistorySettings = HistorySettings()
+
+    def interval_of(self, source: Source) -> float:
+        """How often a source is meant to be collected."""
+        return float(source.interval or self.interval)
 
     def stale_age(self, interval: float) -> float:
         """The age at which the data of a source with this interval is stale."""

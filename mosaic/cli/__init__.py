@@ -1,0 +1,68 @@
+"""The `mosaic` command. Each module here without an underscore is a verb, whose click command is `command`.
+
+`mosaic --help` imports every verb, so a verb imports what does its work only once it is run.
+"""
+
+import os
+import pkgutil
+import signal
+import sys
+from importlib import import_module
+from types import FrameType
+from typing import Any
+
+import click
+
+from mosaic import __version__
+from mosaic.errors import MosaicError
+from mosaic.units import printable
+
+
+class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MosaicError as error:
+            for line in str(error).split("\n"):
+                click.echo(f"mosaic: {printable(line)}", err=True)
+            ctx.exit(error.exit_code)
+
+
+@click.group("mosaic", cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, "--version", message="mosaic %(version)s")
+def group() -> None:
+    """A whole compute cluster as a wall: one square per core, coloured by CPU efficiency.
+
+    Start with `mosaic demo` to see one, or with `mosaic init` on a head node.
+    """
+
+
+def main() -> None:
+    """The entry point."""
+    # NumPy's BLAS would start a thread for each of a head node's cores, and nothing here uses it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    group(prog_name="mosaic")
+
+
+def _stop(number: int, _frame: FrameType | None) -> None:
+    """Every file is safe against a kill at any moment; only the schedulers' tools must not be left running."""
+    if process := sys.modules.get("mosaic.collector.process"):
+        process.end_all()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)

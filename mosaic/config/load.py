@@ -1,0 +1,94 @@
+"""Finding and reading the config file."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from mosaic import limits
+from mosaic.config.checks import problems_of
+from mosaic.config.schema import Config
+from mosaic.config.servers import parse_server
+from mosaic.config.tables import TableReader
+from mosaic.errors import ConfigError
+from mosaic.textfiles import read_utf8
+from mosaic.units import printable
+
+_USUAL_PLACES = ("mosaic.toml", "~/.config/mosaic/mosaic.toml", "/etc/mosaic/mosaic.toml")
+_MOST_PROBLEMS = 50
+# tomllib takes quadratic time and memory over the parts of a dotted key, and a second for each megabyte.
+_MOST_LINES = 20_000
+_DEEP_KEY = re.compile(r"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}""", re.MULTILINE)
+_SETTING = re.compile(r"""\s*(?:\[+[\w\s."'-]*\]*\s*(?:#|$)|[\w."' -]*=)""")
+
+
+def find_config() -> Path | None:
+    """The config file to use when none is named."""
+    return next((Path(path) for path in map(os.path.expanduser, _USUAL_PLACES) if os.access(path, os.F_OK)), None)
+
+
+def load_config(path: Path) -> Config:
+    """Read a config file, or raise a ConfigError that lists all that is wrong with it."""
+    try:
+        table = _parse(read_utf8(path, limits.SETTINGS_BYTES).decode())
+    except ValueError as error:
+        raise ConfigError(printable(f"{path} {error}")) from None
+    return config_from(table, path.absolute().parent, f"{path}: ")
+
+
+def config_from(table: dict[str, Any], folder: Path, origin: str = "") -> Config:
+    """The config that a parsed file in `folder` stands for."""
+    reader = TableReader(folder)
+    config = reader.read(Config, table)
+    assert config, "every top-level setting has a default"
+    refuse([*reader.problems, *problems_of(config, reader.tables)], origin)
+    return structs.replace(config, memcached=tuple(dict.fromkeys(_anchored(each, folder) for each in config.memcached)))
+
+
+def refuse(problems: Sequence[str], origin: str) -> None:
+    """Raise a ConfigError with a line for each problem, if there are any."""
+    lines = list(problems[:_MOST_PROBLEMS])
+    if len(problems) > len(lines):
+        lines.append(f"and {len(problems) - len(lines):,} more problems")
+    if lines:
+        raise ConfigError("\n".join(printable(origin + line) for line in lines))
+
+
+def _anchored(server: str, folder: Path) -> str:
+    address = parse_server(server).address
+    return str(folder / os.path.expanduser(address)) if isinstance(address, str) else server.strip()  # noqa: PTH111
+
+
+def _parse(text: str) -> dict[str, Any]:
+    lines = text.split("\n", _MOST_LINES)
+    if len(lines) > _MOST_LINES:
+        raise ValueError(f"has over {_MOST_LINES:,} lines; is it the config?")
+    try:
+        if _DEEP_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads("\n".join(_without_banner(lines)))
+    except RecursionError:
+        raise ValueError("is nested too deeply; is it the config?") from None
+    except ValueError as error:
+        hint = '; text needs straight quotes, as in interval = "5m"' if _is_about_a_value(str(error)) else ""
+        raise ValueError(f"is not valid TOML: {str(error)[:200]}{hint}") from None
+
+
+def _is_about_a_value(message: str) -> bool:
+    return message.startswith(("Invalid value", "Expected newline"))
+
+
+def _without_banner(lines: list[str]) -> list[str]:
+    """Blank a prompt or banner that was pasted above the settings, but not a setting that lacks its `=`."""
+    for number, line in enumerate(lines[:100]):
+        word = re.match(r"\s*(\w{0,40})", line.lower())
+        if _SETTING.match(line) or (
+            word and difflib.get_close_matches(word[1], Config.__struct_encode_fields__, 1, 0.8)
+        ):
+            return [""] * number + lines[number:]
+    return lines

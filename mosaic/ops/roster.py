@@ -1,0 +1,120 @@
+"""The machines that should be there, and what operators say of them, laid over what the schedulers report."""
+
+from bisect import bisect
+from collections.abc import Iterator, Mapping, Sequence
+from os.path import commonprefix
+
+from msgspec import structs
+
+from mosaic import limits
+from mosaic.hosts import HostIndex, natural_key
+from mosaic.model import STATES, Gpu, Node, Reading, Run, Snapshot, State
+from mosaic.ops.notes import Note, Notes
+from mosaic.store import Entry, Vanished
+from mosaic.units import format_local_time
+
+_Placed = tuple[int, Node]
+"""A node, after the number of its reading."""
+
+
+def vanished_since(previous: Entry | None, snapshot: Snapshot, horizon: float) -> tuple[Vanished, ...]:
+    """The machines that the source has reported since `horizon`, and does not in this snapshot."""
+    if not previous or not previous.picture or (seen := previous.outcome.collected) is None:
+        return ()
+    present = {node.name for node in snapshot.nodes}
+    newly = (
+        Vanished(node.name, node.cores, node.partitions, tuple(gpu.model for gpu in node.gpus), seen)
+        for node in previous.picture.snapshot.nodes
+        if node.name not in present and not (node.glidein or node.transient)
+    )
+    missed = (each for each in (*newly, *previous.picture.vanished) if each.name not in present and each.seen > horizon)
+    return tuple(missed)[: limits.HOSTLIST_NAMES]
+
+
+def with_roster(
+    readings: Sequence[Reading], expected: Mapping[str, float], vanished: Mapping[str, Sequence[Vanished]], notes: Notes
+) -> list[Reading]:
+    """The readings with a node for each missing machine, and with the notes on their nodes."""
+    nodes = {number: list(each.snapshot.nodes) for number, each in enumerate(readings) if each.snapshot}
+    missed = [
+        (number, each)
+        for number in nodes
+        for each in vanished.get(readings[number].name, ())
+        if notes.forgotten.get(each.name) != each.seen
+    ]
+    if not nodes or not (expected or missed or notes.offline):
+        return list(readings)
+    if expected or missed:
+        unheard = [reading.name for reading in readings if not reading.snapshot]
+        for number, node in list(_missing(nodes, expected, missed, unheard)):
+            nodes[number].append(node)
+    if notes.offline:
+        index = HostIndex(notes.offline.items())
+        nodes = {number: [_noted(node, index.find(node.name)) for node in some] for number, some in nodes.items()}
+    return [
+        structs.replace(each, snapshot=structs.replace(each.snapshot, nodes=tuple(nodes[number])))
+        if each.snapshot
+        else each
+        for number, each in enumerate(readings)
+    ]
+
+
+def _missing(
+    nodes: Mapping[int, Sequence[Node]],
+    expected: Mapping[str, float],
+    missed: Sequence[tuple[int, Vanished]],
+    unheard: Sequence[str],
+) -> Iterator[_Placed]:
+    reported = [(number, node) for number, some in nodes.items() for node in some]
+    names = {node.name for _, node in reported}
+    unmatched = [name for name in expected if name not in names]
+    if not (unmatched or missed):
+        return
+    index = HostIndex((node.name, True) for _, node in reported)
+    for number, each in missed:
+        if not index.find(each.name):
+            index.add(each.name, True)
+            note = f"vanished; last seen {format_local_time(each.seen)}"
+            gpus = tuple(Gpu("down", model) for model in each.gpu_models)
+            yield number, Node(each.name, (Run("down", each.cores),), each.partitions, note=note, gpus=gpus)
+    if absent := [name for name in unmatched if not index.find(name)]:
+        # A source that has never answered may be the one that has them.
+        state: State = "unknown" if unheard else "down"
+        note = f"expected; {unheard[0]} has not answered yet" if unheard else "expected, but no scheduler reports it"
+        neighbours = _Neighbours([each for each in reported if not each[1].glidein], next(iter(nodes)))
+        for name in absent:
+            number, partitions = neighbours.place_of(name)
+            yield number, Node(name, (Run(state, expected[name]),), partitions, note=note)
+
+
+class _Neighbours:
+    def __init__(self, placed: Sequence[_Placed], fallback: int) -> None:
+        self._places = {natural_key(node.name): (number, node.partitions[:1]) for number, node in placed}
+        self._keys = sorted(self._places)
+        self._fallback = fallback
+
+    def place_of(self, name: str) -> tuple[int, tuple[str, ...]]:
+        """The reading and the partition of the node whose name is most like this one."""
+        key = natural_key(name)
+        at = bisect(self._keys, key)
+        near = self._keys[max(at - 1, 0) : at + 1]
+        if not near:
+            return self._fallback, ()
+        return self._places[max(near, key=lambda other: len(commonprefix([key, other])))]  # noqa: RUF071
+
+
+def _noted(node: Node, notes: Sequence[Note]) -> Node:
+    if not notes:
+        return node
+    reason = max(notes, key=lambda note: note.time).reason
+    withheld: State = "maintenance" if "maintenance" in reason.lower() else "offline"
+
+    def changed(state: State) -> State:
+        return withheld if state in ("down", "unknown") else min(state, withheld, key=STATES.index)
+
+    return structs.replace(
+        node,
+        runs=tuple(structs.replace(run, state=changed(run.state)) for run in node.runs),
+        gpus=tuple(structs.replace(gpu, state=changed(gpu.state)) for gpu in node.gpus),
+        note="; ".join(dict.fromkeys(filter(None, (reason, node.note)))),
+    )

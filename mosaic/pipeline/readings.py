@@ -1,0 +1,52 @@
+"""What is known of every source now, ready for analysis."""
+
+from contextlib import closing
+
+from mosaic.collector import Source
+from mosaic.config import Config
+from mosaic.model import Reading
+from mosaic.ops.nodelist import read_node_list
+from mosaic.ops.notes import Notes, read_notes
+from mosaic.ops.roster import with_roster
+from mosaic.store import Entry, Store
+from mosaic.units import printable
+
+
+def current_readings(config: Config, now: float, store: Store | None = None) -> list[Reading]:
+    """A reading for each source, with missing machines and operators' notes. Without a store it writes nothing."""
+    if store is None:
+        with closing(Store(config, read_only=True)) as store:
+            return current_readings(config, now, store)
+    expected = read_node_list(config.nodes) if config.nodes else {}
+    notes = Notes()
+    with store.noting():
+        notes = read_notes(config.state)
+    readings, vanished = [], {}
+    for source in config.sources:
+        entry = store.latest(source, now)
+        readings.append(_reading(config, source, entry, store, now))
+        if entry and entry.picture:
+            vanished[source.name] = [each for each in entry.picture.vanished if now - each.seen < config.forget_after]
+    return with_roster(readings, expected, vanished if config.forget_after else {}, notes)
+
+
+def _reading(config: Config, source: Source, entry: Entry | None, store: Store, now: float) -> Reading:
+    others = tuple(f"{other.name}: " for other in config.sources if other is not source)
+    trouble = next(
+        (line.removeprefix(f"{source.name}: ") for line in store.problems if not line.startswith(others)), ""
+    )
+    if entry is None:
+        error = trouble or "has not been collected yet; run `mosaic collect`"
+        return Reading(name=source.name, kind=source.kind, interval=config.interval_of(source), error=printable(error))
+    outcome = entry.outcome
+    overdue = now - outcome.attempted > config.stale_age(outcome.interval)
+    reason = (overdue and trouble) or outcome.error
+    return Reading(
+        name=source.name,
+        kind=source.kind,
+        interval=source.interval or outcome.interval,
+        snapshot=entry.picture.snapshot if entry.picture else None,
+        collected=outcome.collected,
+        error=printable(reason) if reason else None,
+        seconds=outcome.seconds,
+    )

@@ -1,0 +1,118 @@
+"""Whole runs. Each does all that it can, and then raises a MosaicError with a line for each thing that it could not."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from msgspec import structs
+
+from mosaic.collector import Source
+from mosaic.collector.registry import collector_class, collector_classes, collector_for
+from mosaic.collector.saved import read_saved
+from mosaic.config import Config
+from mosaic.errors import MosaicError, PublishError
+from mosaic.files import locked, make_folder
+from mosaic.model import Reading
+from mosaic.ops.nodelist import read_node_list
+from mosaic.ops.notes import Notes
+from mosaic.ops.roster import with_roster
+from mosaic.pipeline.collect import collect_all, describe, guarded
+from mosaic.pipeline.readings import current_readings
+from mosaic.store import Picture, Store
+from mosaic.store.locks import state_lock
+from mosaic.store.packing import pack
+from mosaic.timings import Timings
+
+_RENDER_WAIT = 60
+
+
+def collect_sources(config: Config, sources: Sequence[Source], timings: Timings) -> None:
+    """`mosaic collect`."""
+    with _run(config) as (store, failures):
+        failures += collect_all(config, sources, store, timings)
+
+
+def render_site(config: Config, timings: Timings) -> None:
+    """`mosaic render`."""
+    with _run(config) as (store, failures):
+        readings = _render(config, store, timings)
+        if not store.problems and not any(reading.snapshot for reading in readings):
+            failures += [f"{reading.name}: {reading.error}" for reading in readings]
+
+
+def build_site(config: Config, sources: Sequence[Source], timings: Timings) -> None:
+    """`mosaic build`."""
+    with _run(config) as (store, failures):
+        failures += collect_all(config, sources, store, timings)
+        _render(config, store, timings)
+
+
+def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None:
+    """`mosaic build PATH...`, which neither reads nor keeps any state."""
+    expected = read_node_list(config.nodes) if config.nodes else {}
+    with timings.stage("fetch"):
+        found = read_saved(paths, collector_classes())
+    sources = [_source_for(config, kind) for kind in found]
+    readings = []
+    for source in sources:
+        with timings.stage("parse"):
+            snapshot = guarded(source, lambda: collector_for(source).parse(found.pop(source.kind), None))  # noqa: B023
+            snapshot = pack(Picture(snapshot))[0].snapshot
+        describe(source.name, snapshot)
+        interval, now = config.interval_of(source), time.time()
+        readings.append(
+            Reading(name=source.name, kind=source.kind, interval=interval, snapshot=snapshot, collected=now)
+        )
+    config = structs.replace(config, sources=tuple(sources))
+    from mosaic.pipeline.render import render
+
+    with _site_lock(config.out):
+        render(config, with_roster(readings, expected, {}, Notes()), time.time(), timings, remember=False)
+
+
+@contextmanager
+def _run(config: Config) -> Iterator[tuple[Store, list[str]]]:
+    failures: list[str] = []
+    exit_code = 1
+    with closing(Store(config)) as store:
+        try:
+            yield store, failures
+        except MosaicError as error:
+            failures.append(str(error))
+            exit_code = error.exit_code
+    if lines := dict.fromkeys([*failures, *store.problems]):
+        failure = MosaicError("\n".join(lines))
+        failure.exit_code = exit_code
+        raise failure
+
+
+def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:
+    from mosaic.pipeline.render import render
+
+    # Reading happens under the lock, so that a run that had to wait cannot publish older data than the one before.
+    with state_lock(config.state, "rendering", _RENDER_WAIT):
+        with timings.stage("load"):
+            readings = current_readings(config, time.time(), store)
+        if any(reading.snapshot for reading in readings):
+            with _site_lock(config.out):
+                render(config, readings, time.time(), timings)
+    return readings
+
+
+@contextmanager
+def _site_lock(out: Path) -> Iterator[None]:
+    """Runs with different state folders, or with none, may share a site."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(make_folder(out) / ".lock", _RENDER_WAIT))
+        except TimeoutError:
+            raise PublishError(f"another run is still writing {out}; if this is frequent, run less often") from None
+        except OSError as error:
+            raise PublishError(f"cannot write in {out}: {error.strerror}; mend that, or change `out`") from None
+        yield
+
+
+def _source_for(config: Config, kind: str) -> Source:
+    configured = (source for source in config.sources if source.kind == kind)
+    return next(configured, None) or collector_class(kind).Settings(kind=kind, name=kind)
