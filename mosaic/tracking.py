@@ -24,6 +24,7 @@ _ROW = np.dtype(
         ("clock", "<f4"),  # the job's age at its last reading
         ("cpu", "<f4"),  # its counter then; NaN if it has none
         ("mark", "u1"),
+        ("best", "<f2"),  # its highest recent efficiency so far
         ("gpu_clock", "<f4"),  # its age when its GPUs were last seen at work; 0 if never
         ("open", "<f4", 2),  # the span that is still growing: its length in windows, and its efficiency
         ("closed", "<f2", (3, 2)),  # the spans before it, newest first
@@ -48,6 +49,8 @@ class Recent(NamedTuple):
     efficiency: Floats
     whole: Flags
     """Whether that figure covers the whole window."""
+    best: Floats
+    """The highest that the figure has been in this run."""
     gpu_worked: Floats
     """The job's age when its GPUs were last seen at work; NaN if they never were."""
 
@@ -64,6 +67,7 @@ def track(previous: Snapshot | None, current: Snapshot, settings: FindingSetting
     with np.errstate(all="ignore"):
         _advance(rows, jobs, wall, window)
         _forget_impossible(rows, current)
+        rows["best"] = np.fmax(rows["best"], np.minimum(_mean(rows)[0], 1))
         rows["gpu_clock"] = np.where(numbers(jobs, "gpu_use") >= settings.idle_gpu, wall, rows["gpu_clock"])
     return structs.replace(
         current,
@@ -80,7 +84,9 @@ def recent(snapshot: Snapshot) -> Recent:
     with np.errstate(all="ignore"):
         efficiency, cover = _mean(rows)
         worked = rows["gpu_clock"].astype(np.float64)
-        return Recent(efficiency, cover >= 3 * _SPAN - 0.01, np.where(worked > 0, worked, np.nan))
+        return Recent(
+            efficiency, cover >= 3 * _SPAN - 0.01, rows["best"].astype(np.float64), np.where(worked > 0, worked, np.nan)
+        )
 
 
 def recent_efficiency(snapshot: Snapshot) -> Floats:
@@ -176,7 +182,7 @@ def _add(rows: _Table, which: Flags, length: Floats, efficiency: Floats) -> None
     span, closed = rows["open"], rows["closed"]
     full = np.flatnonzero(which & (span[:, 0] >= _SPAN))
     closed[full, 1:] = closed[full, :-1]
-    closed[full, 0] = np.minimum(span[full], (1, np.finfo(np.float16).max))
+    closed[full, 0] = np.minimum(span[full], (1, 60_000))  # within a float16
     span[full] = 0
     total = span[:, 0] + length
     span[:, 1] = np.where(which, (span[:, 0] * span[:, 1] + length * efficiency) / total, span[:, 1])
