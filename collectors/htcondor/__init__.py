@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mosaic.collector import Collector, Deadline, Document
+from mosaic.collector import Collector, Deadline, Document, Rename
 from mosaic.model import Snapshot
 
 from .settings import HTCondorSource
@@ -36,3 +36,14 @@ class HTCondor(Collector[HTCondorSource]):
         from .forms import misfit
 
         return misfit(document)
+
+    @classmethod
+    def detect(cls) -> dict[str, str] | None:
+        from .fetch import detect
+
+        return detect()
+
+    def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        from .scrub import scrub
+
+        return scrub(documents, self.settings, rename)

@@ -18,6 +18,7 @@ Name = Annotated[str, Meta(min_length=1)]
 
 KIB, MIB = 1 << 10, 1 << 20
 IDLE, RUNNING, HELD, TRANSFERRING, SUSPENDED = 1, 2, 5, 6, 7
+ON_A_SLOT = frozenset((RUNNING, TRANSFERRING, SUSPENDED))
 PARALLEL = 11
 EXPRESSION = "/Expr("
 """How a string begins that stands for an expression."""

@@ -7,7 +7,6 @@ from operator import attrgetter
 
 from msgspec import defstruct, field
 
-from mosaic.errors import ConfigError
 from mosaic.model import Scalar
 
 from .ads import EXPRESSION, JobAd, projection
@@ -32,13 +31,13 @@ _NEVER = re.compile(
 
 
 def shown_attributes(extra: Sequence[str]) -> tuple[str, ...]:
-    """The default list and the site's additions, each once."""
+    """The default list and the site's additions, each once. Raises ValueError for one that must not be shown."""
     names = {name.lower(): name for name in DEFAULT}
     for name in extra:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            raise ConfigError(f"attributes: {name!r} is not the name of a ClassAd attribute")
+            raise ValueError(f"{name!r} is not the name of a ClassAd attribute")
         if _NEVER.fullmatch(name):
-            raise ConfigError(f"attributes: {name} may hold secrets or personal data and is never published; remove it")
+            raise ValueError(f"{name} may hold secrets or personal data and is never published; remove it")
         names.setdefault(name.lower(), name)
     return tuple(names.values())
 
@@ -52,7 +51,7 @@ def job_ad_with(shown: tuple[str, ...]) -> type[JobAd]:
         for number, name in enumerate(shown)
         if name.lower() not in known
     ]
-    return defstruct("JobAd", more, bases=(JobAd,))  # type: ignore[arg-type, return-value]
+    return defstruct("JobAd", more, bases=(JobAd,))  # type: ignore[return-value]
 
 
 def value_getter(shown: tuple[str, ...]) -> Callable[[JobAd], tuple[Scalar, ...]]:

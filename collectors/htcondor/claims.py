@@ -8,9 +8,7 @@ from msgspec import Struct
 from mosaic.hosts import short_name
 from mosaic.model import NO_JOB, Run, State
 
-from .ads import PARALLEL, RUNNING, SUSPENDED, TRANSFERRING, JobAd, Slot
-
-ON_A_SLOT = frozenset((RUNNING, TRANSFERRING, SUSPENDED))
+from .ads import ON_A_SLOT, PARALLEL, SUSPENDED, JobAd, Slot
 
 
 class Host(Struct, gc=False):

@@ -31,6 +31,7 @@ _QUEUE_TABLE = re.compile(rb"^-- (?:Schedd|Submitter): |^ ?(?:OWNER +BATCH_NAME|
 _NOT_JSON = re.compile(rb'^(?![\[\]{}, \t]*+(?:"|$|(?:-?\d[\d.eE+-]*+|true|false|null)[ \t]*+(?:[,\]}]|$))).+', re.M)
 _ARRAYS = msgspec.json.Decoder(list[Raw])
 _OBJECTS = msgspec.json.Decoder(Raw)
+_AD = msgspec.json.Decoder(dict[str, object])
 
 _ASSIGNMENT = re.compile(r"^[ \t]*+(?:(\w++)[ \t]++=(?:[ \t]++(.*))?)?$", re.MULTILINE)
 _STRING = re.compile(r'"((?:\\"(?!$)|[^"])*+)"')
@@ -64,7 +65,7 @@ def misfit(document: Document) -> str | None:
 
 def json_ads(document: Document, body: memoryview) -> list[Raw]:
     """Each ad, not yet decoded, of any number of arrays."""
-    decoder = _ARRAYS if body[:1] == b"[" else _OBJECTS
+    decoder = _ARRAYS if body[0] == ord("[") else _OBJECTS
     with contextlib.suppress(msgspec.MsgspecError, RecursionError):
         return _flat(decoder.decode_lines(body))
     text = _NOT_JSON.sub(b"", body)  # prompts, comments and messages
@@ -74,6 +75,14 @@ def json_ads(document: Document, body: memoryview) -> list[Raw]:
         raise SourceError(f"{document.name} is nested far deeper than any ClassAd; save it again") from None
     except msgspec.MsgspecError:
         return _ads_by_layout(document, b"\n" + text.rstrip())
+
+
+def json_ad(raw: Raw) -> dict[str, object]:
+    """An ad as it was written; an empty one if it is damaged."""
+    try:
+        return _AD.decode(raw)
+    except (msgspec.MsgspecError, RecursionError):
+        return {}
 
 
 def _flat(values: list[list[Raw]] | list[Raw]) -> list[Raw]:

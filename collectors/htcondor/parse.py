@@ -8,9 +8,9 @@ from mosaic.collector import Document
 from mosaic.errors import SourceError
 from mosaic.model import Job, Node, Queue, Snapshot, Words
 
-from .ads import HELD, IDLE, JobAd
+from .ads import HELD, IDLE, ON_A_SLOT, JobAd
 from .attributes import job_ad_with, shown_attributes, value_getter
-from .claims import ON_A_SLOT, Claims
+from .claims import Claims
 from .forms import SAVE_SLOTS
 from .jobs import JobMaker
 from .machines import machines

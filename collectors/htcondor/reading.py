@@ -4,7 +4,6 @@ Attribute names ignore case, and an attribute may hold a value of any type. The 
 read by hand, and teaches a decoder that reads the rest of that shape straight from the bytes.
 """
 
-import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -21,7 +20,6 @@ A = TypeVar("A", bound=Ad)
 
 _SPARE_FIELDS = 40
 """Every ad pays for each field, so ads that were saved whole, with hundreds of attributes, are all read by hand."""
-_LOOSE = msgspec.json.Decoder(dict[str, Any])
 
 
 class Pile(Generic[A]):
@@ -124,9 +122,7 @@ class Ads:
         return len(ads)
 
     def _add_json(self, raw: Raw) -> Pile[Any] | None:
-        ad = {}
-        with contextlib.suppress(msgspec.MsgspecError, RecursionError):
-            ad = _LOOSE.decode(raw)
+        ad = forms.json_ad(raw)
         if pile := self._add(dict(zip(map(str.lower, ad), ad.values(), strict=True)), lambda value: value):
             pile.learn(ad)
         return pile

@@ -33,7 +33,7 @@ _WITH_ERRNO = (6, 7, 8, 9, 10, 12, 13, 14)
 # From 1 to 34 these numbers mean the same on every Unix. A transfer plug-in's exit status 1 is not one of them.
 _ERRNOS = range(2, 35)
 
-_REJECTIONS = {
+REJECTIONS = {
     "no match found": "no free slot matched it at the last negotiation",
     "insufficient priority": "other users have a better priority",
     "preemption_requirements": "the slots that match are busy and may not be preempted",
@@ -48,7 +48,7 @@ def reason(ad: JobAd) -> str:
     """Empty where HTCondor gives none."""
     if ad.job_status != HELD:
         said = ad.last_rej_match_reason.strip().lower()
-        known = (words for phrase, words in _REJECTIONS.items() if phrase in said)
+        known = (words for phrase, words in REJECTIONS.items() if phrase in said)
         return next(known, "turned down at the last negotiation" if said else "")
     if ad.hold_reason_code is None:
         return ""

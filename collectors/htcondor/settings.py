@@ -1,5 +1,6 @@
 """The settings of an HTCondor source."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -25,11 +26,17 @@ class HTCondorSource(Source, frozen=True, kw_only=True):
         Meta(description="Ask with the Python bindings, or with condor_status and condor_q. `auto` prefers the first."),
     ] = "auto"
     condor_config: Annotated[
-        str, Meta(description="The HTCondor configuration file to ask with. Default: CONDOR_CONFIG, or this host's.")
-    ] = ""
+        Path | None, Meta(description="The HTCondor configuration to ask with. Default: CONDOR_CONFIG, or this host's.")
+    ] = None
     silent_after: Annotated[
         Duration, Meta(description="A machine is down once the collector has not heard from it for this long.")
     ] = Duration(900)
     backfill_users: Annotated[
         tuple[str, ...], Meta(description="Users whose jobs are backfill, with or without their domain.")
     ] = ("boinc",)
+
+    def __post_init__(self) -> None:
+        if self.attributes:
+            from .attributes import shown_attributes
+
+            shown_attributes(self.attributes)

@@ -1,0 +1,68 @@
+"""A program that puts one question, read from its input, to one daemon through the Python bindings.
+
+The bindings hold the interpreter's lock while they wait, so only a process of its own can be timed out.
+"""
+
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import htcondor2
+import msgspec
+
+from .interview import Question, ask
+
+
+class Bindings:
+    def daemons(self, question: Question) -> bytes:
+        kind = htcondor2.AdType.Schedd if question.about_schedds else htcondor2.AdType.Startd
+        return _array(htcondor2.Collector().query(kind, question.constraint, list(question.attributes)))
+
+    def totals(self, schedd: str) -> bytes:
+        return _array(_schedd(schedd).query(opts=htcondor2.QueryOpt.SummaryOnly))
+
+    def jobs(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int | None) -> bytes:
+        ads = _schedd(schedd).query(constraint, list(attributes), limit=limit or -1)
+        return _array(map(_with_requests, ads) if limit else ads)
+
+
+@cache
+def _schedd(name: str) -> Any:
+    location = htcondor2.Collector().locate(htcondor2.DaemonType.Schedd, name)
+    if location is None:
+        raise LookupError("the collector does not know it")
+    return htcondor2.Schedd(location)
+
+
+def _with_requests(ad: Any) -> Any:
+    """A waiting job has no slot to tell what its requests come to, and by default RequestMemory is an expression."""
+    for name in ("RequestCpus", "RequestMemory", "RequestGPUs"):
+        # Undefined and Error are of a subclass of int.
+        if name in ad and type(value := ad.eval(name)) in (int, float):
+            ad[name] = value
+    return ad
+
+
+def _array(ads: Iterable[Any]) -> bytes:
+    return b"[\n" + b"\n,\n".join(map(_json, ads)) + b"\n]\n"
+
+
+def _json(ad: Any) -> bytes:
+    try:
+        text: str = ad.printJson()
+    except UnicodeDecodeError as error:
+        return error.object
+    return text.encode()
+
+
+def main() -> None:
+    question = msgspec.json.decode(sys.stdin.buffer.read(), type=Question)
+    try:
+        sys.stdout.buffer.write(ask(Bindings(), question))
+    except Exception as error:  # which class the bindings raise depends on their version
+        sys.exit(str(error) or type(error).__name__)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""Output for a bug report. Only the attributes that are read stay in it, so no secret can."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import msgspec
+
+from mosaic.collector import Document, Rename, json_body, withheld_state
+from mosaic.hosts import short_name
+
+from . import forms
+from .ads import EXPRESSION, JobAd, Schedd, Slot, Tally, projection
+from .attributes import job_ad_with, shown_attributes
+from .reasons import REJECTIONS
+from .settings import HTCondorSource
+
+_NAMELESS = ("mytype", "state", "activity", "slottype", "gpus_devicename", "cudadevicename")
+_NOT_TEXT = re.compile(r'true|false|[-+.\deE]*|/Expr\([^"]*\)/', re.IGNORECASE)
+
+
+def scrub(documents: Sequence[Document], settings: HTCondorSource, rename: Rename | None) -> list[Document]:
+    job_ad: type[JobAd] = job_ad_with(shown_attributes(settings.attributes))
+    spellings = {name.lower(): name for kind in (Slot, job_ad, Schedd, Tally) for name in projection(kind)}
+    aliases = _Aliases(rename, settings.backfill_users) if rename else None
+    scrubbed = []
+    for number, document in enumerate(documents, 1):
+        ads = [
+            {
+                spellings[name]: aliases.of(name, value) if aliases and isinstance(value, str) else value
+                for name, value in ad.items()
+                if name in spellings and not isinstance(value, list | dict)
+            }
+            for ad in _ads(document)
+        ]
+        # A saved file's name may tell of a host.
+        scrubbed.append(Document(f"ads-{number}.json", msgspec.json.format(msgspec.json.encode(ads)) + b"\n"))
+    return scrubbed
+
+
+def _ads(document: Document) -> Iterator[dict[str, object]]:
+    if (body := json_body(document)) is not None:
+        for raw in forms.json_ads(document, body):
+            yield {name.lower(): value for name, value in forms.json_ad(raw).items()}
+    else:
+        for ad in forms.long_ads(document):
+            yield {name: forms.long_value(text) for name, text in ad.items()}
+
+
+class _Aliases:
+    """Replaces the names within each attribute, and keeps the structure that joins and states rest on."""
+
+    def __init__(self, rename: Rename, backfill_users: Sequence[str]) -> None:
+        self._rename = rename
+        self._backfill_users = backfill_users
+        self._rules: dict[str, Callable[[str], str]] = {
+            **dict.fromkeys(_NAMELESS, str),
+            **dict.fromkeys(("name", "machine"), self._daemon),
+            **dict.fromkeys(("user", "owner", "remoteuser", "remoteowner"), self._user),
+            **dict.fromkeys(("drainreason", "nodeonlinereason"), self._note),
+            **dict.fromkeys(("glidein_site", "glidein_resourcename"), partial(rename, "label")),
+            "globaljobid": self._job_id,
+            "jobbatchname": partial(rename, "job"),
+            "acctgroup": partial(rename, "group"),
+            "accountinggroup": self._account,
+            "assignedgpus": lambda ids: ",".join(rename("label", each) for each in ids.replace(",", " ").split()),
+            "lastrejmatchreason": lambda said: next((each for each in REJECTIONS if each in said.lower()), "rejected"),
+            "failure": lambda _: "it did not answer",
+        }
+
+    def of(self, attribute: str, value: str) -> str:
+        if value.startswith(EXPRESSION):
+            return value if attribute.startswith("request") and _NOT_TEXT.fullmatch(value) else f"{EXPRESSION}hidden)/"
+        if value and attribute in self._rules:
+            return self._rules[attribute](value)
+        return value if _NOT_TEXT.fullmatch(value) else self._rename("label", value)
+
+    def _host(self, name: str) -> str:
+        short = short_name(name)
+        domain = name[len(short) + 1 :].lower()
+        return self._rename("host", short) + (f".{self._rename('domain', domain)}" if domain else "")
+
+    def _daemon(self, name: str) -> str:
+        *parts, host = name.split("@")
+        return "@".join((*map(self._daemon_part, parts), self._host(host)))
+
+    def _daemon_part(self, part: str) -> str:
+        if slot := re.fullmatch(r"(.*?)(\d{1,4}(?:_\d+)?)", part) if not part.startswith("glidein_") else None:
+            return part if slot[1].lower() == "slot" else f"{self._rename('label', slot[1])}-{slot[2]}"
+        return ("glidein_" if part.startswith("glidein_") else "") + self._rename("label", part)
+
+    def _job_id(self, job_id: str) -> str:
+        schedd, mark, rest = job_id.partition("#")
+        return self._daemon(schedd) + mark + rest
+
+    def _user(self, user: str) -> str:
+        name, at, domain = user.partition("@")
+        # "boinc" is backfill to whoever replays it with the default settings.
+        name = "boinc" if {user, name}.intersection(self._backfill_users) else self._rename("user", name)
+        return name + at + (self._rename("domain", domain.lower()) if domain else "")
+
+    def _account(self, account: str) -> str:
+        name, at, domain = account.partition("@")
+        group, dot, user = name.rpartition(".")
+        if not dot:
+            return self._rename("group", name)
+        return f"{self._rename('group', group)}.{self._user(user + at + domain)}"
+
+    def _note(self, note: str) -> str:
+        keyword = {"down": "ERROR ", "maintenance": "maintenance "}.get(withheld_state(note), "")
+        return keyword + self._rename("label", note)
