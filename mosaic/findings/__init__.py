@@ -1,0 +1,6 @@
+"""Where cores, memory and GPUs are wasted, why, and what to do about it."""
+
+from mosaic.findings.report import Finding, Findings, Fold, Tally, find
+from mosaic.findings.wording import TITLES
+
+__all__ = ["TITLES", "Finding", "Findings", "Fold", "Tally", "find"]

@@ -1,0 +1,30 @@
+"""What the rules hand over: all the cases of one kind, as columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from mosaic.analysis.columns import Flags, Floats, Labels
+from mosaic.config.findings import Kind
+from mosaic.findings.wording import Text
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Every column has a row for each job, or for each node, of the cluster."""
+
+    kind: Kind
+    which: Flags
+    wasted_cores: Floats | float
+    cost: Floats
+    """In core-hours."""
+    write: Callable[..., Text]
+    """Given a scheduler's words and one row of `facts`, the text."""
+    facts: Sequence[Floats]
+    """Rounded as they are written, so that many cases share one text. The first is what to ask for instead."""
+    wasted_gpus: Floats | float = 0
+    wasted_memory: Floats | float = 0
+
+
+def matching(column: Labels, patterns: Sequence[str]) -> Flags:
+    return column.where(lambda name: name and any(fnmatchcase(name, pattern) for pattern in patterns))

@@ -1,0 +1,221 @@
+"""The cases of all rules, ranked by cost: a row for each job or node, and the same folded by user and batch."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Floats, Ints, Labels, exact, sum_by
+from mosaic.analysis.usage import distinct
+from mosaic.config.findings import KINDS, Kind
+from mosaic.findings.cases import Cases
+from mosaic.findings.jobs import Jobs, job_cases
+from mosaic.findings.nodes import jobs_on, node_cases, sick_nodes
+from mosaic.findings.wording import TITLES
+from mosaic.units import format_count, format_number
+
+_FOLDS = 500
+_NAMED = 5
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """A row of `api/findings.json`."""
+
+    kind: Kind
+    source: str
+    user: str | None
+    job: str | None
+    node: str | None
+    """For a job, the first of its nodes."""
+    wasted_cores: float
+    """Now, like the GPUs and bytes."""
+    wasted_gpus: int
+    wasted_memory: int
+    cost: float
+    """Core-hours so far, with GPUs and memory counted as the cores that they are worth."""
+    evidence: str
+    advice: str
+    submit: str | None
+    """The line to change, in the scheduler's words. The advice ends with it too."""
+
+
+class Fold(Struct, frozen=True, kw_only=True):
+    """The findings of one kind for one user's batch, or for that user's other jobs, or for a source's nodes."""
+
+    kind: Kind
+    title: str
+    source: str
+    user: str | None
+    batch: str
+    count: int
+    wasted_cores: float
+    cost: float
+    evidence: str
+    advice: str
+    submit: str | None
+    message: str
+    jobs: list[int]
+    """Indexes into `Cluster.jobs`, costliest first; likewise `nodes`."""
+    nodes: list[int]
+
+
+class Tally(Struct, frozen=True):
+    jobs: int = 0
+    nodes: int = 0
+    wasted_cores: float = 0
+    wasted_gpus: int = 0
+    cost: float = 0
+    kinds: dict[Kind, int] = {}
+
+
+class Findings(Struct, frozen=True):
+    rows: list[Finding] = []
+    folded: list[Fold] = []
+    more_folds: int = 0
+    """The cheapest folds, which `folded` leaves out."""
+    of_job: dict[int, int] = {}
+    """From an index into `Cluster.jobs` to one into `rows`; likewise `of_node`."""
+    of_node: dict[int, int] = {}
+    totals: Tally = Tally()
+
+
+class _Columns(NamedTuple):
+    kind: Ints
+    source: Ints
+    job: Ints
+    """-1 for a node's finding."""
+    node: Ints
+    cores: Floats
+    gpus: Floats
+    memory: Floats
+    cost: Floats
+    ask: Floats
+    evidence: NDArray[np.object_]
+    advice: NDArray[np.object_]
+    submit: NDArray[np.object_]
+
+
+def find(cluster: Cluster, user: str | None = None) -> Findings:
+    """Every finding; or those of one user, by the name that is shown."""
+    if not cluster.sources:
+        return Findings()
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        jobs = Jobs(cluster)
+        sick = sick_nodes(jobs)
+        excused = jobs_on(cluster, sick.which)
+        if user is not None:
+            excused |= cluster.job.user.where(user.__ne__)
+        parts = [_columns(cluster, cases, of_jobs=True) for cases in job_cases(jobs, excused)]
+        parts += [_columns(cluster, cases, of_jobs=False) for cases in node_cases(cluster, sick) if user is None]
+    if not parts:
+        return Findings()
+    order = np.argsort(-np.concatenate([part.cost for part in parts]), kind="stable")
+    return _report(cluster, _Columns(*(np.concatenate(column)[order] for column in zip(*parts, strict=True))))
+
+
+def _columns(cluster: Cluster, cases: Cases, of_jobs: bool) -> _Columns:
+    rows = np.flatnonzero(cases.which)
+    source = (cluster.job.source if of_jobs else cluster.node.source)[rows]
+    facts = [fact[rows] for fact in cases.facts]
+    text, first = distinct(source, *(np.unique(fact, return_inverse=True)[1] for fact in facts))
+    words = [cluster.sources[n].snapshot.words for n in source[first].tolist()]
+    texts = np.array(list(map(cases.write, words, *(fact[first].tolist() for fact in facts))), object).reshape(-1, 3)
+    cores, gpus, memory, cost = (
+        np.nan_to_num(np.broadcast_to(column, cases.which.shape)[rows].astype(np.float64), posinf=0).round(3)
+        for column in (cases.wasted_cores, cases.wasted_gpus, cases.wasted_memory, cases.cost)
+    )
+    job, node = (rows, cluster.job.node[rows]) if of_jobs else (np.full(len(rows), -1), rows)
+    kind = np.full(len(rows), KINDS.index(cases.kind))
+    return _Columns(kind, source, job, node, cores, gpus, memory, cost, facts[0], *texts[text].T)
+
+
+def _report(cluster: Cluster, found: _Columns) -> Findings:
+    of_jobs, of_nodes = np.flatnonzero(found.job >= 0), np.flatnonzero(found.job < 0)
+    records = list(map(cluster.jobs.__getitem__, found.job[of_jobs].tolist()))
+    ids = np.full(len(found.job), None, object)
+    ids[of_jobs] = list(map(attrgetter("id"), records))
+    user = np.append(cluster.job.user.codes, len(cluster.job.user.names))[found.job]
+    rows = list(
+        map(
+            Finding,
+            _picked(KINDS, found.kind),
+            _picked([source.name for source in cluster.sources], found.source),
+            _picked([*cluster.job.user.names, None], user),
+            ids.tolist(),
+            _picked([*map(attrgetter("name"), cluster.nodes), None], found.node),
+            found.cores.tolist(),
+            found.gpus.astype(np.int64).tolist(),
+            found.memory.astype(np.int64).tolist(),
+            found.cost.tolist(),
+            found.evidence.tolist(),
+            found.advice.tolist(),
+            found.submit.tolist(),
+        )
+    )
+    batch = np.zeros(len(rows), np.int64)
+    batch[of_jobs] = Labels.of(map(attrgetter("batch"), records)).codes
+    fold, first = distinct(found.source, user, batch, found.kind)
+    counts = np.bincount(found.kind, minlength=len(KINDS)).tolist()
+    return Findings(
+        rows,
+        [_fold(cluster, found, rows, members) for members in _costliest(fold, found.cost)],
+        max(len(first) - _FOLDS, 0),
+        dict(zip(found.job[of_jobs].tolist(), of_jobs.tolist(), strict=True)),
+        dict(zip(found.node[of_nodes].tolist(), of_nodes.tolist(), strict=True)),
+        Tally(
+            len(of_jobs),
+            len(of_nodes),
+            exact(found.cores.sum()),
+            int(found.gpus.sum()),
+            exact(found.cost.sum()),
+            {kind: count for kind, count in zip(KINDS, counts, strict=True) if count},
+        ),
+    )
+
+
+def _picked(values: Sequence[Any], indexes: Ints) -> list[Any]:
+    result: list[Any] = np.array(values, object)[indexes].tolist()
+    return result
+
+
+def _costliest(fold: Ints, cost: Floats) -> Iterator[Ints]:
+    """The rows of each of the costliest folds."""
+    sizes = np.bincount(fold)
+    ends, rows = sizes.cumsum(), np.argsort(fold, kind="stable")
+    for n in np.argsort(-sum_by(fold, cost, len(sizes)), kind="stable")[:_FOLDS].tolist():
+        yield rows[ends[n] - sizes[n] : ends[n]]
+
+
+def _fold(cluster: Cluster, found: _Columns, rows: list[Finding], members: Ints) -> Fold:
+    index, count = int(found.job[members[0]]), len(members)
+    batch = cluster.jobs[index].batch if index >= 0 else ""
+    # One line serves a whole batch, so it must be enough for the job that needs the most.
+    example = rows[members[found.ask[members].argmax() if batch else 0]]
+    names = ", ".join(rows[n].job or rows[n].node or "" for n in members[:_NAMED].tolist())
+    more = f" and {format_number(count - _NAMED)} more" if count > _NAMED else ""
+    evidence = example.evidence
+    if count > 1:
+        evidence = f"{example.job or example.node}, for one: {evidence[0].lower()}{evidence[1:]}"
+    noun = format_count(count, "job" if index >= 0 else "node")
+    whose = f" of {example.user}" if example.user else ""
+    return Fold(
+        kind=example.kind,
+        title=TITLES[example.kind],
+        source=example.source,
+        user=example.user,
+        batch=batch,
+        count=count,
+        wasted_cores=exact(found.cores[members].sum()),
+        cost=exact(found.cost[members].sum()),
+        evidence=evidence,
+        advice=example.advice,
+        submit=example.submit,
+        message=f"{TITLES[example.kind]}: {noun}{whose} on {example.source} ({names}{more}).\n\n"
+        f"{evidence}\n\n{example.advice}\n",
+        jobs=found.job[members].tolist() if index >= 0 else [],
+        nodes=[] if index >= 0 else found.node[members].tolist(),
+    )
