@@ -1,0 +1,275 @@
+"""Records from the JSON of the commands and of slurmrestd. Its shape, not its version, says how to read it."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from mosaic import limits
+from mosaic.collector import Document, json_body
+from mosaic.errors import SourceError
+from mosaic.units import printable
+
+from . import _attributes, _schema
+from ._records import Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
+from ._schema import Number, number, words
+from ._values import MIB, Spans, gres, memory_and_gpus, spans, word
+
+T = TypeVar("T")
+
+_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
+_IDENTITY = re.compile(rb'"(job_id|name)"\s*:\s*"?([\w.-]{1,60})')
+_JOB = msgspec.json.Decoder(_schema.Job)
+_NODE = msgspec.json.Decoder(_schema.Node)
+_SOCKETS = msgspec.json.Decoder(list[_schema.Socket] | dict[str, _schema.OldSocket])
+_ANY_KEYS = msgspec.json.Decoder(dict[str, Raw])
+
+
+def values(document: Document, shape: type[T]) -> Iterator[T]:
+    """The JSON values in a document, past any banner before them and any prompt after."""
+    body = json_body(document)
+    while body is not None:
+        try:
+            try:
+                yield msgspec.json.decode(body, type=shape)
+                return
+            except msgspec.DecodeError as error:
+                if not (trailing := _TRAILING.search(str(error))):
+                    raise
+            end = int(trailing[1]) - 1
+            yield msgspec.json.decode(body[:end], type=shape)
+            body = json_body(Document(document.name, bytes(body[end:])))
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            fault = "is cut off" if "truncated" in str(error) else f"is not as expected ({printable(str(error))[:200]})"
+            raise SourceError(f"{document.name} {fault}; save it again") from None
+        except RecursionError:
+            raise SourceError(f"{document.name} is nested too deeply to be a scheduler's output") from None
+
+
+def complaint(reply: _schema.Reply) -> str:
+    """The errors inside a reply, on one line."""
+    texts = (text for error in reply.errors or () for text in (error.description, error.error) if text)
+    return printable("; ".join(dict.fromkeys(texts)))[:300] or ("an error without a text" if reply.errors else "")
+
+
+def read(document: Document, cluster: Cluster) -> None:
+    """Add a document's nodes, jobs, partitions and reservations to the cluster."""
+    for reply in values(document, _schema.Reply):
+        if errors := complaint(reply):
+            raise SourceError(f"Slurm reports an error in {document.name}: {errors}; check `scontrol ping`")
+        now = _moment(reply.last_update)
+        if reply.meta and reply.meta.slurm and reply.meta.slurm.cluster:
+            cluster.names.add(reply.meta.slurm.cluster)
+        if reply.nodes is not None:
+            cluster.kinds.add("nodes")
+        if reply.jobs is not None:
+            cluster.kinds.add("jobs")
+            cluster.saw(now)
+        for node in _each(reply.nodes, "NodeName", _node, now, cluster):
+            keep(cluster.nodes, node.name.lower(), node)
+        for job in _each(reply.jobs, "JobId", _job, now, cluster):
+            keep(cluster.jobs, job.id, job)
+        for partition in _each(reply.partitions, "PartitionName", _partition, now, cluster):
+            keep(cluster.partitions, partition.name, partition)
+        cluster.reservations.update(
+            filter(None, _each(reply.reservations, "ReservationName", _reservation, now, cluster))
+        )
+
+
+def _each(
+    records: list[Raw] | None,
+    key: str,
+    convert: Callable[[Raw, float | None, Cluster], T],
+    now: float | None,
+    cluster: Cluster,
+) -> Iterator[T]:
+    for record in records or ():
+        try:
+            yield convert(record, now, cluster)
+        except (ValueError, RecursionError, msgspec.DecodeError) as error:
+            names = dict(reversed(_IDENTITY.findall(bytes(record))))
+            name = names.get(b"job_id") or names.get(b"name") or b"#%d" % len(cluster.faults)
+            cluster.faults[f"{key}={name.decode()}"] = str(error)[:200]
+
+
+def _moment(value: Number) -> float | None:
+    return float(seconds) if (seconds := number(value)) else None
+
+
+def _bytes(mebibytes: Number) -> int | None:
+    return None if (amount := number(mebibytes)) is None else amount * MIB
+
+
+def _node(raw: Raw, now: float | None, _: Cluster) -> NodeRecord:
+    node = _NODE.decode(raw)
+    load = number(node.cpu_load)
+    if not (state := [each.upper() for each in (*words(node.state, "+"), *words(node.state_flags))]):
+        raise ValueError("it has no state")
+    return NodeRecord(
+        name=node.name,
+        aliases=(word(node.hostname), word(node.address)),
+        state=tuple(state),
+        reason=word(node.reason),
+        partitions=tuple(words(node.partitions)),
+        cpus=node.cpus if isinstance(node.cpus, int) else number(node.cpus) or 0,
+        allocated=number(node.alloc_cpus) or 0,
+        effective=number(node.effective_cpus),
+        specialised=spans(node.specialized_cpus or ""),
+        specialised_cores=number(node.specialized_cores) or 0,
+        sockets=number(node.sockets) or 0,
+        cores_per_socket=number(node.cores) or 0,
+        threads=number(node.threads) or 1,
+        load=None if load is None else load / 100,
+        memory=_bytes(node.real_memory),
+        memory_taken=(_bytes(node.alloc_memory) or 0) + (_bytes(node.specialized_memory) or 0),
+        memory_unused=_bytes(node.free_memory if node.free_mem is None else node.free_mem),
+        gres=gres(node.gres or ""),
+        gres_used=gres(node.gres_used or ""),
+        seen=now,
+    )
+
+
+def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
+    job = _JOB.decode(raw)
+    priority = 1 if (given := number(job.priority)) is None else given
+    flags = [each.upper() for each in words(job.job_state, "+")]
+    state = job_state(next((each for each in flags if each in _schema.BASE_STATES), "".join(flags[:1])), priority)
+    placed = state in ("running", "suspended")
+    started, resumed, wall_before = _moment(job.start_time), _moment(job.suspend_time), number(job.pre_sus_time) or 0
+    zero = resumed - wall_before if resumed else started
+    min_nodes, tasks, limit = number(job.node_count) or 1, number(job.tasks), number(job.time_limit)
+    memory, gpus, gpu_model = memory_and_gpus((placed and job.tres_alloc_str) or job.tres_req_str or "")
+    asked = [(item, min_nodes) for item in gres(job.tres_per_node or "") if item.whole]
+    asked += [(item, 1) for item in gres(job.tres_per_job or "") if item.whole]
+    array, het = number(job.array_job_id), number(job.het_job_id)
+    task = job.array_task_string or _text(number(job.array_task_id)) or "" if array else ""
+    label = f"{array}_{task}" if array else f"{het}+{number(job.het_job_offset)}" if het else ""
+    defaults = (job.qos, priority, tasks, task, job.dependency, job.features, job.resv_name)
+    return JobRecord(
+        id=str(job.job_id),
+        state=state,
+        aliases=tuple(filter(None, (label, job.step_id and job.step_id.sluid))),
+        batch=str(array or het or ""),
+        tasks=task,
+        name=job.name or "",
+        user=job.user_name or _text(number(job.user_id)) or "",
+        account=word(job.account),
+        partition=word(job.partition),
+        qos=word(job.qos),
+        priority=priority,
+        reason="" if placed else word(job.state_description) or word(job.state_reason),
+        scripted=job.batch_flag is not False,
+        restarts=number(job.restart_cnt) or 0,
+        submitted=_moment(job.submit_time),
+        started=started,
+        resumed=resumed,
+        wall_before=wall_before,
+        wall=wall_before if state == "suspended" else max(now - zero, 0) if now and zero else None,
+        limit=limit * 60 if limit else None,
+        cpus=number(job.cpus) or 0,
+        min_nodes=min_nodes,
+        max_nodes=number(job.max_nodes) or max(min_nodes, tasks or 1),
+        memory=memory,
+        gpus=gpus or sum(item.number * times for item, times in asked),
+        gpu_model=gpu_model or next((item.model for item, _ in asked), ""),
+        batch_host=word(job.batch_host),
+        shares=_shares(job, cluster) if placed else (),
+        attributes=(*map(_text, defaults), *_more_attributes(raw, cluster.attributes[len(_attributes.DEFAULT) :])),
+        seen=now,
+    )
+
+
+def _shares(job: _schema.Job, cluster: Cluster) -> tuple[Share, ...]:
+    names = cluster.expand(job.nodes or "")
+    resources = job.job_resources or _schema.Resources()
+    listed = (
+        resources.nodes.allocation if isinstance(resources.nodes, _schema.Allocation) else resources.allocated_nodes
+    )
+    if isinstance(listed, dict):
+        # 21.08 goes by the node's place in the job's list, and its map of cores is of no use.
+        held = [
+            msgspec.structs.replace(listed[str(at)], name=name, sockets=Raw())
+            for at, name in enumerate(names)
+            if str(at) in listed
+        ]
+    else:
+        held = listed or []
+    devices = job.gres_detail or []
+    shares = tuple(_share(each, devices[at] if at < len(devices) else "") for at, each in enumerate(held))
+    return shares or (Share(names),)
+
+
+def _share(held: _schema.Held, devices: str) -> Share:
+    cpus = held.cpus.count if isinstance(held.cpus, _schema.Amounts) else held.cpus
+    memory = held.memory.allocated if isinstance(held.memory, _schema.Amounts) else held.memory
+    return Share(
+        (held.name or held.nodename,),
+        cores=_cores(bytes(held.sockets)) if len(held.sockets) else (),
+        cpus=number(cpus) or None,
+        memory=_bytes(memory or held.memory_allocated) or None,
+        gres=gres(devices),
+    )
+
+
+@lru_cache(1 << 11)
+def _cores(sockets: bytes) -> tuple[Spans, ...]:
+    """The allocated cores of each socket. The newer shape lists the free ones too."""
+    listed = _SOCKETS.decode(sockets)
+    if isinstance(listed, dict):
+        held = {
+            int(at): [int(core) for core, status in each.cores.items() if status.lower().startswith("allocated")]
+            for at, each in listed.items()
+        }
+    else:
+        held = {
+            each.index: [
+                core.index
+                for core in each.cores
+                if {"ALLOCATED", "IN_USE"}.intersection(map(str.upper, words(core.status)))
+            ]
+            for each in listed
+        }
+    if not all(0 <= at < 1024 and all(0 <= core < limits.NODE_CORES for core in cores) for at, cores in held.items()):
+        raise ValueError("it holds cores that no node has")
+    return tuple(tuple((core, core + 1) for core in held.get(at, ())) for at in range(max(held, default=-1) + 1))
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, dict):
+        value = value.get("number") if value.get("set") else None
+    elif isinstance(value, list):
+        value = ",".join(map(str, value))
+    return None if value is None else word(str(value)) or None
+
+
+def _more_attributes(raw: Raw, names: tuple[str, ...]) -> list[str | None]:
+    if not names:
+        return []
+    found = {key.replace("_", ""): value for key, value in _ANY_KEYS.decode(raw).items()}
+    return [_text(msgspec.json.decode(found.get(_attributes.json_key(name), b"null"))) for name in names]
+
+
+def _partition(raw: Raw, now: float | None, _: Cluster) -> Partition:
+    partition = msgspec.json.decode(raw, type=_schema.Partition)
+    state = words(partition.partition.state if partition.partition else partition.state)
+    return Partition(
+        partition.name, "".join(state[:1]).upper(), "HIDDEN" in map(str.upper, words(partition.flags)), now
+    )
+
+
+def _reservation(raw: Raw, now: float | None, cluster: Cluster) -> Reservation | None:
+    """None unless it is known to be in force. The nodes' own flags still mark those that are reserved whole."""
+    each = msgspec.json.decode(raw, type=_schema.Reservation)
+    now = now or cluster.time
+    if not now or not (number(each.start_time) or 0) <= now < (number(each.end_time) or now + 1):
+        return None
+    cores = each.core_specializations if isinstance(each.core_specializations, list) else []
+    return Reservation(
+        each.name,
+        "MAINT" in words(each.flags),
+        cluster.expand(each.node_list or ""),
+        tuple((held.node, spans(held.core)) for held in cores),
+    )

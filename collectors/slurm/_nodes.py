@@ -1,0 +1,122 @@
+"""The model's nodes: every CPU and GPU in one state."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from mosaic.collector import Hold, tile
+from mosaic.model import NO_JOB, Gpu, Job, Node, State
+
+from . import _states
+from ._figures import Figure
+from ._records import Cluster, NodeRecord, Reservation
+from ._seats import NodeFinder, Seat, lowest, of_cores, specialised, stretches
+
+
+def load_of(node: NodeRecord) -> float | None:
+    """Since 23.02 a node that has never reported has a load of 0, and only its free memory gives that away."""
+    return node.load if _states.answers(node) and (node.load or node.memory_unused is not None) else None
+
+
+def reservations_by_node(cluster: Cluster, find: NodeFinder) -> dict[str, list[tuple[Reservation, int]]]:
+    """Each node's reservations with the CPUs that they take; 0 for the whole node."""
+    found: dict[str, list[tuple[Reservation, int]]] = {}
+    for reservation in sorted(cluster.reservations, key=repr):
+        cores = dict(reservation.cores)
+        for name in reservation.nodes:
+            if node := find(name):
+                found.setdefault(node.name, []).append((reservation, of_cores(node, cores.get(name, ()))))
+    return found
+
+
+def build_node(
+    node: NodeRecord,
+    seats: Sequence[Seat],
+    jobs: Sequence[Job],
+    figures: Sequence[Figure],
+    reserved: Sequence[tuple[Reservation, int]],
+    hidden: frozenset[str],
+    devices: Mapping[int, Gpu],
+) -> Node:
+    """`devices` has what an exporter measured on its GPUs, and `hidden` the partitions not to draw it under."""
+    rest = _states.free_state(node, partly_reserved=bool(reserved) and all(cpus for _, cpus in reserved))
+    unused = node.memory_unused if _states.answers(node) else None
+    return Node(
+        node.name,
+        tile(node.cpus, _holds(node, seats, jobs, figures, reserved), rest),
+        partitions=tuple(sorted(node.partitions, key=hidden.__contains__)),
+        load=load_of(node),
+        memory=node.memory,
+        memory_free=None if node.memory is None else max(node.memory - node.memory_taken, 0),
+        memory_used=node.memory - unused if node.memory and unused is not None and unused <= node.memory else None,
+        note=node.reason or ", ".join(dict.fromkeys(f"reservation {each.name}" for each, _ in reserved)),
+        status="+".join(_states.flags(node)),
+        gpus=_gpus(node, seats, jobs, rest, devices) if node.gres else (),
+        threads=max(min(node.cpus // (node.sockets * node.cores_per_socket or 1), node.threads), 1),
+        transient=_states.is_transient(node),
+    )
+
+
+def _holds(
+    node: NodeRecord,
+    seats: Sequence[Seat],
+    jobs: Sequence[Job],
+    figures: Sequence[Figure],
+    reserved: Sequence[tuple[Reservation, int]],
+) -> list[Hold]:
+    holds, taken = [], 0
+    for seat in seats:
+        if (job := jobs[seat.job]).state == "running":
+            covered = figures[seat.job].covered
+            measured = covered is None or node.name in covered
+            for first, width in stretches(seat.cpus):
+                holds.append(Hold(first, width, "backfill" if job.backfill else "busy", seat.job, measured))
+            taken |= seat.cpus
+    system = specialised(node)
+    others: list[tuple[int, State]] = [
+        (lowest((1 << node.cpus) - 1 & ~taken & ~system, node.allocated - taken.bit_count()), "busy"),
+        (system, "owner"),
+    ]
+    others += [(cpus, "maintenance" if each.maintenance else "owner") for each, cpus in reserved]
+    return holds + [Hold(first, width, state) for cpus, state in others for first, width in stretches(cpus)]
+
+
+def _gpus(
+    node: NodeRecord, seats: Sequence[Seat], jobs: Sequence[Job], rest: State, devices: Mapping[int, Gpu]
+) -> tuple[Gpu, ...]:
+    models = [item.model for item in node.gres if item.whole for _ in range(item.number)]
+    holders = {index: NO_JOB for item in node.gres_used for index in item.indexes}
+    holders.update({index: seat.job for seat in reversed(seats) for index in seat.gpus})
+    # Devices that are only counted take the places that no known job has.
+    counted = [
+        seat.job
+        for seat in seats
+        if not seat.gpus
+        for item in seat.share.gres
+        if item.whole
+        for _ in range(min(item.number, len(models)))
+    ]
+    places = sorted(
+        (index for index in range(len(models)) if holders.get(index, NO_JOB) == NO_JOB),
+        key=lambda index: index not in holders,
+    )
+    holders.update(zip(places, counted, strict=False))
+    in_use = sum(item.number for item in node.gres_used if item.whole)
+    spare = [index for index in places if index not in holders]
+    holders.update(dict.fromkeys(spare[: max(in_use - len(holders), 0)], NO_JOB))
+    return tuple(
+        replace(_gpu(holders.get(index), jobs, rest, devices.get(index)), model=model)
+        for index, model in enumerate(models)
+    )
+
+
+def _gpu(holder: int | None, jobs: Sequence[Job], rest: State, measured: Gpu | None) -> Gpu:
+    job = None if holder is None or holder == NO_JOB else jobs[holder]
+    state: State = rest if holder is None or rest == "down" else "busy"
+    if job and state == "busy":
+        state = "claimed" if job.state == "suspended" else "backfill" if job.backfill else "busy"
+    if not measured and job:
+        # sstat has only a job's total, so each of its devices shows their mean.
+        share = None if job.gpu_memory is None else job.gpu_memory // max(job.gpus, 1)
+        measured = Gpu(state, use=job.gpu_use, memory_used=share)
+    return replace(measured or Gpu(state), state=state, job=NO_JOB if holder is None else holder)

@@ -1,0 +1,78 @@
+"""The waiting jobs: exact counts, and the head of each partition's queue."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from mosaic.hosts import natural_key
+from mosaic.model import Queue
+
+from ._records import Cluster, JobRecord, Listed, Partition
+from ._values import task_count
+
+Waiting = JobRecord | Listed
+
+_CLOSED = {
+    "DOWN": "Down: jobs may be submitted, but none starts",
+    "DRAIN": "Draining: queued jobs may start, but no more are accepted",
+    "INACTIVE": "Inactive: no job is accepted, and none starts",
+}
+
+
+def waiting_jobs(cluster: Cluster) -> list[Waiting]:
+    """Every waiting job, highest priority first. The listing knows those that were not read in full."""
+    known: dict[str, Waiting] = {**cluster.listing, **cluster.jobs}
+    waiting = [job for job in known.values() if job.state in ("pending", "held")]
+    return sorted(waiting, key=lambda job: (-job.priority, len(job.id), job.id))
+
+
+def heads(waiting: Iterable[Waiting], length: int) -> list[Waiting]:
+    """Those among the first `length` of any partition that they may start in."""
+    listed: Counter[str] = Counter()
+    head = []
+    for job in waiting:
+        if room := [name for name in job.partition.split(",") if listed[name] < length]:
+            listed.update(room)
+            head.append(job)
+    return head
+
+
+def tasks_of(job: Waiting) -> int:
+    """How many jobs a record stands for."""
+    try:
+        return task_count(job.tasks) if job.tasks else 1
+    except ValueError:
+        return 1
+
+
+def tally(waiting: Iterable[Waiting]) -> Counter[tuple[str | None, str | None]]:
+    """The jobs by state and partition, and by state alone under the partition None."""
+    together: Counter[tuple[str | None, str]] = Counter()
+    for job in waiting:
+        together[job.state, job.partition] += tasks_of(job)
+    counts: Counter[tuple[str | None, str | None]] = Counter()
+    for (state, partitions), number in together.items():
+        for name in {None, *partitions.split(",")}:
+            counts[state, name] += number
+    return counts
+
+
+def queues(cluster: Cluster, counts: Counter[tuple[str | None, str | None]] | None) -> tuple[Queue, ...]:
+    """One for each partition that anything names. Without `counts`, what waits is unknown."""
+    names = {*cluster.partitions, *(name for node in cluster.nodes.values() for name in node.partitions)}
+    names.update(name for _, name in counts or () if name)
+    names.update(job.partition for job in cluster.jobs.values() if job.state in ("running", "suspended"))
+    return tuple(
+        _queue(name, cluster.partitions.get(name), counts)
+        for name in sorted(names - {""}, key=lambda name: (natural_key(name), name))
+    )
+
+
+def _queue(name: str, partition: Partition | None, counts: Counter[tuple[str | None, str | None]] | None) -> Queue:
+    return Queue(
+        name,
+        pending=None if counts is None else counts["pending", name],
+        held=None if counts is None else counts["held", name],
+        open=partition.state == "UP" if partition else None,
+        note=_CLOSED.get(partition.state, "") if partition else "",
+        partition=name,
+    )

@@ -1,0 +1,72 @@
+"""Why a job waits, in plain words."""
+
+import re
+from functools import lru_cache
+
+_REASONS = {
+    "accountnotallowed": "Its account may not use this partition",
+    "badconstraints": "No node has the features that it asks for",
+    "begintime": "Its earliest start time has not come",
+    "cleaning": "Its last run is still being cleaned up",
+    "dependency": "It waits for another job",
+    "dependencyneversatisfied": "It waits for another job that did not end as required, so it will never start",
+    "invalidaccount": "Its account is not valid",
+    "invalidqos": "Its QOS is not valid",
+    "jobarraytasklimit": "Its array already runs as many tasks as it may",
+    "jobheldadmin": "It is held by an administrator",
+    "jobhelduser": "It is held by its owner",
+    "jobholdmaxrequeue": "It is held because it was requeued too often",
+    "launchfailedrequeuedheld": "It is held because it failed to launch",
+    "licenses": "It waits for a licence",
+    "maxmemperlimit": "It asks for more memory than the partition allows",
+    "nodedown": "A node that it needs is down",
+    "nodesrequiredforjobaredown": "The nodes that it needs are down, drained or kept for a higher-priority partition",
+    "partitionconfig": "It asks for more than the partition has or allows",
+    "partitiondown": "Its partition is down",
+    "partitioninactive": "Its partition is inactive",
+    "partitionnodelimit": "It asks for a number of nodes that the partition does not allow",
+    "partitiontimelimit": "It asks for more time than the partition allows",
+    "priority": "Jobs of higher priority are ahead of it",
+    "prolog": "The prolog is still running",
+    "qosnotallowed": "Its QOS may not be used in this partition",
+    "reqnodenotavail": "A node that it needs is down, drained or reserved",
+    "reservation": "Its reservation has not begun, or is full",
+    "reservationdeleted": "It is held because its reservation was deleted",
+    "resources": "It waits for cores, memory or GPUs to come free",
+}
+_LIMIT = re.compile(r"(assoc(?:iation)?|qos|(?=max))(grp|max|min|job|resource|time|usage)(.*)")
+_LIMITED = {
+    "cpu": "CPUs",
+    "mem": "memory",
+    "gres": "GPUs or other resources",
+    "node": "nodes",
+    "wall": "time",
+    "submit": "submitted jobs",
+    "jobs": "jobs",
+    "billing": "billing",
+}
+
+
+@lru_cache(1 << 10)
+def explain(reason: str) -> str:
+    """A sentence, with Slurm's own word after it. Free text may hold paths, so only its first words are kept."""
+    if not reason:
+        return "The scheduler has not looked at it yet"
+    code = re.split(r"[^\w ]", reason)[0].replace("_", " ").strip()[:60]
+    key = code.replace(" ", "").lower()
+    sentence = _REASONS.get(key) or _limit(key)
+    if not sentence:
+        return f"Slurm says: {code}" if code else "Slurm gives no reason that can be shown"
+    return sentence if " " in code else f"{sentence} ({code})"
+
+
+def _limit(key: str) -> str | None:
+    if not (match := _LIMIT.fullmatch(key)):
+        return None
+    whose = "QOS" if match[1] in ("qos", "") else "account"
+    what = next((f" on {noun}" for stem, noun in _LIMITED.items() if stem in match[3]), "")
+    if match[2] == "min":
+        return f"It asks for less than its {whose}'s lower limit{what}"
+    if "perjob" in match[3] or "pernode" in match[3]:
+        return f"It asks for more than its {whose}'s limit{what}"
+    return f"Its {whose}'s limit{what} is reached"

@@ -1,0 +1,211 @@
+"""What Slurm says, in one form for text and JSON and for every version."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from msgspec import Struct, field
+
+from mosaic.model import JobState
+
+from ._values import Gres, HostLists, Spans
+
+R = TypeVar("R", "NodeRecord", "JobRecord", "Partition", "Listed")
+
+_ACTIVE = frozenset(("RUNNING", "CONFIGURING", "RESIZING", "SIGNALING", "STOPPED"))
+_WAITING = frozenset(("PENDING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"))
+
+
+class _Record(Struct, frozen=True, gc=False):
+    pass
+
+
+class NodeRecord(_Record, frozen=True, kw_only=True):
+    name: str
+    aliases: tuple[str, ...]
+    """Its host name and address."""
+    state: tuple[str, ...]
+    """The base state, then the flags."""
+    reason: str
+    partitions: tuple[str, ...]
+    cpus: int
+    allocated: int
+    effective: int | None
+    specialised: Spans
+    specialised_cores: int
+    sockets: int
+    cores_per_socket: int
+    threads: int
+    load: float | None
+    memory: int | None
+    memory_taken: int
+    """By jobs and for the system."""
+    memory_unused: int | None
+    gres: tuple[Gres, ...]
+    gres_used: tuple[Gres, ...]
+    seen: float | None = None
+
+
+class Share(_Record, frozen=True):
+    """What a job holds on each of some nodes. Text gives thread ids, JSON core ids, and old JSON only a number."""
+
+    nodes: tuple[str, ...]
+    threads: Spans = ()
+    cores: tuple[Spans, ...] = ()
+    """For each socket."""
+    cpus: int | None = None
+    memory: int | None = None
+    gres: tuple[Gres, ...] = ()
+
+
+class JobRecord(_Record, frozen=True, kw_only=True):
+    id: str
+    state: JobState | None
+    """None once it has ended."""
+    aliases: tuple[str, ...]
+    """Its other ids: 22_1 for a task of an array, 15+1 for a component, and the SLUID."""
+    batch: str
+    tasks: str
+    """The tasks of an array that this record stands for."""
+    name: str
+    user: str
+    account: str
+    partition: str
+    qos: str
+    priority: int
+    reason: str
+    scripted: bool
+    restarts: int
+    submitted: float | None
+    started: float | None
+    resumed: float | None
+    """When it was last suspended or resumed."""
+    wall_before: float
+    """How long it had run by then."""
+    wall: float | None
+    limit: float | None
+    cpus: int
+    min_nodes: int
+    max_nodes: int
+    memory: int | None
+    gpus: int
+    gpu_model: str
+    batch_host: str
+    shares: tuple[Share, ...]
+    attributes: tuple[str | None, ...]
+    seen: float | None = None
+
+    @property
+    def zero(self) -> float | None:
+        """When a running job would have started had it never been suspended."""
+        return self.resumed - self.wall_before if self.resumed else self.started
+
+
+class Listed(_Record, frozen=True):
+    """A job's line in the short listing, which holds no text that a user has written."""
+
+    id: str
+    state: JobState | None
+    uid: str
+    priority: int
+    partition: str
+    tasks: str
+    wall: float | None = None
+    nodes: str = ""
+    seen: None = None
+
+
+class Partition(_Record, frozen=True):
+    name: str
+    state: str
+    hidden: bool
+    seen: float | None = None
+
+
+class Reservation(_Record, frozen=True):
+    """One that is in force."""
+
+    name: str
+    maintenance: bool
+    nodes: tuple[str, ...]
+    cores: tuple[tuple[str, Spans], ...]
+    """For each node of which it takes only some cores."""
+
+
+class Step(_Record, frozen=True):
+    """What one step of a job has used, over all its nodes."""
+
+    cpu: float | None
+    nodes: str = ""
+    resident: int | None = None
+    peak: int | None = None
+    virtual: int | None = None
+    gpu_percent: float | None = None
+    gpu_memory: int | None = None
+    delay: float | None = None
+    """How long after the job list it was read, where that was noted."""
+
+
+class Account(Struct, gc=False):
+    """What sacct knows of one job's current run."""
+
+    wall: float | None = None
+    finished: dict[str, Step] = {}
+    running: dict[str, float] = {}
+    """The age of each step that has not finished."""
+
+
+class Sample(_Record, frozen=True):
+    """One series of a Jobstats exporter."""
+
+    metric: str
+    host: str
+    key: str
+    """The job's id, or the GPU's number."""
+    value: float
+
+
+class Cluster(Struct, kw_only=True):
+    """All that the documents of one collection say."""
+
+    attributes: tuple[str, ...] = ()
+    expand: Callable[[str], tuple[str, ...]] = field(default_factory=HostLists)
+    names: set[str] = set()
+    """The clusters that the documents say they are of."""
+    kinds: set[str] = set()
+    """Which of "nodes", "jobs", "listing", "sstat" and "sacct" were there, even if empty."""
+    time: float | None = None
+    nodes: dict[str, NodeRecord] = {}
+    jobs: dict[str, JobRecord] = {}
+    listing: dict[str, Listed] = {}
+    partitions: dict[str, Partition] = {}
+    reservations: set[Reservation] = set()
+    live: dict[str, dict[str, Step]] = {}
+    accounts: dict[str, Account] = {}
+    unread: dict[str, dict[str, bool]] = {}
+    """The steps that sstat could not read, and whether that is because it was refused."""
+    asked: set[str] = set()
+    samples: set[Sample] = set()
+    faults: dict[str, str] = {}
+    """Records that were left out, each with what is wrong with it."""
+    warnings: set[str] = set()
+
+    def saw(self, time: float | None) -> None:
+        if time is not None:
+            self.time = max(time, self.time or time)
+
+
+def keep(records: dict[str, R], key: str, record: R) -> None:
+    """Add a record. Of two for the same thing the later one stays, whichever came first."""
+    other = records.setdefault(key, record)
+    if other is not record and other != record:
+        records[key] = max(other, record, key=lambda each: (each.seen or 0, repr(each)))
+
+
+def job_state(base: str, priority: int) -> JobState | None:
+    """mosaic's word for a job's state. Text shows a flag in place of the base state."""
+    base = base.upper()
+    if base in _ACTIVE:
+        return "running"
+    if base in _WAITING:
+        return "pending" if priority else "held"
+    return "suspended" if base == "SUSPENDED" else None

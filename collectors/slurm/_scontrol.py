@@ -1,0 +1,161 @@
+"""Records from scontrol's text."""
+
+import math
+import re
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from mosaic.collector import Document
+
+from . import _attributes, _text
+from ._records import Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
+from ._values import BLANKS, MIB, count, duration, gres, memory_and_gpus, moment, size, spans, word
+
+NODE_REASON = re.compile(r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]| (?:Comment|Extra|InstanceId)=|\n|\Z)")
+SHARE = re.compile(r"Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
+RESERVED_CORES = re.compile(r"NodeName=(\S+) CoreIDs=(\S+)")
+_JOB_REASON = re.compile(r"Reason=(.*?)\s+(?:\w+=|\Z)")
+_NOTHING = re.compile(rb"^\s?No (jobs|nodes) in the system", re.MULTILINE | re.IGNORECASE)
+
+
+def read(document: Document, cluster: Cluster) -> None:
+    """Add a document's nodes, jobs, partitions and reservations to the cluster."""
+    jobs = []
+    for kind, record in _text.records(document, cluster.listing):
+        try:
+            if kind == "JobId":
+                cluster.kinds.add("jobs")
+                jobs.append(_job(_text.job_text(record, cluster.listing), cluster))
+            elif kind == "NodeName":
+                cluster.kinds.add("nodes")
+                node = _node(record)
+                keep(cluster.nodes, node.name.lower(), node)
+            elif kind == "PartitionName":
+                partition = _partition(_text.fields(record))
+                keep(cluster.partitions, partition.name, partition)
+            elif _text.fields(record)["State"].upper() == "ACTIVE":
+                cluster.reservations.add(_reservation(record, cluster))
+        except (KeyError, ValueError) as error:
+            cluster.faults[record.split()[0][:80]] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+    cluster.kinds.update(kind.decode().lower() for kind in _NOTHING.findall(document.head))
+    now = max(
+        (job.zero + job.wall for job in jobs if job.state == "running" and job.zero and job.wall is not None),
+        default=None,
+    )
+    cluster.saw(now)
+    for job in jobs:
+        keep(cluster.jobs, job.id, replace(job, seen=now))
+
+
+def _node(record: str) -> NodeRecord:
+    values = _text.fields(record)
+    reason = NODE_REASON.search(record)
+    load = float(values["CPULoad"]) if word(values.get("CPULoad", "").upper()) else math.nan
+    unused = values.get("FreeMem", "")
+    return NodeRecord(
+        name=values["NodeName"],
+        aliases=(word(values.get("NodeHostName")), word(values.get("NodeAddr"))),
+        state=tuple(values["State"].upper().split("+")),
+        reason=word(reason[1].strip()) if reason else "",
+        partitions=tuple(filter(word, values.get("Partitions", "").split(","))),
+        cpus=int(values["CPUTot"]),
+        allocated=count(values["CPUAlloc"]) or 0,
+        effective=count(values.get("CPUEfctv")),
+        specialised=spans(values.get("CPUSpecList", "")),
+        specialised_cores=count(values.get("CoreSpecCount")) or 0,
+        sockets=count(values.get("Sockets")) or 0,
+        cores_per_socket=count(values.get("CoresPerSocket")) or 0,
+        threads=count(values.get("ThreadsPerCore")) or 1,
+        load=load if 0 <= load < 1e7 else None,
+        memory=size(values.get("RealMemory"), MIB),
+        memory_taken=sum(size(values.get(key), MIB) or 0 for key in ("AllocMem", "MemSpecLimit")),
+        memory_unused=size(unused, MIB) if unused.isdigit() else None,
+        gres=gres(values.get("Gres", "")),
+        gres_used=gres(values.get("GresUsed", "")),
+    )
+
+
+def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
+    values = _text.fields(f"{text.ids} {text.fields}")
+    get = values.get
+    priority = int(get("Priority", "1"))
+    state = job_state(values["JobState"], priority)
+    placed = state in ("running", "suspended")
+    cpus = count(values["NumCPUs"].partition("-")[0]) or 0
+    least, _, most = get("NumNodes", "1").partition("-")
+    min_nodes = count(least) or 1
+    memory, gpus, gpu_model = memory_and_gpus(word(get("AllocTRES")) or get("ReqTRES") or get("TRES", ""))
+    asked = [
+        (gres(get(key, "")), times) for key, times in (("TresPerNode", min_nodes), ("TresPerJob", 1)) if key in values
+    ]
+    array, task, het = get("ArrayJobId"), get("ArrayTaskId", ""), get("HetJobId")
+    label = f"{array}_{task}" if array else f"{het}+{get('HetJobOffset')}" if het else ""
+    reason = None if placed else _JOB_REASON.search(text.fields)
+    return JobRecord(
+        id=str(int(values["JobId"])),
+        state=state,
+        aliases=tuple(filter(None, (label, get("SLUID")))),
+        batch=array or het or "",
+        tasks=task,
+        name=text.name,
+        user=values["UserId"].rpartition("(")[0] or values["UserId"].strip("()"),
+        account=word(get("Account")),
+        partition=word(get("Partition")),
+        qos=word(get("QOS")),
+        priority=priority,
+        reason=word(reason[1]) if reason else "",
+        scripted=get("BatchFlag") != "0",
+        restarts=count(get("Restarts")) or 0,
+        submitted=moment(get("SubmitTime", "")),
+        started=moment(get("StartTime", "")),
+        resumed=moment(get("SuspendTime", "")),
+        wall_before=count(get("SecsPreSuspend")) or 0,
+        wall=duration(get("RunTime", "")),
+        limit=duration(get("TimeLimit", "")),
+        cpus=cpus,
+        min_nodes=min_nodes,
+        max_nodes=count(most) or max(min_nodes, count(get("NumTasks")) or 1),
+        memory=memory,
+        gpus=gpus or sum(item.number * times for items, times in asked for item in items if item.whole),
+        gpu_model=gpu_model or next((item.model for items, _ in asked for item in items if item.whole), ""),
+        batch_host=word(get("BatchHost")),
+        shares=_shares(text.fields, get("NodeList", ""), cluster) if placed else (),
+        attributes=(
+            *[None if (value := get(key, "")) in BLANKS else value for key in _attributes.DEFAULT],
+            *[_attribute(text, name) for name in cluster.attributes[len(_attributes.DEFAULT) :]],
+        ),
+    )
+
+
+def _shares(text: str, hostlist: str, cluster: Cluster) -> tuple[Share, ...]:
+    """Without `-d` there is only the list of nodes."""
+    found = SHARE.findall(text.partition("MinCPUsNode=")[0])
+    return tuple(
+        Share(cluster.expand(nodes), spans(ids), memory=size(memory, MIB) or None, gres=gres(devices))
+        for nodes, ids, memory, devices in found
+    ) or (Share(cluster.expand(hostlist)),)
+
+
+def _attribute(text: _text.JobText, name: str) -> str | None:
+    found = _attribute_pattern(name).search(f" {text.ids} {text.fields}")
+    return word(found[1].strip()) or None if found else None
+
+
+@lru_cache
+def _attribute_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rf"\s{_attributes.text_key(name)}=(.*?)(?= (?-i:[A-Z])[\w/:]*=|\n|\Z)", re.IGNORECASE)
+
+
+def _partition(values: dict[str, str]) -> Partition:
+    return Partition(values["PartitionName"], values["State"].upper(), values.get("Hidden", "").upper() == "YES")
+
+
+def _reservation(record: str, cluster: Cluster) -> Reservation:
+    values = _text.fields(record)
+    return Reservation(
+        values["ReservationName"],
+        "MAINT" in values.get("Flags", "").upper().split(","),
+        cluster.expand(values["Nodes"]),
+        tuple((node, spans(ids)) for node, ids in RESERVED_CORES.findall(record)),
+    )

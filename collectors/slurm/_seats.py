@@ -1,0 +1,142 @@
+"""Which CPUs and GPUs of which node each job holds. A set of CPUs is the bits of an int."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from mosaic.hosts import HostIndex
+
+from ._records import JobRecord, NodeRecord, Share
+from ._values import Spans
+
+
+class Seat(Struct, gc=False):
+    """One job on one node."""
+
+    job: int
+    node: NodeRecord
+    share: Share
+    cpus: int
+    wanted: int | None
+    """How many CPUs Slurm says that it holds here, if it says."""
+    gpus: tuple[int, ...]
+
+
+class NodeFinder:
+    """Looks nodes up by name, host name or address, in any case and with or without a domain."""
+
+    def __init__(self, nodes: Iterable[NodeRecord]) -> None:
+        self._found: dict[str, NodeRecord | None] = {node.name: node for node in nodes}
+        known = [node for node in self._found.values() if node]
+        self._by_name = HostIndex((node.name, node) for node in known)
+        self._by_alias = HostIndex((alias, node) for node in known for alias in set(node.aliases) if alias)
+
+    def __call__(self, name: str) -> NodeRecord | None:
+        if name not in self._found:
+            found = self._by_name.find(name) or self._by_alias.find(name)
+            self._found[name] = found[0] if found and all(node is found[0] for node in found) else None
+        return self._found[name]
+
+
+def seat_jobs(jobs: Sequence[JobRecord], find: NodeFinder) -> tuple[list[list[Seat]], dict[str, list[Seat]]]:
+    """The seats of each job, and those on each node."""
+    by_job = [list(_seats(index, job, find)) for index, job in enumerate(jobs)]
+    by_node: dict[str, list[Seat]] = {}
+    for seats in by_job:
+        for seat in seats:
+            by_node.setdefault(seat.node.name, []).append(seat)
+    for seats in by_node.values():
+        _settle(seats[0].node, [seat for seat in seats if jobs[seat.job].state == "running"], jobs)
+    return by_job, by_node
+
+
+def specialised(node: NodeRecord) -> int:
+    """The CPUs that are kept for the system. Slurm picks the last cores, from one socket after another."""
+    if node.specialised:
+        return _scaled(node.specialised, node.cpus, _threads_in_all(node))
+    cores = node.sockets * node.cores_per_socket
+    number = node.cpus - node.effective if node.effective else node.specialised_cores * node.cpus // (cores or 1)
+    if number <= 0 or not 0 < cores <= node.cpus:
+        return ((1 << max(min(number, node.cpus), 0)) - 1) << max(node.cpus - number, 0)
+    picks = range(min(number * cores // node.cpus, cores))
+    ids = [(node.sockets - pick % node.sockets) * node.cores_per_socket - 1 - pick // node.sockets for pick in picks]
+    return of_cores(node, tuple((core, core + 1) for core in ids))
+
+
+def of_cores(node: NodeRecord, cores: Spans) -> int:
+    """The CPUs of these cores, which are numbered through all sockets."""
+    return _scaled(cores, node.cpus, node.sockets * node.cores_per_socket or node.cpus)
+
+
+def lowest(cpus: int, number: int) -> int:
+    """The first so many of a set."""
+    taken = 0
+    for first, width in stretches(cpus):
+        if number <= 0:
+            break
+        taken |= ((1 << min(width, number)) - 1) << first
+        number -= width
+    return taken
+
+
+def stretches(cpus: int) -> Iterator[tuple[int, int]]:
+    """The first CPU and the width of each unbroken stretch of a set."""
+    while cpus:
+        low = cpus & -cpus
+        rest = cpus & (cpus + low)
+        yield low.bit_length() - 1, (cpus ^ rest).bit_count()
+        cpus = rest
+
+
+def _seats(index: int, job: JobRecord, find: NodeFinder) -> Iterator[Seat]:
+    alone = len(job.shares) == 1 and len(job.shares[0].nodes) == 1
+    for share in job.shares:
+        gpus = tuple(number for item in share.gres if item.whole for number in item.indexes) if share.gres else ()
+        for name in share.nodes:
+            if node := find(name):
+                yield Seat(index, node, share, _cpus(node, share), job.cpus if alone else share.cpus, gpus)
+
+
+def _cpus(node: NodeRecord, share: Share) -> int:
+    if share.threads:
+        return _scaled(share.threads, node.cpus, _threads_in_all(node))
+    step = node.cores_per_socket
+    cores = tuple((a + socket * step, b + socket * step) for socket, each in enumerate(share.cores) for a, b in each)
+    return of_cores(node, cores)
+
+
+def _threads_in_all(node: NodeRecord) -> int:
+    """Where a site counts cores as CPUs, ids still count threads."""
+    return max(node.sockets * node.cores_per_socket * node.threads, node.cpus)
+
+
+@lru_cache(1 << 14)
+def _scaled(ids: Spans, cpus: int, ids_in_all: int) -> int:
+    found = 0
+    for first, end in ids:
+        if first < ids_in_all:
+            found |= (1 << -(-min(end, ids_in_all) * cpus // ids_in_all)) - (1 << first * cpus // ids_in_all)
+    return found
+
+
+def _settle(node: NodeRecord, seats: list[Seat], jobs: Sequence[JobRecord]) -> None:
+    """Find CPUs for the running jobs whose ids are missing, or name whole cores of which they hold only threads."""
+    crowded = node.threads > 1 and sum(seat.cpus.bit_count() for seat in seats) > node.allocated
+    taken, loose = 0, []
+    for seat in seats:
+        if seat.cpus and not (crowded and seat.wanted and seat.wanted < seat.cpus.bit_count()):
+            taken |= seat.cpus
+        else:
+            loose.append(seat)
+    if not loose:
+        return
+    usable = (1 << node.cpus) - 1 & ~specialised(node)
+    uncounted = sum(seat.wanted is None for seat in loose)
+    for seat in sorted(loose, key=lambda seat: (not seat.cpus, seat.wanted is None)):
+        # What is left of the node's allocation can be given to one job, but not split between several.
+        left = min(node.allocated - taken.bit_count(), jobs[seat.job].cpus) if uncounted == 1 else 0
+        number, within = left if seat.wanted is None else seat.wanted, seat.cpus or usable
+        free = lowest(within & ~taken, number)
+        seat.cpus = free | lowest(within & ~free, number - free.bit_count())
+        taken |= seat.cpus

@@ -1,0 +1,68 @@
+"""What a node's state and flags mean for its free CPUs."""
+
+from mosaic.collector import withheld_state
+from mosaic.model import STATES, State
+
+from ._records import NodeRecord
+
+_SUFFIXES = {
+    "*": "NOT_RESPONDING",
+    "~": "POWERED_DOWN",
+    "#": "POWERING_UP",
+    "!": "POWER_DOWN",
+    "%": "POWERING_DOWN",
+    "$": "MAINTENANCE",
+    "@": "REBOOT_REQUESTED",
+    "^": "REBOOT_ISSUED",
+    "-": "PLANNED",
+}
+_SHORT_NAMES = {
+    "ALLOC": "ALLOCATED",
+    "MIX": "MIXED",
+    "COMP": "COMPLETING",
+    "MAINT": "MAINTENANCE",
+    "RESV": "RESERVED",
+    "PLND": "PLANNED",
+    "NO_RESPOND": "NOT_RESPONDING",
+    **dict.fromkeys(("DRAINED", "DRAINING", "DRNG"), "DRAIN"),
+    **dict.fromkeys(("FAILING", "FAILG"), "FAIL"),
+}
+_USABLE = frozenset(("IDLE", "MIXED", "ALLOCATED", "COMPLETING", "PLANNED", "RESERVED"))
+_ASLEEP = frozenset(("POWERED_DOWN", "POWERING_DOWN", "POWERING_UP", "REBOOT_ISSUED", "FUTURE"))
+_WITHHELD = _ASLEEP | {"DRAIN", "FAIL", "INVALID_REG", "POWER_DOWN", "POWER_DRAIN"}
+_TRANSIENT = frozenset(("CLOUD", "DYNAMIC", "DYNAMIC_NORM", "DYNAMIC_FUTURE", "FUTURE"))
+
+
+def flags(node: NodeRecord) -> list[str]:
+    """The base state, then the flags in a fixed order, under their long names."""
+    names, more = [], []
+    for each in node.state:
+        stem = each.rstrip("".join(_SUFFIXES))
+        names.append(_SHORT_NAMES.get(stem, stem))
+        more += [_SUFFIXES[sign] for sign in each[len(stem) :]]
+    return [*names[:1], *sorted({*names[1:], *more} - {"", *names[:1]})]
+
+
+def free_state(node: NodeRecord, partly_reserved: bool = False) -> State:
+    """The state of the CPUs that no job holds."""
+    names = flags(node)
+    has = set(names)
+    silent = "NOT_RESPONDING" in has or "UNKNOWN" in has
+    applies: dict[State, bool] = {
+        "down": bool(has & {"DOWN", "ERROR"}) or (silent and not has & _ASLEEP),
+        "maintenance": "MAINTENANCE" in has and not partly_reserved,
+        "owner": "BLOCKED" in has or ("RESERVED" in has and not partly_reserved),
+        "idle": True,
+    }
+    if has & _WITHHELD or names[0] not in _USABLE:
+        applies[withheld_state(node.reason)] = True
+    return next(state for state in STATES if applies.get(state))
+
+
+def answers(node: NodeRecord) -> bool:
+    """Whether its slurmd can be asked, and so whether its load is fresh."""
+    return not {"DOWN", "NOT_RESPONDING", "UNKNOWN", *_ASLEEP}.intersection(flags(node))
+
+
+def is_transient(node: NodeRecord) -> bool:
+    return not _TRANSIENT.isdisjoint(node.state)

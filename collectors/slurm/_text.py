@@ -1,0 +1,110 @@
+"""scontrol's Key=Value text, on one line or on several, cut into records.
+
+Nothing in it is escaped, and users write job names, comments and paths, so a job can pose as further fields or
+records. Hence the care over where a job's name ends, and the check against the listing where there is one.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from mosaic.collector import Document
+from mosaic.errors import SourceError
+
+from ._records import Listed
+
+_KINDS = "NodeName|JobId|PartitionName|ReservationName"
+_FIRST = re.compile(rf"^([ \t]*)({_KINDS})=", re.MULTILINE | re.IGNORECASE)
+_START = re.compile(rf"\n(?=(?:{_KINDS})=)")
+_JOB_ID = re.compile(r"JobId=(\d+)")
+_OWNER = re.compile(r"UserId=(\S*)\((\d+)\) GroupId=")
+_COMMENT = re.compile(r"\n[ \t]*#.*")
+_LAST_KEYS = {"JobId": "WorkDir=", "NodeName": "Watts=", "PartitionName": "State=", "ReservationName": "State="}
+_PAIR = re.compile(r"(?<!\S)([A-Za-z][\w/:]*)=(\S*)")
+_KEYS = (
+    f"{_KINDS}|Account|AllocMem|AllocTRES|ArrayJobId|ArrayTaskId|BatchFlag|BatchHost|CoreIDs|CoreSpecCount"
+    "|CoresPerSocket|CPU_IDs|CPUAlloc|CPUEfctv|CPULoad|CPUSpecList|CPUTot|CurrentWatts|Dependency|Features|Flags"
+    "|FreeMem|Gres|GresUsed|GroupId|HetJobId|HetJobOffset|Hidden|JobName|JobState|Mem|MemSpecLimit|MinCPUsNode"
+    "|NodeAddr|NodeHostName|NodeList|Nodes|NumCPUs|NumNodes|NumTasks|Partition|Partitions|Priority|QOS|RealMemory"
+    "|Reason|ReqTRES|Reservation|Restarts|RunTime|SecsPreSuspend|SLUID|Sockets|StartTime|State|SubmitTime"
+    "|SuspendTime|ThreadsPerCore|TimeLimit|TRES|TresPerJob|TresPerNode|UserId|WorkDir"
+)
+KEYS = frozenset(_KEYS.split("|"))
+"""The keys that mosaic reads."""
+_SPELLING = {key.lower(): key for key in KEYS}
+
+
+class JobText(NamedTuple):
+    """A job's record, parted at its name."""
+
+    ids: str
+    name: str
+    fields: str
+
+
+def records(document: Document, listing: Mapping[str, Listed]) -> Iterator[tuple[str, str]]:
+    """Each record with its first key. Raises SourceError if the last one is cut off."""
+    pieces = _pieces(document.data.decode())
+    unfinished: list[str] = []
+    in_jobs = False
+    for piece in pieces:
+        kind = piece[: piece.index("=")]
+        if unfinished or (kind == "JobId" and "JobName=" in piece and not _has_owner(piece)):
+            # The name holds a line break.
+            unfinished.append(piece)
+            if not _has_owner(piece) or (piece is not pieces[-1] and "NumCPUs=" not in piece):
+                continue
+            kind, piece, unfinished = "JobId", "\n".join(unfinished), []
+        in_jobs = in_jobs or kind == "JobId"
+        if not (listing and in_jobs) or ((job := _JOB_ID.match(piece)) and job[1] in listing):
+            yield kind, piece
+    if unfinished or (pieces and _is_cut_off(pieces, document)):
+        raise SourceError(f"{document.name} is cut off in its last record; save it again")
+
+
+def fields(text: str) -> dict[str, str]:
+    """The first word of each key's value. A key's first use counts, as free text comes after the facts."""
+    return dict([token.partition("=")[::2] for token in reversed(text.split())])
+
+
+def job_text(record: str, listing: Mapping[str, Listed]) -> JobText:
+    """Part a job's record. Where several stretches could be its fields, the fullest with the right owner are."""
+    ids, _, rest = record.partition(" JobName=")
+    owners = list(_OWNER.finditer(rest))
+    if not owners:
+        raise ValueError("it names no user")
+    start, end = owners[0].start(), len(rest)
+    if len(owners) > 1:
+        listed = listing.get(ids.split()[0][6:])
+        ends = [owner.start() for owner in owners[1:]] + [end]
+        *_, start, end = max(
+            (listed is not None and owner[2] == listed.uid, rest.count("=", owner.start(), end), owner.start(), end)
+            for owner, end in zip(owners, ends, strict=True)
+        )
+    name = rest[:start].rstrip()
+    return JobText(
+        ids, name.rpartition(" HetJobIdSet=")[0].rstrip() or name if "HetJob" in ids else name, rest[start:end]
+    )
+
+
+def _has_owner(piece: str) -> bool:
+    return _OWNER.search(piece) is not None
+
+
+def _pieces(text: str) -> list[str]:
+    if not (first := _FIRST.search(text)):
+        return []
+    text = text[first.start(2) :]
+    if first[1]:
+        text = text.replace("\n" + first[1], "\n")
+    if first[2] not in KEYS:
+        text = _PAIR.sub(lambda pair: f"{_SPELLING.get(pair[1].lower(), pair[1])}={pair[2]}", text)
+    return _START.split(_COMMENT.sub(lambda line: line[0] if "UserId=" in line[0] else "", text))
+
+
+def _is_cut_off(pieces: list[str], document: Document) -> bool:
+    kind = pieces[-1].partition("=")[0]
+    last_key = _LAST_KEYS[kind]
+    if last_key in pieces[-1]:
+        return False
+    return not document.data.endswith(b"\n") or any(last_key in each for each in pieces if each.startswith(kind))
