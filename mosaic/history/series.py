@@ -1,0 +1,118 @@
+"""Cores by state, efficiency and queue depth over time."""
+
+from collections.abc import Mapping
+from sqlite3 import Connection
+
+import numpy as np
+from msgspec import Struct
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Floats, ratio
+from mosaic.history.periods import SERIES, Slots
+from mosaic.model import STATES
+
+# A stored slot has, for each of these, the integral over time, and then the seconds for which it was known.
+_FIELDS = (*STATES, "judged", "used", "running", "pending", "held")
+_UNKNOWN = _FIELDS.index("unknown")
+
+Points = list[float | None]
+
+
+class Series(Struct, frozen=True):
+    """Means over each step of a period, oldest first; None where nothing was recorded."""
+
+    cores: dict[str, Points]
+    """"total", and every state."""
+    efficiency: Points
+    running: Points
+    pending: Points
+    held: Points
+
+
+def measure(cluster: Cluster, source: int) -> Floats:
+    """A source's figures now."""
+    job, status = cluster.job, cluster.sources[source]
+    cores = (cluster.counted & (cluster.node.source == source)) @ cluster.cores
+    jobs = status.jobs
+    judged = job.judged_cores[jobs] * ((job.node[jobs] >= 0) & ~job.nested[jobs])
+    used = np.nansum(judged * job.efficiency[jobs])
+    counts = (job.running[jobs].sum(), status.snapshot.pending, status.snapshot.held)
+    return np.array([*cores, judged.sum(), used, *counts], np.float64)
+
+
+def add(database: Connection, source: str, start: float, end: float, figures: Floats) -> None:
+    """Take the figures to have held from start to end."""
+    a_second = np.concatenate((np.nan_to_num(figures), ~np.isnan(figures)))
+    for slots in SERIES:
+        key = (slots.period, source)
+        for slot, seconds in slots.overlaps(start, end):
+            found = database.execute("SELECT sums FROM series WHERE (period, source, slot) = (?, ?, ?)", (*key, slot))
+            sums = sum((np.frombuffer(row[0], "<f8") for row in found), a_second * seconds)
+            database.execute("REPLACE INTO series VALUES (?, ?, ?, ?)", (*key, slot, sums.astype("<f8").tobytes()))
+        database.execute(
+            """DELETE FROM series WHERE rowid IN
+               (SELECT rowid FROM series WHERE (period, source) = (?, ?) ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
+            (*key, slots.kept),
+        )
+
+
+def read(
+    database: Connection, slots: Slots, now: float, fresh: Mapping[str, bool]
+) -> tuple[int, Series, dict[str, Series]]:
+    """When the first step begins, the total, and each source. `fresh` has the sources that there are now."""
+    count = slots.length // slots.step
+    first = slots.at(now) - count + 1
+    means: dict[str, Floats] = {}
+    for (source,) in database.execute("SELECT name FROM sources ORDER BY name").fetchall():
+        rows = database.execute(
+            "SELECT slot, sums FROM series WHERE (period, source) = (?, ?) AND slot BETWEEN ? AND ? ORDER BY slot",
+            (slots.period, source, first, first + count - 1),
+        ).fetchall()
+        if rows:
+            means[source] = _means(rows, first, count, carry=fresh.get(source, False))
+    total = _total(means, fresh, count)
+    return first * slots.step, _series(total), {source: _series(values) for source, values in means.items()}
+
+
+def _means(rows: list[tuple[int, bytes]], first: int, count: int, carry: bool) -> Floats:
+    """A row for each step. A source that is not yet due again keeps its figures up to the end."""
+    sums = np.frombuffer(b"".join(row[1] for row in rows), "<f8").reshape(len(rows), 2, len(_FIELDS))
+    steps = np.array([row[0] for row in rows]) - first
+    means = np.full((count, len(_FIELDS)), np.nan)
+    means[steps] = ratio(sums[:, 0].ravel(), sums[:, 1].ravel()).reshape(len(rows), -1)
+    if carry:
+        means[steps[-1] :] = means[steps[-1]]
+    return means
+
+
+def _total(means: Mapping[str, Floats], present: Mapping[str, bool], count: int) -> Floats:
+    """While only some sources are silent, their cores are unknown, so that the pool does not seem to shrink."""
+    total = np.full((count, len(_FIELDS)), np.nan)
+    silent = np.zeros(count)
+    for source, values in means.items():
+        total = np.where(np.isnan(total), values, total + np.nan_to_num(values))
+        size = values[:, : len(STATES)].sum(axis=1)
+        heard = ~np.isnan(size)
+        last = np.maximum.accumulate(np.where(heard, np.arange(count), 0))
+        exists = (last < last[-1]) | (source in present)
+        silent += np.where(~heard & exists, np.nan_to_num(size[last]), 0)
+    total[:, _UNKNOWN] += silent
+    return total
+
+
+def _series(means: Floats) -> Series:
+    column = dict(zip(_FIELDS, means.T, strict=True))
+    cores: dict[str, Floats] = {
+        "total": means[:, : len(STATES)].sum(axis=1),
+        **{state: column[state] for state in STATES},
+    }
+    return Series(
+        {name: _points(values, 2) for name, values in cores.items()},
+        _points(ratio(column["used"], column["judged"]), 4),
+        *(_points(column[name], 2) for name in ("running", "pending", "held")),
+    )
+
+
+def _points(values: Floats, digits: int) -> Points:
+    points: Points = np.where(np.isfinite(values), values.round(digits), None).tolist()  # type: ignore[call-overload]
+    return points
