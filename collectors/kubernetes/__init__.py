@@ -1,0 +1,49 @@
+"""Kubernetes: a pod is a job, and its cores are its request."""
+
+import os
+import shutil
+from collections.abc import Sequence
+
+from mosaic.collector import Collector, Deadline, Document, Rename
+from mosaic.collector.process import search_path
+from mosaic.model import Snapshot
+
+from . import formats
+from .settings import KubernetesSource
+
+# Only a control plane has these. A kubeconfig in a home folder may be for any cluster at all.
+_CONTROL_PLANE_KUBECONFIGS = ("/etc/kubernetes/admin.conf", "/etc/rancher/k3s/k3s.yaml", "/etc/rancher/rke2/rke2.yaml")
+
+
+class Kubernetes(Collector[KubernetesSource]):
+    """Reads nodes, pods and their metrics through kubectl."""
+
+    Settings = KubernetesSource
+
+    def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
+        from .fetch import fetch
+
+        return fetch(self.settings, deadline)
+
+    def parse(self, documents: Sequence[Document], previous: Snapshot | None) -> Snapshot:
+        from .parse import parse
+
+        return parse(documents, self.settings)
+
+    def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        from .scrub import scrub
+
+        return scrub(documents, self.settings, rename)
+
+    @classmethod
+    def recognises(cls, document: Document) -> bool:
+        return formats.recognises(document)
+
+    @classmethod
+    def misfit(cls, document: Document) -> str | None:
+        return formats.misfit(document)
+
+    @classmethod
+    def detect(cls) -> dict[str, str] | None:
+        kubeconfig = next((path for path in _CONTROL_PLANE_KUBECONFIGS if os.access(path, os.R_OK)), None)
+        return {"kubeconfig": kubeconfig} if kubeconfig and shutil.which("kubectl", path=search_path()) else None

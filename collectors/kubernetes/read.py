@@ -1,0 +1,169 @@
+"""From documents to objects, however they were saved: lists, pages, single objects, or several of these in a row."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from mosaic.collector import Document, json_body
+from mosaic.errors import SourceError
+
+from .formats import SAVE_NODES, SAVE_PODS, misfit
+from .objects import Node, NodeMetrics, Pod, PodMetrics, seconds
+
+_Object = Node | Pod | NodeMetrics | PodMetrics
+_DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
+    sort.__name__: msgspec.json.Decoder(sort) for sort in (Node, Pod, NodeMetrics, PodMetrics)
+}
+_ADJACENT = re.compile(r"\s*(?=\{|\[\s*\{)")
+_ON_A_LATER_LINE = re.compile(r'^[ \t]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
+
+
+class _Paging(Struct):
+    token: str = msgspec.field(default="", name="continue")
+
+
+class _Kind(Struct):
+    kind: str = ""
+
+
+class Page(Struct):
+    """A list, or a part of one. Anything else that Kubernetes prints has no items."""
+
+    kind: str = ""
+    metadata: _Paging = msgspec.field(default_factory=_Paging)
+    items: list[Raw] | None = None
+    reason: str = ""
+
+
+@dataclass
+class Objects:
+    """All that the documents hold, by "namespace/name" or name, each in its latest version."""
+
+    nodes: dict[str, Node] = field(default_factory=dict)
+    pods: dict[str, Pod] = field(default_factory=dict)
+    node_metrics: dict[str, NodeMetrics] = field(default_factory=dict)
+    pod_metrics: dict[str, PodMetrics] = field(default_factory=dict)
+    malformed: set[int] = field(default_factory=set)
+    """Hashes, so that a record that is given twice counts once."""
+    whole: set[str] = field(default_factory=set)
+    """The kinds of which the last page was seen; "" for an empty list that does not say."""
+    begun: set[str] = field(default_factory=set)
+    """The kinds that came in pages, straight from the API."""
+    metrics_failure: str = ""
+
+    def of_kind(self, kind: str) -> dict[str, Any]:
+        """One of the four collections."""
+        every: dict[str, dict[str, Any]] = {
+            "Node": self.nodes,
+            "Pod": self.pods,
+            "NodeMetrics": self.node_metrics,
+            "PodMetrics": self.pod_metrics,
+        }
+        return every[kind]
+
+
+def read(documents: Sequence[Document]) -> Objects:
+    """Raises SourceError unless there are whole lists of both nodes and pods."""
+    objects = Objects()
+    for document in documents:
+        try:
+            for page, raw in _pages(document):
+                _take(page, raw, objects)
+        except RecursionError:
+            raise SourceError(f"{document.name} is nested far deeper than Kubernetes' output; save it again") from None
+        except (ValueError, msgspec.DecodeError):
+            raise SourceError(f"{document.name} is cut off or damaged; save it again") from None
+    _check_whole(objects)
+    return objects
+
+
+def _pages(document: Document) -> Iterator[tuple[Page, bytes | memoryview]]:
+    body = json_body(document)
+    if body is None:
+        if document.data.strip():
+            problem = misfit(document) or f"not JSON; save {SAVE_NODES} and {SAVE_PODS}"
+            raise SourceError(f"{document.name}: {problem}")
+        return
+    try:
+        yield _page(body), body
+    except msgspec.DecodeError:
+        yield from ((_page(value), value) for value in _values(bytes(body).decode()))
+
+
+def _page(value: bytes | memoryview) -> Page:
+    if value[:1] == b"[":
+        return Page(items=msgspec.json.decode(value, type=list[Raw]))
+    return msgspec.json.decode(value, type=Page)
+
+
+def _values(text: str) -> Iterator[bytes]:
+    """JSON values in a row, perhaps with a shell's prompts between and after them."""
+    decoder, end = json.JSONDecoder(object_pairs_hook=lambda pairs: None), 0
+    while gap := _ADJACENT.match(text, end) or _ON_A_LATER_LINE.search(text, end):
+        end = decoder.raw_decode(text, gap.end())[1]
+        yield text[gap.end() : end].encode()
+
+
+def _take(page: Page, raw: bytes | memoryview, objects: Objects) -> None:
+    # The API names the kind of a list's items once, and kubectl names it on each.
+    listed = page.kind.removesuffix("List")
+    if page.kind == "Status":
+        objects.metrics_failure = max(objects.metrics_failure, page.reason)
+    elif page.kind in _DECODERS:
+        _add(page.kind, Raw(raw), objects)
+        objects.whole.add(page.kind)
+    elif listed:
+        objects.begun.add(listed)
+        if not page.metadata.token:
+            objects.whole.add(listed)
+        for item in page.items or ():
+            _add(listed, item, objects)
+    elif page.items:
+        for item in page.items:
+            if kind := _kind(item):
+                objects.whole.add(kind)
+                _add(kind, item, objects)
+            else:
+                objects.malformed.add(hash(bytes(item)))
+    elif page.kind:
+        objects.whole.add("")
+
+
+def _kind(item: Raw) -> str:
+    try:
+        return msgspec.json.decode(item, type=_Kind).kind
+    except msgspec.DecodeError:
+        return ""
+
+
+def _add(kind: str, item: Raw, objects: Objects) -> None:
+    if kind not in _DECODERS:
+        return
+    try:
+        new = _DECODERS[kind].decode(item)
+    except msgspec.DecodeError:
+        objects.malformed.add(hash(bytes(item)))
+        return
+    known = objects.of_kind(kind)
+    key = f"{new.metadata.namespace}/{new.metadata.name}" if kind.startswith("Pod") else new.metadata.name
+    known[key] = max(known[key], new, key=_recency) if key in known else new
+
+
+def _recency(item: _Object) -> tuple[float, str, bytes]:
+    measured = seconds(item.timestamp) if isinstance(item, NodeMetrics | PodMetrics) else None
+    return measured or 0, item.metadata.resource_version.zfill(20), msgspec.json.encode(item)
+
+
+def _check_whole(objects: Objects) -> None:
+    for kind, noun, command in (("Node", "nodes", SAVE_NODES), ("Pod", "pods", SAVE_PODS)):
+        if kind in objects.whole:
+            continue
+        if kind in objects.begun:
+            raise SourceError(f"the list of {noun} lacks its last page; save {command} instead")
+        if "" not in objects.whole or (kind == "Node" and objects.pods):
+            raise SourceError(f"there is no list of {noun}; save {command} too")
