@@ -9,6 +9,10 @@ SETTINGS_BYTES = 16 << 20
 SNAPSHOT_BYTES = 1 << 30
 """One stored snapshot, after decompression."""
 
+NODES = 1_000_000
+JOBS = 4_000_000
+"""In one snapshot."""
+
 NODE_CORES = 65_536
 NODE_GPUS = 1024
 TOTAL_CORES = 16_000_000

@@ -5,9 +5,11 @@ Times are seconds (moments: since the epoch), sizes are bytes, ratios run from 0
 The records are stored by position, so a new field goes last and has a default.
 """
 
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+from mosaic import limits
 
 State = Literal["unknown", "down", "busy", "backfill", "claimed", "maintenance", "offline", "owner", "idle"]
 STATES: tuple[State, ...] = get_args(State)
@@ -19,7 +21,14 @@ JOB_STATES: tuple[JobState, ...] = get_args(JobState)
 Basis = Literal["measured", "rate", "estimated", "unknown"]
 BASES: tuple[Basis, ...] = get_args(Basis)
 
-Scalar = str | int | float | bool | None
+# The store checks these bounds as it decodes. NaN is outside every one of them.
+Text = Annotated[str, Meta(max_length=10_000)]
+Amount = Annotated[float, Meta(ge=0, le=1e15)]
+Moment = Annotated[float, Meta(ge=0, le=2e11)]
+Count = Annotated[int, Meta(ge=0, le=1 << 40)]
+Bytes = Annotated[int, Meta(ge=0, le=1 << 62)]
+
+Scalar = Text | int | float | bool | None
 
 NO_JOB = -1
 
@@ -32,7 +41,7 @@ class Run(Record, frozen=True):
     """Neighbouring cores of one node that are in the same state and serve the same job."""
 
     state: State
-    cores: float
+    cores: Amount
     job: int = NO_JOB
     """An index into `Snapshot.jobs`. A busy run without one belongs to a job that is hidden from us."""
     sharers: tuple[int, ...] = ()
@@ -45,33 +54,33 @@ class Gpu(Record, frozen=True):
     """One device. Its index is its place in `Node.gpus`."""
 
     state: State
-    model: str = ""
+    model: Text = ""
     job: int = NO_JOB
-    use: float | None = None
-    memory: int | None = None
-    memory_used: int | None = None
-    memory_peak: int | None = None
+    use: Amount | None = None
+    memory: Bytes | None = None
+    memory_used: Bytes | None = None
+    memory_peak: Bytes | None = None
 
 
 class Node(Record, frozen=True):
     """One machine. Its runs cover each of its cores once, in order; `mosaic.collector.tile` builds them."""
 
-    name: str
+    name: Text
     runs: tuple[Run, ...]
-    partitions: tuple[str, ...] = ()
+    partitions: tuple[Text, ...] = ()
     """The first is the one it is drawn under. Partition and site names are published."""
     glidein: bool = False
-    site: str = ""
-    load: float | None = None
-    memory: int | None = None
-    memory_free: int | None = None
+    site: Text = ""
+    load: Amount | None = None
+    memory: Bytes | None = None
+    memory_free: Bytes | None = None
     """What the scheduler can still hand out."""
-    memory_used: int | None = None
-    note: str = ""
-    status: str = ""
+    memory_used: Bytes | None = None
+    note: Text = ""
+    status: Text = ""
     """The scheduler's own word for the node's condition, such as MIXED+DRAIN."""
     gpus: tuple[Gpu, ...] = ()
-    threads: int = 1
+    threads: Count = 1
     """How many of its squares share one physical core."""
     transient: bool = False
     """It comes and goes by design, like a cloud node, so it is not missed when it vanishes."""
@@ -85,128 +94,132 @@ class Node(Record, frozen=True):
 class Part(Record, frozen=True):
     """What a job holds and uses on one of several nodes."""
 
-    cores: float
-    memory: int | None = None
-    gpus: int = 0
-    efficiency: float | None = None
-    resident: int | None = None
+    cores: Amount
+    memory: Bytes | None = None
+    gpus: Count = 0
+    efficiency: Amount | None = None
+    resident: Bytes | None = None
 
 
 class Table(Record, frozen=True):
     """Facts that only one scheduler has, ready to be shown as they are."""
 
-    title: str
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
+    title: Text
+    columns: tuple[Text, ...]
+    rows: tuple[tuple[Text, ...], ...]
 
 
 class Job(Record, frozen=True):
     """A job's current run, or its place in the queue. Amounts are totals over all its nodes."""
 
-    id: str
-    user: str
+    id: Text
+    user: Text
     state: JobState
-    cores: float
+    cores: Amount
     """Held; asked for, while it waits; 0 if it runs without a core of this source."""
-    nodes: tuple[str, ...] = ()
-    group: str = ""
-    name: str = ""
-    queue: str = ""
+    nodes: tuple[Text, ...] = ()
+    group: Text = ""
+    name: Text = ""
+    queue: Text = ""
     """The name of a `Queue`; of several, with commas between, where it may start in any of them."""
-    batch: str = ""
+    batch: Text = ""
     """Shared by the jobs of one array, cluster or the like; empty for a job on its own."""
-    type: str = ""
+    type: Text = ""
     """What sort of job it is, in a word: vanilla, parallel, batch, interactive."""
-    submitted: float | None = None
-    started: float | None = None
+    submitted: Moment | None = None
+    started: Moment | None = None
     """When this run began. With the id it identifies the run, so it must not wobble between snapshots."""
-    wall: float | None = None
+    wall: Amount | None = None
     """The age of this run, at `Snapshot.time`."""
-    cpu: float | None = None
-    cpu_wall: float | None = None
+    cpu: Amount | None = None
+    cpu_wall: Amount | None = None
     """The age of this run when `cpu` was read. The figure is `wall - cpu_wall` seconds old."""
-    efficiency: float | None = None
+    efficiency: Amount | None = None
     """Per core held. None exactly when the basis is unknown."""
     basis: Basis = "unknown"
-    memory: int | None = None
+    memory: Bytes | None = None
     """Asked for."""
-    resident: int | None = None
-    resident_peak: int | None = None
-    virtual: int | None = None
-    virtual_peak: int | None = None
-    limit: float | None = None
+    resident: Bytes | None = None
+    resident_peak: Bytes | None = None
+    virtual: Bytes | None = None
+    virtual_peak: Bytes | None = None
+    limit: Amount | None = None
     """The wall time that it is allowed."""
-    restarts: int = 0
+    restarts: Count = 0
     attributes: tuple[Scalar, ...] = ()
     """The scheduler's own values for `Snapshot.attributes`, in that order."""
-    gpus: int = 0
-    gpu_use: float | None = None
+    gpus: Count = 0
+    gpu_use: Amount | None = None
     """The mean over its devices."""
-    gpu_memory: int | None = None
-    gpu_memory_peak: int | None = None
-    gpu_model: str = ""
+    gpu_memory: Bytes | None = None
+    gpu_memory_peak: Bytes | None = None
+    gpu_model: Text = ""
     backfill: bool = False
-    reason: str = ""
+    reason: Text = ""
     """Why it waits or is held, in plain words and without paths or secrets."""
-    count: int = 1
+    count: Count = 1
     """The waiting jobs that this record stands for, as with the unstarted tasks of an array."""
-    node_count: int = 1
+    node_count: Count = 1
     """The nodes over which a waiting job may spread what it asks for."""
-    cores_measured: float | None = None
+    cores_measured: Amount | None = None
     """Set where the efficiency covers only this many of its cores; see `Run.measured`."""
     parts: tuple[Part, ...] = ()
     """One for each of `nodes`, where there are several."""
     tables: tuple[Table, ...] = ()
+    memory_limit: Bytes | None = None
+    """The most that it may use, where that is not what it asked for; 0 if nothing limits it."""
 
 
 class Queue(Record, frozen=True):
     """Where jobs wait: a partition, a submit host, a namespace."""
 
-    name: str
-    pending: int | None = 0
-    held: int | None = 0
+    name: Text
+    pending: Count | None = 0
+    held: Count | None = 0
     open: bool | None = True
-    note: str = ""
-    partition: str = ""
+    note: Text = ""
+    partition: Text = ""
     """Its jobs can run only on nodes of this partition; if empty, on any node of the source."""
 
 
 class Words(Struct, frozen=True):
     """How a scheduler's users say things. `{}` in a request stands for a whole number."""
 
-    queue: str = "queue"
-    order: str = "the scheduler's order"
+    queue: Text = "queue"
+    order: Text = "the scheduler's order"
     """The order of the waiting jobs, to follow "the head of the queue in"."""
-    ask_cores: str = ""
-    ask_memory: str = ""
+    ask_cores: Text = ""
+    ask_memory: Text = ""
     """In MiB, for each node."""
-    ask_gpus: str = ""
+    ask_gpus: Text = ""
     """For each node."""
 
 
 class Snapshot(Struct, frozen=True, kw_only=True, gc=False):
     """One source at one moment."""
 
-    time: float | None
+    time: Moment | None
     """That moment by the scheduler's clock; None if its output does not tell."""
-    nodes: tuple[Node, ...]
-    jobs: tuple[Job, ...] = ()
+    nodes: Annotated[tuple[Node, ...], Meta(max_length=limits.NODES)]
+    jobs: Annotated[tuple[Job, ...], Meta(max_length=limits.JOBS)] = ()
     """Every running and suspended job, then the head of the queue in the scheduler's order."""
-    pending: int | None = None
+    pending: Count | None = None
     """Exact, with array tasks counted one by one, however few of them are in `jobs`."""
-    held: int | None = None
-    queues: tuple[Queue, ...] = ()
-    attributes: tuple[str, ...] = ()
+    held: Count | None = None
+    queues: Annotated[tuple[Queue, ...], Meta(max_length=limits.NODES)] = ()
+    attributes: tuple[Text, ...] = ()
     """The names of the values in `Job.attributes`."""
     words: Words = Words()
-    skipped: int = 0
+    skipped: Count = 0
     """Malformed records that were left out."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Text, ...] = ()
     """What is missing from the picture and how to get it, a line each. Only admins see them."""
     memo: bytes = b""
     """Whatever the collector wants to find in `previous` next time."""
     samples: bytes = b""
     """Earlier CPU readings of the jobs. mosaic fills this in; a collector leaves it empty."""
+    simulated: bool = False
+    """Made up by the demo. Every page and picture says so."""
 
 
 class Reading(Struct, frozen=True, kw_only=True, gc=False):

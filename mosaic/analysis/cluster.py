@@ -117,6 +117,15 @@ class JobColumns:
         return self._numbers[field]
 
     @cached_property
+    def batch(self) -> Labels:
+        return labels(self._jobs, "batch")
+
+    @cached_property
+    def wasted_core_hours(self) -> Floats:
+        """The judged cores that it has left unused, over this run so far."""
+        return self.judged_cores * np.maximum(1 - self.efficiency, 0) * self.wall / 3600
+
+    @cached_property
     def recent(self) -> Floats:
         """The efficiency over about the last half hour."""
         return np.concatenate([np.empty(0), *(recent_efficiency(source.snapshot) for source in self._sources)])
@@ -128,6 +137,7 @@ class Cluster:
     def __init__(self, readings: Sequence[Reading], config: Config, now: float) -> None:
         self.config = config
         self.now = now
+        self.simulated = any(reading.snapshot.simulated for reading in readings if reading.snapshot)
         self.sources: list[Status] = []
         self.jobs: list[Job] = []
         for reading in readings:

@@ -35,6 +35,11 @@ class Labels:
         changed = Labels.of(map(rename, self.names))
         return Labels(changed.names, changed.codes[self.codes])
 
+    def ordered(self, key: Callable[[str], str]) -> "Labels":
+        """The same column with its names sorted, so that codes sort as names do."""
+        order = sorted(range(len(self.names)), key=lambda code: key(self.names[code]))
+        return Labels([self.names[code] for code in order], np.argsort(np.array(order, np.int64))[self.codes])
+
     def where(self, test: Callable[[str], object]) -> Flags:
         """Which rows have a name that passes the test."""
         return np.array([bool(test(name)) for name in self.names], bool)[self.codes]

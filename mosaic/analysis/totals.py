@@ -42,6 +42,7 @@ class Summary(Totals, frozen=True, kw_only=True):
     time: str
     jobs: dict[str, int | None]
     sources: list[SourceSummary]
+    simulated: bool
 
 
 def totals(cluster: Cluster, nodes: Flags) -> Totals:
@@ -85,6 +86,7 @@ def summary(cluster: Cluster) -> Summary:
         time=format_time(data_time(cluster)),
         jobs=job_counts(cluster, cluster.sources),
         sources=[_source_summary(source, cluster.now) for source in cluster.sources],
+        simulated=cluster.simulated,
     )
 
 

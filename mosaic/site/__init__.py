@@ -1,0 +1,1 @@
+"""From a cluster to the files of the two sites."""

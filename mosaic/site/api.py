@@ -1,0 +1,102 @@
+"""The files for scripts. docs/api.md describes them."""
+
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+from msgspec import Struct, structs
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import exact
+from mosaic.analysis.totals import Summary
+from mosaic.model import STATES
+from mosaic.units import format_number
+
+
+class _NodeRow(Struct, gc=False):
+    name: str
+    source: str
+    partition: str | None
+    glidein: bool
+    note: str | None
+    cores: dict[str, float]
+    site: str | None
+    counted: bool
+
+
+class _JobRow(Struct, gc=False):
+    id: str
+    source: str
+    user: str
+    state: str
+    cores: float
+    nodes: tuple[str, ...]
+    wall_seconds: float | None
+    cpu_seconds: float | None
+    efficiency: float | None
+    basis: str
+    group: str
+    count: int
+    recent_efficiency: float
+
+
+def as_json(value: object) -> bytes:
+    """NaN becomes null."""
+    return msgspec.json.encode(value) + b"\n"
+
+
+def public_summary(summary: Summary) -> Summary:
+    """Errors and warnings name hosts, users and paths."""
+    sources = [structs.replace(source, error=None, warnings=()) for source in summary.sources]
+    return structs.replace(summary, sources=sources)
+
+
+def efficiency_text(summary: Summary) -> bytes:
+    """`effcy.txt`."""
+    percent = "unknown" if summary.efficiency is None else format_number(summary.efficiency * 100, 1).replace(",", "")
+    return f"{percent}\n".encode()
+
+
+def nodes_json(cluster: Cluster) -> bytes:
+    # Most nodes have the same counts as many others, and can share one dict.
+    shared: dict[bytes, dict[str, float]] = {}
+
+    def counts(row: bytes) -> dict[str, float]:
+        if row not in shared:
+            cores = np.frombuffer(row).tolist()
+            shared[row] = {"total": exact(sum(cores)), **dict(zip(STATES, map(exact, cores), strict=True))}
+        return shared[row]
+
+    rows = cluster.cores.view(f"V{8 * len(STATES)}").ravel().tolist()
+    sources = [cluster.sources[number].name for number in cluster.node.source.tolist()]
+    columns = zip(cluster.nodes, sources, cluster.node.partition.tolist(), rows, cluster.counted.tolist(), strict=True)
+    return as_json(
+        [
+            _NodeRow(
+                node.name,
+                source,
+                partition or None,
+                node.glidein,
+                node.note or None,
+                counts(row),
+                node.site or None,
+                counted,
+            )
+            for node, source, partition, row, counted in columns
+        ]
+    )
+
+
+def jobs_json(cluster: Cluster) -> bytes:
+    users, recent = cluster.job.user.tolist(), cluster.job.recent.round(6).tolist()
+
+    def rows() -> Iterator[_JobRow]:
+        for source in cluster.sources:
+            name = source.name
+            for job, user, lately in zip(source.snapshot.jobs, users[source.jobs], recent[source.jobs], strict=True):
+                yield _JobRow(
+                    job.id, name, user, job.state, job.cores, job.nodes, job.wall, job.cpu,
+                    job.efficiency, job.basis, job.group, job.count, lately,
+                )  # fmt: skip
+
+    return as_json(list(rows()))

@@ -1,0 +1,120 @@
+"""What admin pages load on demand: columns over all jobs and nodes, and their records in shards."""
+
+import re
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+import numpy as np
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Floats, Ints, Labels, ratio
+from mosaic.config.findings import KINDS
+from mosaic.findings.report import Findings
+from mosaic.findings.wording import TITLES
+from mosaic.hosts import natural_key
+from mosaic.model import BASES, JOB_STATES, Gpu, Job, Node, Part, Record, Table
+from mosaic.site.scripts import script
+from mosaic.site.views import run_shades
+
+_SHARD = 1000
+_MOST_SHARDS = 600
+_NO_STEP = 255
+_WEEK_MINUTES = 7 * 24 * 60
+
+
+def detail_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, bytes]]:
+    job = cluster.job
+    shard = max(_SHARD, -(-(len(cluster.jobs) + len(cluster.nodes)) // _MOST_SHARDS))
+    of_job, of_node = (
+        _finding_rows(findings.of_job, len(cluster.jobs)),
+        _finding_rows(findings.of_node, len(cluster.nodes)),
+    )
+    texts = Labels.of(map("\0".join, map(attrgetter("kind", "evidence", "advice"), findings.rows)))
+    text = np.append(texts.codes, -1)
+    kind = np.array([*(KINDS.index(name.partition("\0")[0]) + 1 for name in texts.names), 0])[text]
+    yield "index.js", script(_index(cluster, shard, kind[of_job], kind[of_node]))
+    yield "ids.js", script({"ids": list(map(attrgetter("id"), cluster.jobs)), "batch": job.batch})
+    figures = {name: job.numbers(name) for name in ("cores", "wall", "cpu", "memory", "resident", "gpus")}
+    figures["wasted"] = np.where(job.judged_cores > 0, job.wasted_core_hours, np.nan)
+    yield (
+        "figures.js",
+        script(
+            {
+                "count": job.numbers("count").astype(np.int64),
+                **{name: _short(column) for name, column in figures.items()},
+            }
+        ),
+    )
+    advice = {"texts": [name.split("\0", 2) for name in texts.names], "job": text[of_job], "node": text[of_node]}
+    yield "advice.js", script(advice)
+    for name, records in (("jobs", cluster.jobs), ("nodes", cluster.nodes)):
+        for number, first in enumerate(range(0, len(records), shard)):
+            yield f"{name}-{number}.js", script(records[first : first + shard])
+
+
+def _index(cluster: Cluster, shard: int, job_finding: Ints, node_finding: Ints) -> dict[str, object]:
+    job, run, gpu = cluster.job, cluster.run, cluster.gpu
+    names = list(map(attrgetter("name"), cluster.nodes))
+    memory = np.where(np.isnan(job.numbers("resident")), job.numbers("resident_peak"), job.numbers("resident"))
+    return {
+        "shard": shard,
+        "fields": {record.__name__: _fields(record) for record in (Job, Node, Gpu, Part, Table)},
+        "sources": [
+            {
+                "name": s.name,
+                "attributes": s.snapshot.attributes,
+                "queue": s.snapshot.words.queue,
+                "time": s.snapshot.time,
+            }
+            for s in cluster.sources
+        ],
+        "findings": [[kind, TITLES[kind]] for kind in KINDS],
+        "jobs": {
+            "source": Labels([source.name for source in cluster.sources], job.source),
+            "state": Labels(list(JOB_STATES), job.state),
+            "basis": Labels(list(BASES), job.basis),
+            **{key: getattr(job, key).ordered(natural_key) for key in ("user", "group", "type", "site", "queue")},
+            "judged": _short(job.judged_cores),
+            "efficiency": _short(job.efficiency),
+            "recent": _short(job.recent),
+            "finding": job_finding,
+            "memoryStep": _steps(ratio(memory, job.numbers("memory"))),
+            "ageStep": _steps(np.log(np.maximum(job.wall / 60, 1)) / np.log(_WEEK_MINUTES)),
+        },
+        "nodes": {
+            "names": names,
+            "rack": _racks(names, cluster.config.rack),
+            "finding": node_finding,
+            "loadStep": _steps(ratio(cluster.node.load, 1.5 * cluster.cores.sum(axis=1))),
+        },
+        "cores": {"job": run.job, "sharers": run.sharers, "recentShade": run_shades(cluster, job.recent)},
+        "gpus": {"job": gpu.job, "sharers": {}},
+    }
+
+
+def _fields(record: type[Record]) -> list[tuple[str, object]]:
+    """Names and defaults, with which a page reads records that are stored by position."""
+    defaults = (None,) * (len(record.__struct_fields__) - len(record.__struct_defaults__)) + record.__struct_defaults__
+    return list(zip(record.__struct_fields__, defaults, strict=True))
+
+
+def _finding_rows(rows: dict[int, int], count: int) -> Ints:
+    column = np.full(count, -1)
+    column[list(rows)] = list(rows.values())
+    return column
+
+
+def _short(column: Floats) -> object:
+    return column.astype(np.float32)
+
+
+def _steps(shares: Floats) -> Ints:
+    """Where on a ramp each share lies."""
+    return np.where(np.isnan(shares), _NO_STEP, np.rint(shares.clip(0, 1) * 100)).astype(np.int64)
+
+
+def _racks(names: Sequence[str], pattern: str) -> Labels | None:
+    if not pattern:
+        return None
+    found = map(re.compile(pattern).search, names)
+    return Labels.of((match[min(match.re.groups, 1)] or "") if match else "" for match in found).ordered(natural_key)

@@ -1,0 +1,107 @@
+"""Where each square of a view goes in a picture.
+
+A node is a tile, tiles fill shelves with a cell between them, and a group of shelves has a heading. The page
+does the same for the shape of its window, in templates/js/layout.js.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mosaic.analysis.columns import Ints
+from mosaic.site.views import Strip
+
+_HEADING_PIXELS = (190, 30)
+_MOST_HEADINGS = 80
+_PITCHES = (*range(48, 12, -2), *range(12, 0, -1))
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    x: int
+    y: int
+    """The first row of cells below it."""
+    width: int
+
+
+@dataclass(frozen=True)
+class Grid:
+    runs: NDArray[np.int32]
+    """For each cell, its row in the strip, or -1."""
+    pitch: int
+    """The pixels from one cell to the next."""
+    headings: list[Heading]
+
+
+def lay_out(strip: Strip, width: int, height: int) -> Grid:
+    """The grid with the largest squares that fits these pixels. At one pixel a cell, it grows past them instead."""
+    tiles = _Tiles(strip)
+    area = float(((tiles.width + 1) * (tiles.rows[tiles.group] + 1)).sum())
+    for pitch in (pitch for pitch in _PITCHES if pitch == 1 or area * pitch**2 <= width * height):
+        columns = max(width // pitch, int(math.sqrt(area * width / height)), int(tiles.width.max(initial=1)))
+        x, y, headings, rows = tiles.place(columns, pitch)
+        if rows * pitch <= height and columns * pitch <= width:
+            break
+    return Grid(tiles.paint(x, y, columns, max(rows, 1)), pitch, headings)
+
+
+class _Tiles:
+    """The part of each node that lies in one group."""
+
+    def __init__(self, strip: Strip) -> None:
+        self.order = np.argsort(strip.group.codes, kind="stable").astype(np.int32)
+        node, group, millis = strip.node[self.order], strip.group.codes[self.order], strip.millis[self.order]
+        begins = (np.diff(node, prepend=-1) != 0) | (np.diff(group, prepend=-1) != 0)
+        first, tile = np.flatnonzero(begins), np.cumsum(begins) - 1
+        # A square belongs to the run that covers its left edge.
+        end = np.cumsum(millis)
+        end -= (end - millis)[first][tile]
+        self.squares = (end + 999) // 1000 - (end - millis + 999) // 1000
+        self.size = np.bincount(tile, self.squares, len(first)).astype(np.int64)
+        present, starts, self.group = np.unique(group[first], return_index=True, return_inverse=True)
+        self.names = [strip.group.names[code] for code in present.tolist()]
+        self.spans = list(zip(starts.tolist(), [*starts[1:].tolist(), len(first)], strict=False))
+        self.rows = np.array([_tile_rows(self.size[start:stop]) for start, stop in self.spans], np.int64)
+        self.width = -(-self.size // self.rows[self.group])
+
+    def place(self, columns: int, pitch: int) -> tuple[Ints, Ints, list[Heading], int]:
+        """The corner of each tile, the headings, and the rows of cells in all."""
+        titled = len(self.names) <= _MOST_HEADINGS
+        least, above = (math.ceil(pixels / pitch) for pixels in _HEADING_PIXELS) if titled else (1, 1)
+        x, y = np.zeros_like(self.size), np.zeros_like(self.size)
+        right = np.cumsum(self.width + 1)
+        left = right - self.width - 1
+        headings, at_x, top, bottom = [], 0, 0, 0
+        for name, (start, stop), rows in zip(self.names, self.spans, self.rows.tolist(), strict=True):
+            wide = min(max(int(right[stop - 1] - left[start]) - 1, least), columns)
+            if at_x + wide > columns:
+                at_x, top = 0, bottom
+            shelf = top + above
+            headings.append(Heading(name, at_x, shelf, wide))
+            while start < stop:
+                end = min(int(np.searchsorted(right, left[start] + wide + 1, side="right")), stop)
+                x[start:end], y[start:end] = at_x + left[start:end] - left[start], shelf
+                start, shelf = end, shelf + rows + 1
+            at_x, bottom = at_x + wide + 3, max(bottom, shelf)
+        return x, y, headings if titled else [], bottom
+
+    def paint(self, x: Ints, y: Ints, columns: int, rows: int) -> NDArray[np.int32]:
+        """Each tile is filled row by row."""
+
+        def for_squares(values: Ints) -> NDArray[np.int32]:
+            return np.repeat(values.astype(np.int32), self.size)
+
+        number = np.arange(self.size.sum(), dtype=np.int32) - for_squares(np.cumsum(self.size) - self.size)
+        down, across = np.divmod(number, for_squares(self.width))
+        cells = np.full(rows * columns, -1, np.int32)
+        cells[for_squares(y * columns + x) + down * columns + across] = np.repeat(self.order, self.squares)
+        return cells.reshape(rows, columns)
+
+
+def _tile_rows(sizes: Ints) -> int:
+    """A power of two that makes the typical tile about square, and the largest no wider than 16 to 1."""
+    typical = max(float(np.median(sizes)), float(sizes.max()) / 16, 1)
+    return 1 << int(math.log2(typical) / 2)

@@ -1,0 +1,123 @@
+"""The HTML of one of the two sites."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+
+from mosaic import units
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.totals import Summary, data_time
+from mosaic.findings.report import Tally
+from mosaic.site import assets, palette
+from mosaic.site.badges import Badges, Mark
+from mosaic.site.pictures import picture_names
+from mosaic.site.scripts import script
+from mosaic.site.views import View, Wall
+
+_DETAILS = {
+    "users": "Users",
+    "queues": "Queues",
+    "findings": "Findings",
+    "history": "History",
+    "jobs": "Jobs",
+    "job": "Job",
+    "node": "Node",
+}
+
+
+@dataclass(frozen=True)
+class Private:
+    """What the head of an admin page has, and a public one must not."""
+
+    badges: Badges
+    findings: Tally
+
+
+@dataclass(frozen=True)
+class Pages:
+    cluster: Cluster
+    wall: Wall
+    summary: Summary
+    generation: str
+    trend: float | None
+    frames: list[int]
+    private: Private | None
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        def page(template: str, **more: object) -> bytes:
+            return _environment().get_template(template).render(site=self, **more).encode()
+
+        for key, view in {**self.wall.views, "index": self.wall.opening}.items():
+            view = self.wall.opening if key == "wall" else view
+            yield self.address(key), page("wall.html", view=view, page=view.key, heading=view.title)
+        for name, heading in _DETAILS.items() if self.private else ():
+            yield f"{name}.html", page("details.html", page=name, heading=heading)
+
+    def status_script(self) -> bytes:
+        """All that an open page needs to take on this generation."""
+        interval = min((source.interval for source in self.cluster.sources), default=self.cluster.config.interval)
+        return script(
+            {
+                "code": assets.version(),
+                "time": self.time,
+                "interval": interval,
+                "fragments": self.fragments,
+                "frames": self.frames,
+                "views": {
+                    key: {"title": view.title, "address": self.address(key), "empty": "" if view.size else view.empty}
+                    for key, view in self.wall.views.items()
+                },
+                "marks": self.private and self.private.badges.marks,
+                "badges": self.private and self.private.badges.of_run,
+            }
+        )
+
+    @cached_property
+    def fragments(self) -> dict[str, dict[str, str]]:
+        """The parts of pages that change with the data: for each view, and for all, the HTML inside each element."""
+        macro = vars(_environment().get_template("fragments.html").make_module({"site": self}))
+        by_view = {
+            key: {part: str(macro[part](view)) for part in ("headline", "legend")}
+            for key, view in self.wall.views.items()
+        }
+        return {"all": {part: str(macro[part]()) for part in ("tabs", "age", "notices")}, **by_view}
+
+    @property
+    def time(self) -> float:
+        return data_time(self.cluster)
+
+    def address(self, view: str) -> str:
+        return f"{view}.html" if view != "wall" else "mosaic.html" if self.private else "sysview.html"
+
+    def marks(self, view: View) -> list[Mark]:
+        """The badges that appear in a view."""
+        if not self.private or view.key == "gpu":
+            return []
+        marks, of_run = self.private.badges
+        shown = np.zeros(len(self.cluster.nodes), bool)
+        shown[view.strip.node] = True
+        counts = np.bincount(of_run[shown[self.wall.cores.node]], minlength=len(marks) + 1)
+        return [mark for mark, count in zip(marks, counts[1:], strict=True) if count]
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(lambda name: assets.read(f"html/{name}")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(code=assets.version(), palette=palette, picture_names=picture_names)
+    environment.filters.update(
+        number=units.format_number,
+        percent=units.format_percent,
+        of=units.format_count,
+        iso=units.format_time,
+        local=units.format_local_time,
+    )
+    return environment

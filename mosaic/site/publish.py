@@ -1,0 +1,168 @@
+"""Writing a site so that no reader meets it half-written, and removing only what mosaic itself wrote.
+
+Each run is a generation, with a folder of its own under `data/`. Files with fixed names wait there until both sites
+are complete, and are then renamed into place, pages last. The folder's ledger names every file before it is made.
+"""
+
+import contextlib
+import grp
+import os
+import re
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from mosaic.config import Config
+from mosaic.errors import PublishError
+from mosaic.files import make_folder
+
+POINTER = "data/current.js"
+"""Names the generation that open pages should move to. It is renamed last of all."""
+
+_LEDGER = ".written-1"
+_GENERATION = re.compile(r"\d{8}T\d{6}-[0-9a-f]{6}")
+_KEEP_INTERVALS = 3
+_KEEP_AT_MOST = 12
+
+
+class Folder:
+    """`public/` or `admin/`, while one generation is written into it."""
+
+    def __init__(self, root: Path, generation: str, mode: int, group: int = -1) -> None:
+        self._root, self._mode, self._group = root, mode, group
+        self._own = f"data/{generation}"
+        self._made: set[Path] = set()
+        self._staged: dict[str, str] = {}
+
+    def begin(self) -> None:
+        self._make_folder(self._root / self._own)
+        self._write(f"{self._own}/{_LEDGER}", b"")
+
+    def put_data(self, name: str, data: bytes) -> None:
+        """Add a file to this generation's own folder."""
+        self._note(f"{self._own}/{name}")
+        self._write(f"{self._own}/{name}", data)
+
+    def put(self, path: str, data: bytes) -> None:
+        """Add a file with a fixed name."""
+        self._make_folder((self._root / path).parent)
+        waiting = f".staged-{len(self._staged)}"
+        self._note(path)
+        self.put_data(waiting, data)
+        self._staged[path] = f"{self._own}/{waiting}"
+
+    def put_once(self, path: str, make: Callable[[], bytes]) -> None:
+        """Add a file whose name stands for its content, unless an earlier run has."""
+        with contextlib.suppress(FileNotFoundError):
+            found = (self._root / path).stat()
+            if found.st_size and found.st_mode & 0o777 == self._mode & 0o666 and self._group in (-1, found.st_gid):
+                self._note(path)
+                return
+        self.put(path, make())
+
+    def commit(self) -> None:
+        for path in sorted(self._staged, key=lambda path: (path == POINTER, path.endswith(".html"))):
+            (self._root / self._staged.pop(path)).replace(self._root / path)
+
+    def abandon(self) -> None:
+        self._remove(self._root / self._own, lambda path: path.startswith(self._own))
+
+    def prune(self, now: float, keep_seconds: float) -> None:
+        """Remove old generations, and the files with fixed names that no remaining generation has written."""
+        try:
+            pointer = (self._root / POINTER).read_text(errors="replace")
+        except FileNotFoundError:
+            return
+        ledgers = [path for path in self._root.glob(f"data/*/{_LEDGER}") if _GENERATION.fullmatch(path.parent.name)]
+        written = {ledger.parent: ledger.stat().st_mtime for ledger in ledgers}
+        newest_first = sorted(written, key=lambda folder: abs(now - written[folder]))
+        # A run that was killed among its renames has left pages that point to it, until the next run commits.
+        live = max((moment for folder, moment in written.items() if folder.name in pointer), default=float("inf"))
+        committed = self._own.removeprefix("data/") in pointer
+        old = [
+            folder
+            for rank, folder in enumerate(newest_first)
+            if folder.name not in pointer and (committed or written[folder] < live)
+            if rank >= _KEEP_AT_MOST or abs(now - written[folder]) > keep_seconds
+        ]
+        kept = {path for folder in written if folder not in old for path in _ledger(folder)} if old else set()
+        for folder in old:
+            self._remove(folder, lambda path: path not in kept)
+
+    def _remove(self, folder: Path, unwanted: Callable[[str], bool]) -> None:
+        for path in filter(unwanted, _ledger(folder)):
+            (self._root / path).unlink(missing_ok=True)
+        (folder / _LEDGER).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # someone else has put a file there
+            folder.rmdir()
+
+    def _note(self, path: str) -> None:
+        with (self._root / self._own / _LEDGER).open("a") as ledger:
+            ledger.write(path + "\n")
+
+    def _write(self, path: str, data: bytes) -> None:
+        with open(self._root / path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            os.fchown(file.fileno(), -1, self._group)
+            os.fchmod(file.fileno(), self._mode & 0o666)
+            file.write(data)
+
+    def _make_folder(self, folder: Path) -> None:
+        if folder not in self._made:
+            if folder != self._root:
+                self._make_folder(folder.parent)
+            folder.mkdir(0o700, exist_ok=True)
+            os.chown(folder, -1, self._group)
+            folder.chmod(self._mode)
+            self._made.add(folder)
+
+
+@contextlib.contextmanager
+def publishing(config: Config) -> Iterator[tuple[str, Folder, Folder]]:
+    """A new generation's name, and the public and admin folders. What is put in them appears if the block succeeds."""
+    now = time.time()
+    generation = time.strftime("%Y%m%dT%H%M%S-", time.gmtime(now)) + secrets.token_hex(3)
+    group = _group_id(config.web_group)
+    public = Folder(config.out / "public", generation, 0o755)
+    admin = Folder(config.out / "admin", generation, 0o700 if group == -1 else 0o750, group)
+    keep = max(_KEEP_INTERVALS * config.interval, 60)
+    try:
+        make_folder(config.out)
+        try:
+            for folder in (public, admin):
+                folder.prune(now, keep)  # first too, as the disk may be full of them
+                folder.begin()
+            yield generation, public, admin
+        except BaseException:
+            for folder in (public, admin):
+                with contextlib.suppress(OSError):
+                    folder.abandon()
+            raise
+        for folder in (public, admin):
+            folder.commit()
+        for folder in (public, admin):
+            folder.prune(now, keep)
+    except OSError as error:
+        where = error.filename or config.out
+        raise PublishError(f"cannot write {where}: {error.strerror}; fix that, or change `out`") from None
+
+
+def _group_id(name: str) -> int:
+    if not name:
+        return -1
+    try:
+        group = grp.getgrnam(name).gr_gid
+    except KeyError:
+        raise PublishError(f"there is no group {name!r}; set `web_group` to the web server's group") from None
+    if os.geteuid() and group not in (os.getegid(), *os.getgroups()):
+        raise PublishError(f"cannot give admin/ to the group {name!r} (`web_group`); add this user to that group")
+    return group
+
+
+def _ledger(folder: Path) -> list[str]:
+    """The paths that a generation wrote. A last line without its end was cut off, and names nothing of ours."""
+    try:
+        *lines, _ = (folder / _LEDGER).read_text(errors="replace").split("\n")
+    except FileNotFoundError:
+        return []
+    return [line for line in lines if re.fullmatch(r"[\w.-]+(/[\w.-]+)*", line) and ".." not in line]

@@ -1,0 +1,49 @@
+"""What a page needs to draw the wall. It holds nothing private, so both sites and the replay's frames share it."""
+
+import numpy as np
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Labels
+from mosaic.hosts import natural_key
+from mosaic.model import STATES
+from mosaic.site import palette
+from mosaic.site.scripts import script
+from mosaic.site.views import Strip, Wall
+
+FORMAT = 1
+"""Frames are stored in this form. It changes with the fields below, and with the order of the palette's shades."""
+
+
+def squares_script(cluster: Cluster, wall: Wall) -> bytes:
+    node = cluster.node
+
+    def strip(runs: Strip) -> dict[str, object]:
+        per_node = np.bincount(runs.node, minlength=len(cluster.nodes))
+        return {"perNode": per_node, "millis": runs.millis, "shade": runs.shade, "estimated": runs.estimated}
+
+    nodes = {
+        "glidein": node.glidein,
+        "home": wall.home,
+        "source": Labels([source.name for source in cluster.sources], node.source),
+        "partition": node.partition.ordered(natural_key),
+        "site": node.site.ordered(natural_key),
+    }
+    gpus = {**strip(wall.gpus), "model": wall.gpus.group}
+    return script({"format": FORMAT, "nodes": nodes, "cores": strip(wall.cores), "gpus": gpus})
+
+
+def colours_script() -> bytes:
+    return script(
+        {
+            "states": STATES,
+            "named": palette.NAMED,
+            "steps": palette.STEPS,
+            "background": palette.BACKGROUND,
+            "outline": palette.OUTLINE,
+            "palettes": {name: palette.table(name) for name in palette.PALETTES},
+            "ramps": {
+                "user": palette.distinct(),
+                **{name: palette.ramp(stops) for name, stops in palette.RAMPS.items()},
+            },
+        }
+    )

@@ -1,0 +1,134 @@
+"""The four views of the wall: which squares each shows, in which groups, and what its legend counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Flags, Floats, Ints, Labels, exact, sum_by
+from mosaic.analysis.totals import Totals, totals
+from mosaic.hosts import natural_key
+from mosaic.model import BASES, STATES
+from mosaic.site import palette
+
+_BUSY, _BACKFILL, _IDLE = (STATES.index(state) for state in ("busy", "backfill", "idle"))
+
+LEGEND_ORDER = ("busy", "backfill", "claimed", "idle", "owner", "offline", "maintenance", "down", "unknown")
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Runs of squares, node by node."""
+
+    node: Ints
+    state: Ints
+    millis: Ints
+    """Thousandths of a square, so that fractions add up exactly."""
+    shade: Ints
+    estimated: Flags
+    group: Labels
+
+    def where(self, keep: Flags) -> "Strip":
+        columns = (self.node, self.state, self.millis, self.shade)
+        group = Labels(self.group.names, self.group.codes[keep])
+        node, state, millis, shade = (column[keep] for column in columns)
+        return Strip(node, state, millis, shade, self.estimated[keep], group)
+
+
+@dataclass(frozen=True)
+class View:
+    key: str
+    """Names its page and its pictures."""
+    title: str
+    unit: str
+    strip: Strip
+    totals: Totals
+    """The figures above it."""
+    empty: str
+    """What to say if it has no squares."""
+
+    @property
+    def legend(self) -> dict[str, float]:
+        """Its squares by state. They add up to all that it shows."""
+        counts = sum_by(self.strip.state, self.strip.millis / 1000, len(STATES))
+        shown = ("busy", "backfill") if self.key == "sugar" else LEGEND_ORDER
+        return {state: exact(counts[STATES.index(state)]) for state in shown}
+
+    @property
+    def size(self) -> float:
+        return exact(int(self.strip.millis.sum()) / 1000)
+
+    def shade_name(self, state: str) -> str:
+        """Which of `palette.NAMED` stands for a state in this view."""
+        return "unclaimed" if (self.key, state) == ("glidein", "idle") else state
+
+
+class Wall:
+    """The squares of a cluster, and the views of them."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.home = _homes(cluster)
+        """For each node, the group that it is drawn in unless the reader chooses another."""
+        self.cores = _core_strip(cluster, self.home)
+        self.gpus = _gpu_strip(cluster)
+        glidein = cluster.node.glidein
+        self.only_glideins = bool(len(glidein) and glidein.all())
+        on_glidein = glidein[self.cores.node]
+        working = np.isin(self.cores.state, (_BUSY, _BACKFILL)) & (on_glidein == self.only_glideins)
+        whole = totals(cluster, cluster.counted)
+        no_nodes = "Every node is a glidein." if self.only_glideins else "No machines are reported."
+        views = (
+            View("wall", "Wall", "core", self.cores.where(~on_glidein), whole, no_nodes),
+            View("sugar", "Running", "core", self.cores.where(working), whole, "No job is running."),
+            View("glidein", "Glideins", "core", self.cores.where(on_glidein), totals(cluster, glidein), "No glideins."),
+            View("gpu", "GPUs", "GPU", self.gpus, whole, "No GPUs are reported."),
+        )
+        self.views = {view.key: view for view in views}
+
+    @property
+    def opening(self) -> View:
+        """The view of the front page."""
+        return self.views["glidein" if self.only_glideins else "wall"]
+
+
+def run_shades(cluster: Cluster, efficiency: Floats) -> Ints:
+    """The shade of every run, given an efficiency for every job."""
+    run = cluster.run
+    of_job = np.append(palette.shades(cluster.job.wall, efficiency), palette.NO_FIGURE)[run.job]
+    busy = np.where(run.measured | (of_job == palette.YOUNG), of_job, palette.NO_FIGURE)
+    unclaimed = (run.state == _IDLE) & cluster.node.glidein[run.node]
+    return np.select((run.state == _BUSY, unclaimed), (busy, palette.UNCLAIMED), run.state)
+
+
+def _core_strip(cluster: Cluster, home: Labels) -> Strip:
+    run = cluster.run
+    estimated = np.append(cluster.job.basis == BASES.index("estimated"), False)[run.job] & (run.state == _BUSY)
+    millis = np.rint(run.cores * 1000).astype(np.int64)
+    shade = run_shades(cluster, cluster.job.efficiency)
+    return Strip(run.node, run.state, millis, shade, estimated, Labels(home.names, home.codes[run.node]))
+
+
+def _gpu_strip(cluster: Cluster) -> Strip:
+    gpu = cluster.gpu
+    count = len(gpu.node)
+    by_use = palette.shades(np.full(count, float(palette.PLAIN_AGE)), gpu.use.clip(0, 1))
+    model = gpu.model.renamed(lambda name: name or "unknown model").ordered(natural_key)
+    shade = np.where(gpu.state == _BUSY, by_use, gpu.state)
+    return Strip(gpu.node, gpu.state, np.full(count, 1000), shade, np.zeros(count, bool), model)
+
+
+def _homes(cluster: Cluster) -> Labels:
+    """Source and partition; for a glidein, its site. Sources keep the order of the config."""
+    node, sources = cluster.node, cluster.sources
+    span = len(node.partition.names)
+    keys = np.where(node.glidein, -1 - node.site.codes, node.source * span + node.partition.codes)
+    distinct, codes = np.unique(keys, return_inverse=True)
+    places: list[tuple[int, str]] = []
+    for key in distinct.tolist():
+        if key < 0:
+            places.append((len(sources), node.site.names[-1 - key] or "unknown site"))
+        else:
+            source, partition = sources[key // span].name, node.partition.names[key % span]
+            places.append((key // span, f"{source} / {partition}" if partition else source))
+    rank = {name: f"{number:09}{natural_key(name)}" for number, name in places}
+    return Labels([name for _, name in places], codes).renamed(str).ordered(rank.__getitem__)
