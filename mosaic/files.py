@@ -40,7 +40,7 @@ def make_folder(path: Path, mode: int = 0o755) -> Path:
             if not path.is_dir():
                 raise NotADirectoryError(errno.ENOTDIR, f"{path} is not a folder") from None
         else:
-            path.chmod(mode | path.stat().st_mode & 0o2000)
+            path.chmod(mode)
     return path
 
 

@@ -53,8 +53,9 @@ verbose_option = click.option(
 )
 timings_option = click.option("-t", "--timings", "show_timings", is_flag=True, help="Print how long each stage took.")
 source_option = click.option(
-    "--source", "names", metavar="NAME", multiple=True, help="Collect only this source. May be repeated."
+    "--source", "names", metavar="NAME", multiple=True, help="Ask only this source. May be repeated."
 )
+render_only_option = click.option("--render-only", is_flag=True, help="Ask no scheduler, as other hosts do.")
 out_option = click.option(
     "--out",
     type=click.Path(path_type=Path, readable=False),
@@ -63,7 +64,7 @@ out_option = click.option(
 )
 
 
-def load(config_file: Path | None, out: Path | None = None, *, detect: bool = True) -> "Config":
+def load(config_file: Path | None, out: Path | None = None, *, need_sources: bool = True) -> "Config":
     """The named config, or the usual one, or the defaults. If it lists no source, it gets this host's schedulers."""
     from msgspec import structs
 
@@ -72,8 +73,8 @@ def load(config_file: Path | None, out: Path | None = None, *, detect: bool = Tr
 
     path = config_file or find_config()
     config = load_config(path) if path else config_from({}, Path.cwd())
-    if detect and not config.sources:
-        if not (found := detected_sources()):
+    if not config.sources:
+        if not (found := detected_sources()) and need_sources:
             lack = f"{path} has no [[source]]" if path else "there is no mosaic.toml"
             raise ConfigError(
                 f"{lack}, and no scheduler was found on this host; run `mosaic init`, or name one with -c"

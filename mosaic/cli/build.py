@@ -29,7 +29,9 @@ def command(
         from mosaic.pipeline.runs import build_saved, build_site
 
         if paths:
-            config = _shared.load(config_file, out, detect=False) if config_file else Config(out=out or Config().out)
+            config = (
+                _shared.load(config_file, out, need_sources=False) if config_file else Config(out=out or Config().out)
+            )
             build_saved(structs.replace(config, sources=tuple(_shared.chosen(config, names))), paths, timings)
         else:
             config = _shared.load(config_file, out)

@@ -7,10 +7,11 @@ from os.path import commonprefix
 from msgspec import structs
 
 from mosaic import limits
+from mosaic.config import Config
 from mosaic.hosts import HostIndex, natural_key
 from mosaic.model import STATES, Gpu, Node, Reading, Run, Snapshot, State
 from mosaic.ops.notes import Note, Notes
-from mosaic.store import Entry, Vanished
+from mosaic.store import Entry, Picture, Vanished
 from mosaic.units import format_local_time
 
 _Placed = tuple[int, Node]
@@ -31,17 +32,18 @@ def vanished_since(previous: Entry | None, snapshot: Snapshot, horizon: float) -
     return tuple(missed)[: limits.HOSTLIST_NAMES]
 
 
+def still_missed(picture: Picture, notes: Notes, config: Config, now: float) -> list[Vanished]:
+    """The vanished machines that have not been forgotten, by age or by command."""
+    lately = (each for each in picture.vanished if max(now - each.seen, 0) < config.forget_after)
+    return [each for each in lately if notes.forgotten.get(each.name) != each.seen]
+
+
 def with_roster(
     readings: Sequence[Reading], expected: Mapping[str, float], vanished: Mapping[str, Sequence[Vanished]], notes: Notes
 ) -> list[Reading]:
     """The readings with a node for each missing machine, and with the notes on their nodes."""
     nodes = {number: list(each.snapshot.nodes) for number, each in enumerate(readings) if each.snapshot}
-    missed = [
-        (number, each)
-        for number in nodes
-        for each in vanished.get(readings[number].name, ())
-        if notes.forgotten.get(each.name) != each.seen
-    ]
+    missed = [(number, each) for number in nodes for each in vanished.get(readings[number].name, ())]
     if not nodes or not (expected or missed or notes.offline):
         return list(readings)
     if expected or missed:

@@ -8,8 +8,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from msgspec import structs
-
 from mosaic.collector import Deadline, Document, Source
 from mosaic.collector.registry import collector_class, collector_for
 from mosaic.collector.saved import read_saved
@@ -17,18 +15,17 @@ from mosaic.config import Config
 from mosaic.errors import MosaicError, SourceError
 from mosaic.model import Snapshot
 from mosaic.ops.roster import vanished_since
-from mosaic.store import Entry, Outcome, Picture, Store
-from mosaic.store.entry import digest
+from mosaic.store import Entry, Picture, Store
 from mosaic.store.packing import pack
 from mosaic.timings import Timings
 from mosaic.tracking import track
-from mosaic.units import format_count, format_duration, printable
+from mosaic.units import format_count, format_duration
 
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-LOCK_WAIT = 10
+_LOCK_WAIT = 10
 """Long enough for a run that began at the same moment, and too short for runs to pile up behind a slow one."""
 
 
@@ -71,41 +68,30 @@ def guarded(source: Source, work: Callable[[], T]) -> T:
     raise SourceError(f"a bug in the {source.kind} collector: {errors[0]!r}; run with -vv and report it")
 
 
-def failed(config: Config, source: Source, previous: Entry | None, error: str, seconds: float) -> Entry:
-    """The last good picture, with the reason why there is no newer one."""
-    outcome = structs.replace(_outcome(config, source, seconds), error=printable(error)[:2000])
-    if not previous:
-        return Entry(outcome)
-    last = previous.outcome
-    outcome = structs.replace(outcome, collected=last.collected, digest=last.digest, size=last.size)
-    return previous._replace(outcome=outcome)
-
-
 def describe(name: str, snapshot: Snapshot) -> None:
     """Log what a snapshot holds and lacks. What it lacks is no failure, so cron hears nothing of it."""
     log.info("%s: %s, %s", name, format_count(len(snapshot.nodes), "node"), format_count(len(snapshot.jobs), "job"))
-    skipped = [f"left out {format_count(snapshot.skipped, 'malformed record')}"] if snapshot.skipped else []
-    for warning in (*snapshot.warnings, *skipped):
+    for warning in shortcomings(snapshot):
         log.log(logging.WARNING if sys.stderr.isatty() else logging.INFO, "%s: %s", name, warning)
 
 
+def shortcomings(snapshot: Snapshot) -> list[str]:
+    skipped = [f"left out {format_count(snapshot.skipped, 'malformed record')}"] if snapshot.skipped else []
+    return [*snapshot.warnings, *skipped]
+
+
 def _collect(config: Config, source: Source, store: Store, timings: Timings) -> str | None:
-    with store.noting(), store.lock(source, LOCK_WAIT):
+    with store.noting(), store.lock(source, _LOCK_WAIT):
         start = time.monotonic()
         with timings.stage("load"):
             previous = store.kept(source)
         try:
             picture, packed = guarded(source, lambda: _picture(config, source, previous, timings))
         except SourceError as error:
-            entry = failed(config, source, previous, str(error), time.monotonic() - start)
-        else:
-            outcome = _outcome(config, source, time.monotonic() - start)
-            outcome = structs.replace(outcome, collected=outcome.attempted, digest=digest(packed), size=len(packed))
-            entry = Entry(outcome, packed, picture)
-            describe(source.name, picture.snapshot)
+            return store.save_failure(source, previous, str(error), time.monotonic() - start)
+        describe(source.name, picture.snapshot)
         with timings.stage("store"):
-            store.save(entry)
-        return entry.outcome.error
+            store.save(source, picture, packed, time.monotonic() - start)
     return None
 
 
@@ -121,8 +107,3 @@ def _picture(config: Config, source: Source, previous: Entry | None, timings: Ti
         vanished = vanished_since(previous, snapshot, time.time() - config.forget_after)
     with timings.stage("pack"):
         return pack(Picture(snapshot, vanished))
-
-
-def _outcome(config: Config, source: Source, seconds: float) -> Outcome:
-    interval = config.interval_of(source)
-    return Outcome(name=source.name, kind=source.kind, interval=interval, attempted=time.time(), seconds=seconds)

@@ -7,7 +7,7 @@ from mosaic.config import Config
 from mosaic.model import Reading
 from mosaic.ops.nodelist import read_node_list
 from mosaic.ops.notes import Notes, read_notes
-from mosaic.ops.roster import with_roster
+from mosaic.ops.roster import still_missed, with_roster
 from mosaic.store import Entry, Store
 from mosaic.units import printable
 
@@ -26,8 +26,8 @@ def current_readings(config: Config, now: float, store: Store | None = None) -> 
         entry = store.latest(source, now)
         readings.append(_reading(config, source, entry, store, now))
         if entry and entry.picture:
-            vanished[source.name] = [each for each in entry.picture.vanished if now - each.seen < config.forget_after]
-    return with_roster(readings, expected, vanished if config.forget_after else {}, notes)
+            vanished[source.name] = still_missed(entry.picture, notes, config, now)
+    return with_roster(readings, expected, vanished, notes)
 
 
 def _reading(config: Config, source: Source, entry: Entry | None, store: Store, now: float) -> Reading:

@@ -67,7 +67,7 @@ def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None
     config = structs.replace(config, sources=tuple(sources))
     from mosaic.pipeline.render import render
 
-    with _site_lock(config.out):
+    with site_lock(config.out):
         render(config, with_roster(readings, expected, {}, Notes()), time.time(), timings, remember=False)
 
 
@@ -88,20 +88,26 @@ def _run(config: Config) -> Iterator[tuple[Store, list[str]]]:
 
 
 def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:
+    from mosaic.analysis.cluster import Cluster
     from mosaic.pipeline.render import render
 
     # Reading happens under the lock, so that a run that had to wait cannot publish older data than the one before.
     with state_lock(config.state, "rendering", _RENDER_WAIT):
         with timings.stage("load"):
             readings = current_readings(config, time.time(), store)
+        cluster = None
         if any(reading.snapshot for reading in readings):
-            with _site_lock(config.out):
-                render(config, readings, time.time(), timings)
+            with site_lock(config.out):
+                cluster = render(config, readings, time.time(), timings)
+        if config.metrics:
+            from mosaic.ops.metrics import write_metrics
+
+            write_metrics(config.metrics, cluster or Cluster(readings, config, time.time()), readings, timings)
     return readings
 
 
 @contextmanager
-def _site_lock(out: Path) -> Iterator[None]:
+def site_lock(out: Path) -> Iterator[None]:
     """Runs with different state folders, or with none, may share a site."""
     with ExitStack() as stack:
         try:

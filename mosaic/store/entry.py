@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Protocol
 
 import msgspec
 import zstandard
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from mosaic import limits
 from mosaic.model import Record, Snapshot
@@ -57,6 +57,12 @@ class Entry(NamedTuple):
     outcome: Outcome
     packed: bytes = b""
     picture: Picture | None = None
+
+    def under(self, later: Outcome) -> "Entry":
+        """The same picture, as the last good one of a later attempt."""
+        mine = self.outcome
+        later = structs.replace(later, collected=later.collected or mine.collected, digest=mine.digest, size=mine.size)
+        return self._replace(outcome=later)
 
 
 class Shelf(Protocol):

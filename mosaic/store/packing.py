@@ -1,15 +1,83 @@
 """Making what a collector returns fit to be stored."""
 
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct, structs
+
 from mosaic.errors import SourceError
+from mosaic.model import Job, Snapshot
 from mosaic.store.entry import Picture, compress, decode, encode
 from mosaic.store.validation import validate
+
+S = TypeVar("S", bound=Struct)
+
+_TEXT_KEPT = 1000
+_UNFIT = (ValueError, TypeError, OverflowError)
 
 
 def pack(picture: Picture) -> tuple[Picture, bytes]:
     """The picture as any reader will find it, and its stored form. It passes the checks that a reader makes."""
     try:
-        data = encode(picture)
-        validate(picture := decode(data))
+        try:
+            data = encode(picture)
+            checked = decode(data)
+        except ValueError:
+            data = encode(Picture(_mended(picture.snapshot), picture.vanished))
+            checked = decode(data)
+        validate(checked)
     except ValueError as error:
-        raise SourceError(f"its snapshot cannot be used: {error}") from None
-    return picture, compress(data)
+        raise SourceError(f"its snapshot cannot be used: {error}; report this with `mosaic record`") from None
+    return checked, compress(data)
+
+
+def _mended(snapshot: Snapshot) -> Snapshot:
+    """One job with a negative age must not cost the whole source."""
+    mender = _Mender()
+    snapshot = mender.record(snapshot)
+    warning = f"impossible values were left out or cut short: {', '.join(sorted(mender.mended))}"
+    return structs.replace(snapshot, warnings=(*snapshot.warnings, warning))
+
+
+class _Mender:
+    def __init__(self) -> None:
+        self.mended: set[str] = set()
+        self._decoders: dict[Any, msgspec.msgpack.Decoder[Any]] = {}
+        self._fields: dict[type, tuple[structs.FieldInfo, ...]] = {}
+
+    def record(self, record: S) -> S:
+        cls = type(record)
+        if self._fits(record, cls):
+            return record
+        if cls not in self._fields:
+            self._fields[cls] = structs.fields(cls)
+        changes = {
+            field.name: self._field(value, field, cls.__name__.lower())
+            for field in self._fields[cls]
+            if not self._fits(value := getattr(record, field.name), field.type)
+        }
+        if isinstance(record, Job) and "efficiency" in changes:
+            changes["basis"] = "unknown"
+        return structs.replace(record, **changes)
+
+    def _field(self, value: Any, field: structs.FieldInfo, owner: str) -> Any:
+        if isinstance(value, tuple | list) and all(isinstance(each, Struct) for each in value):
+            return tuple(map(self.record, value))
+        self.mended.add(f"a {owner}'s {field.name}")
+        candidates = (_cut(value), None, *(() if field.required else (field.default,)))
+        return next((each for each in candidates if self._fits(each, field.type)), value)
+
+    def _fits(self, value: object, kind: Any) -> bool:
+        if kind not in self._decoders:
+            self._decoders[kind] = msgspec.msgpack.Decoder(kind)
+        try:
+            self._decoders[kind].decode(msgspec.msgpack.encode(value))
+        except _UNFIT:
+            return False
+        return True
+
+
+def _cut(value: object) -> object:
+    if isinstance(value, tuple | list):
+        return tuple(map(_cut, value))
+    return value[:_TEXT_KEPT].encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """The two shelves as one."""
 
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -9,10 +10,11 @@ from msgspec import structs
 from mosaic.collector import Source
 from mosaic.config import Config
 from mosaic.errors import StoreError
-from mosaic.store.entry import Entry, Outcome, Shelf, decode, decompress
+from mosaic.store.entry import Entry, Outcome, Picture, Shelf, decode, decompress, digest
 from mosaic.store.folder import FolderShelf
 from mosaic.store.locks import BusyError, state_lock
 from mosaic.store.validation import validate
+from mosaic.units import printable
 
 if TYPE_CHECKING:
     from mosaic.store.memcached import MemcachedShelf
@@ -51,12 +53,17 @@ class Store:
         """Be the only run that changes this source's entry."""
         return state_lock(self._config.state, f"collecting {source.name}", wait)
 
-    def save(self, entry: Entry) -> None:
-        self._saved[entry.outcome.name] = entry
-        shelves: list[Shelf | None] = [self._folder, self._memcached]
-        for shelf in filter(None, shelves):
-            with self.noting():
-                shelf.write(entry.outcome, entry.packed)
+    def save(self, source: Source, picture: Picture, packed: bytes, seconds: float) -> None:
+        outcome = self._attempt(source, seconds)
+        outcome = structs.replace(outcome, collected=outcome.attempted, digest=digest(packed), size=len(packed))
+        self._write(Entry(outcome, packed, picture))
+
+    def save_failure(self, source: Source, previous: Entry | None, error: str, seconds: float) -> str:
+        """Keep the last good picture, with the reason why there is no newer one. Returns the reason as it is kept."""
+        reason = printable(error)[:2000]
+        outcome = structs.replace(self._attempt(source, seconds), error=reason)
+        self._write(previous.under(outcome) if previous else Entry(outcome))
+        return reason
 
     def kept(self, source: Source) -> Entry | None:
         """What this host has kept of the source."""
@@ -81,6 +88,17 @@ class Store:
         for server in self._memcached.servers if self._memcached else []:
             server.close()
 
+    def _attempt(self, source: Source, seconds: float) -> Outcome:
+        interval = self._config.interval_of(source)
+        return Outcome(name=source.name, kind=source.kind, interval=interval, attempted=time.time(), seconds=seconds)
+
+    def _write(self, entry: Entry) -> None:
+        self._saved[entry.outcome.name] = entry
+        shelves: list[Shelf | None] = [self._folder, self._memcached]
+        for shelf in filter(None, shelves):
+            with self.noting():
+                shelf.write(entry.outcome, entry.packed)
+
     def _kept_outcome(self, source: Source) -> Outcome | None:
         with suppress(StoreError):
             return self._folder.outcome(source.name)
@@ -97,9 +115,7 @@ class Store:
         if superseded and (entry := self.kept(source)):
             return entry
         if mine and theirs.digest in ("", mine.digest) and (entry := self.kept(source)):
-            collected = theirs.collected or entry.outcome.collected
-            picture = {"digest": entry.outcome.digest, "size": entry.outcome.size, "collected": collected}
-            return entry._replace(outcome=structs.replace(theirs, **picture))
+            return entry.under(theirs)
         found = self._memcached.read(source.name)
         return _unpacked(*found, trusted=False) if found else None
 

@@ -1,0 +1,26 @@
+"""`mosaic record`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from mosaic.cli import _shared
+from mosaic.errors import SourceError
+
+
+@click.command()
+@_shared.config_option
+@_shared.source_option
+@click.option("--out", type=Path, metavar="DIR", default="recording", help="A new folder. Default: recording.")
+@click.option("--anonymise", "--anonymize", is_flag=True, help="Replace the names of users, groups, hosts and jobs.")
+@_shared.verbose_option
+def command(config_file: Path | None, names: tuple[str, ...], out: Path, anonymise: bool) -> None:
+    """Save raw scheduler output, without secrets, for a bug report."""
+    from mosaic.ops.record import record
+
+    folders, failures = record(_shared.chosen(_shared.load(config_file), names), out, anonymise)
+    for folder in folders:
+        click.echo(f"Saved. Look through it before you send it. To replay it: mosaic build {shlex.quote(str(folder))}")
+    if failures:
+        raise SourceError("\n".join(failures))

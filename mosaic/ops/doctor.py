@@ -1,0 +1,175 @@
+"""`mosaic doctor`: try all that a run needs, change nothing, and say what to fix."""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from mosaic.collector import Source
+from mosaic.collector.registry import collector_for
+from mosaic.config import Config
+from mosaic.config.servers import parse_server
+from mosaic.errors import MosaicError
+from mosaic.files import user_name
+from mosaic.ops.health import why_unwritable
+from mosaic.ops.nodelist import read_node_list
+from mosaic.ops.notes import read_notes
+from mosaic.pipeline.collect import fetch, guarded, shortcomings
+from mosaic.site.publish import _group_id as group_id
+from mosaic.store import Picture, Store
+from mosaic.store.connection import Connection
+from mosaic.store.packing import pack
+from mosaic.units import format_count, format_duration, format_number, format_size
+
+_LITTLE_ROOM = 200 << 20
+
+
+class Result(NamedTuple):
+    level: Literal["ok", "warning", "FAILED"]
+    subject: str
+    text: str
+
+
+def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
+    sizes: list[int] = []
+    for source in sources:
+        yield from _source(config, source, sizes)
+    yield from _state(config)
+    yield from _site(config)
+    if config.nodes:
+        try:
+            yield Result(
+                "ok", "nodes", f"{config.nodes} lists {format_count(len(read_node_list(config.nodes)), 'node')}"
+            )
+        except MosaicError as error:
+            yield from (Result("FAILED", "nodes", line) for line in str(error).split("\n"))
+    if config.metrics:
+        cause = why_unwritable(config.metrics.parent)
+        failure = f"cannot write in {config.metrics.parent}: {cause}; create it for this user, or change `metrics`"
+        yield (
+            Result("FAILED", "metrics", failure) if cause else Result("ok", "metrics", f"{config.metrics} is writable")
+        )
+    failures: set[str] = set()
+    for server in config.memcached:
+        for result in _memcached(config, server, sum(sizes)):
+            failures.add(result.text)
+            yield result
+    yield from (result for result in _stored(config, time.time()) if result.text not in failures)
+
+
+def _source(config: Config, source: Source, sizes: list[int]) -> Iterator[Result]:
+    start = time.monotonic()
+    try:
+        picture, packed = guarded(source, lambda: pack(Picture(collector_for(source).parse(fetch(source, None), None))))
+    except MosaicError as error:
+        yield Result("FAILED", source.name, str(error))
+        return
+    sizes.append(len(packed))
+    snapshot, seconds = picture.snapshot, time.monotonic() - start
+    counts = {"node": len(snapshot.nodes), "core": sum(n.cores for n in snapshot.nodes), "job": len(snapshot.jobs)}
+    found = ", ".join(format_count(count, noun) for noun, count in counts.items())
+    yield Result("ok", source.name, f"{found}, read in {format_number(seconds, 1)} s")
+    yield from (Result("warning", source.name, line) for line in shortcomings(snapshot))
+    if seconds > config.interval_of(source):
+        yield Result("warning", source.name, "takes longer to read than its interval; raise `interval`")
+
+
+def _folder(key: str, folder: Path) -> Iterator[Result]:
+    there = _nearest(folder)
+    if cause := why_unwritable(there):
+        yield Result("FAILED", key, f"cannot write in {there}: {cause}; give it to this user, or change `{key}`")
+    elif (free := shutil.disk_usage(there).free) < _LITTLE_ROOM:
+        yield Result("warning", key, f"{there} has only {format_size(free)} free; make room")
+    else:
+        yield Result("ok", key, f"{folder} {'is writable' if there == folder else 'can be created'}")
+
+
+def _nearest(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+
+
+def _state(config: Config) -> Iterator[Result]:
+    status = config.state.stat() if os.access(config.state, os.F_OK) else None
+    if status and status.st_uid != os.geteuid():
+        yield Result(
+            "FAILED", "state", f"{config.state} belongs to {user_name(status.st_uid)}; run mosaic as that user"
+        )
+        return
+    yield from _folder("state", config.state)
+    if status and status.st_mode & 0o077:
+        yield Result("warning", "state", f"{config.state} is open to other users; the next run closes it")
+    try:
+        read_notes(config.state)
+    except MosaicError as error:
+        yield Result("FAILED", "state", str(error))
+
+
+def _site(config: Config) -> Iterator[Result]:
+    yield from _folder("out", config.out)
+    try:
+        group = group_id(config.web_group)
+    except MosaicError as error:
+        yield Result("FAILED", "web_group", str(error))
+        return
+    if not config.web_group:
+        yield Result("warning", "web_group", "is not set, so a web server can read public/ but not admin/")
+    there = _nearest(config.out).resolve()
+    for folder in (there, *there.parents):
+        status = folder.stat()
+        if not status.st_mode & (stat.S_IXOTH | (stat.S_IXGRP if status.st_gid == group else 0)):
+            yield Result("warning", "out", f"a web server cannot get through {folder}; `chmod o+x` it, or change `out`")
+    admin = config.out / "admin"
+    if os.access(admin, os.F_OK) and admin.stat().st_mode & stat.S_IRWXO:
+        yield Result("warning", "out", f"{admin} is open to all users; the next run closes it")
+
+
+def _memcached(config: Config, written: str, needed: int) -> Iterator[Result]:
+    try:
+        server = Connection(written, config)
+    except MosaicError as error:
+        yield Result("FAILED", "memcached", str(error))
+        return
+    with closing(server):
+        key = f"mosaic-doctor-{os.getpid()}"
+        works = server.set(key, b"well") and server.get(key) == b"well"
+        server.delete(key)
+        settings = server.settings() if works else {}
+    if not works:
+        yield Result("FAILED", "memcached", server.failure or f"{written} stores nothing; raise its -m")
+        return
+    yield Result("ok", "memcached", f"{written} stores and returns")
+    if exposure := _exposure(config, written, int(settings.get(b"ssl_verify_mode", 0))):
+        yield Result("warning", "memcached", exposure)
+    if 0 < settings.get(b"maxbytes", 0) * len(config.memcached) < 2.5 * needed:
+        yield Result("warning", "memcached", f"{written} is small for snapshots of {format_size(needed)}; raise its -m")
+
+
+def _exposure(config: Config, written: str, verify_mode: int) -> str | None:
+    server = parse_server(written)
+    harm = "can read user names and jobs" + ("" if config.key_file else ", and forge them unless `key_file` is set")
+    if isinstance(server.address, str):
+        path = Path(server.address).resolve()
+        reachable = path.stat().st_mode & stat.S_IWOTH and all(up.stat().st_mode & stat.S_IXOTH for up in path.parents)
+        return f"other users can reach {written}, and {harm}; start memcached with -a 0770" if reachable else None
+    # 2 is memcached's "require a client certificate", and 3 the same but once for each connection.
+    if server.tls and verify_mode >= 2:
+        return None
+    return f"other users can reach {written}, and {harm}; use a Unix socket, or TLS with client certificates"
+
+
+def _stored(config: Config, now: float) -> Iterator[Result]:
+    """How the real runs fare, whose environment may not be this one."""
+    if config.key_file and os.access(config.key_file, os.F_OK) and config.key_file.stat().st_mode & stat.S_IRWXO:
+        yield Result("warning", "key_file", f"{config.key_file} is open to all users; `chmod 600` it")
+    with closing(Store(config, read_only=True)) as store:
+        entries = {source.name: store.latest(source, now) for source in config.sources}
+    yield from (Result("FAILED", "store", problem) for problem in store.problems)
+    for name, entry in entries.items():
+        if entry and entry.outcome.error:
+            yield Result("warning", name, f"its last collection failed: {entry.outcome.error}")
+        elif entry and (age := now - entry.outcome.attempted) > config.stale_age(entry.outcome.interval):
+            yield Result("warning", name, f"was last collected {format_duration(age)} ago; check the crontab or timer")

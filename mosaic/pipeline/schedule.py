@@ -1,0 +1,125 @@
+"""`mosaic run`: both halves on a schedule.
+
+Each collection and each render is a process of its own, the very one that cron would start. So memory cannot grow,
+a crash or a hang ends with its process, and the two ways of running cannot drift apart.
+"""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from mosaic.collector import Source
+from mosaic.config import Config
+from mosaic.store import Store
+from mosaic.units import format_duration
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.2
+_RENDER_LIMIT = 1800
+_STOP_WAIT = 5
+
+
+class Schedule:
+    def __init__(self, config: Config, sources: Sequence[Source], render: bool, options: Sequence[str]) -> None:
+        """`options` are passed on to each `mosaic collect` and `mosaic render`."""
+        self._config, self._sources, self._renders, self._options = config, sources, render, options
+        self._stopping = False
+        self._collected = threading.Event()
+        self._scheduler = BackgroundScheduler(
+            executors={"default": ThreadPoolExecutor(len(sources) or 1)},
+            job_defaults={"coalesce": True, "max_instances": 1, "misfire_grace_time": None},
+            timezone=UTC,
+        )
+
+    def run(self) -> None:
+        """Until SIGTERM or SIGINT."""
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._stop)
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        for source in self._sources:
+            seconds = self._config.interval_of(source)
+            self._scheduler.add_job(self._collect, "interval", [source], seconds=seconds, next_run_time=_now())
+        renderer = threading.Thread(target=self._keep_rendering)
+        renderer.start()
+        self._scheduler.start()
+        try:
+            while not self._stopping:
+                time.sleep(_TICK)
+                self._follow_the_clock()
+        finally:
+            self._stopping = True
+            self._scheduler.shutdown()
+            self._collected.set()
+            renderer.join()
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _follow_the_clock(self) -> None:
+        """APScheduler goes by the date, and would sit out all the time by which the clock is put back."""
+        for job in self._scheduler.get_jobs():
+            if job.next_run_time > _now() + job.trigger.interval + timedelta(seconds=1):
+                job.modify(next_run_time=_now())
+
+    def _collect(self, source: Source) -> None:
+        start = time.monotonic()
+        if death := self._child(["collect", f"--source={source.name}"], 2 * source.deadline + 120):
+            log.error("%s: its collection %s", source.name, death)
+            with closing(Store(self._config)) as store, store.noting(), store.lock(source, wait=0):
+                store.save_failure(source, store.kept(source), f"its collection {death}", time.monotonic() - start)
+        self._collected.set()
+
+    def _keep_rendering(self) -> None:
+        """After each collection, and in time even without one, as other hosts may feed the site and data ages."""
+        interval = float(self._config.interval)
+        paced = any(self._config.interval_of(source) <= interval for source in self._sources)
+        pause = 1.5 * interval if paced else interval
+        due = time.monotonic() + (pause if self._sources else 0)
+        while self._renders and not self._stopping:
+            self._collected.wait(max(due - time.monotonic(), 0))
+            self._collected.clear()
+            due = time.monotonic() + pause
+            if death := self._child(["render"], _RENDER_LIMIT):
+                log.error("the render %s", death)
+
+    def _child(self, verb: Sequence[str], limit: float) -> str | None:
+        """Run a verb, which reports its own failures. Returns what became of it if it could not."""
+        if self._stopping:
+            return None
+        command = [sys.executable, "-P", "-m", "mosaic", *verb, *self._options]
+        try:
+            child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        except OSError as error:
+            return f"could not be started: {error.strerror}"
+        end = time.monotonic() + limit
+        while child.returncode is None and not self._stopping and time.monotonic() < end:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_TICK)
+        if child.returncode is None:
+            _end(child)
+            return None if self._stopping else f"hung, and was ended after {format_duration(limit)}"
+        if child.returncode >= 0 or -child.returncode in (signal.SIGTERM, signal.SIGINT):
+            return None
+        return f"died: {signal.strsignal(-child.returncode)}; check the memory of this host"
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    child.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_STOP_WAIT)
+    child.kill()
+    child.wait()
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
