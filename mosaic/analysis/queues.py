@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Ints, exact, known, labels, ratio, sum_by
+from mosaic.analysis.columns import Ints, exact, known, ratio, sum_by
 from mosaic.analysis.usage import distinct
 from mosaic.analysis.waiting import Explainer, Why
 from mosaic.model import NO_JOB, STATES, JobState, Queue
@@ -96,7 +96,7 @@ class _Lister:
 
     def __init__(self, cluster: Cluster, why_of: dict[int, int]) -> None:
         self._cluster, self._why_of = cluster, why_of
-        batch = labels(cluster.jobs, "batch")
+        batch = cluster.job.batch
         self._batch = np.where(batch.where(bool), batch.codes, len(batch.names) + np.arange(len(batch.codes)))
 
     def view(self, source: int, word: str, queue: Queue, started: Ints, waiting: list[int]) -> QueueView:
@@ -190,6 +190,8 @@ def _named_queues(cluster: Cluster, source: int, lister: _Lister) -> Iterator[Qu
 def _gpu_models(cluster: Cluster, source: int, lister: _Lister) -> Iterator[QueueView]:
     gpu, job, status = cluster.gpu, cluster.job, cluster.sources[source]
     here = cluster.node.source[gpu.node] == source
+    if not here.any():
+        return
     waiting = {index: cluster.jobs[index] for index in np.flatnonzero(job.waiting & (job.source == source)).tolist()}
     told = (status.snapshot.pending, status.snapshot.held)
     complete = told[0] is not None and sum(each.count for each in waiting.values()) >= told[0] + (told[1] or 0)

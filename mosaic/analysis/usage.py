@@ -125,7 +125,7 @@ def _amounts(cluster: Cluster) -> dict[str, Floats]:
         "busy_cores": job.cores * (job.running & ~job.backfill),
         "judged_cores": job.judged_cores,
         "used_cores": job.judged_cores * job.efficiency,
-        "wasted_core_hours": job.judged_cores * np.maximum(1 - job.efficiency, 0) * job.wall / 3600,
+        "wasted_core_hours": job.wasted_core_hours,
         "gpus": job.numbers("gpus"),
         "memory": memory,
         "memory_jobs": 1.0 - np.isnan(memory),

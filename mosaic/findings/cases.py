@@ -20,7 +20,7 @@ class Cases:
     """In core-hours."""
     write: Callable[..., Text]
     """Given a scheduler's words and one row of `facts`, the text."""
-    facts: Sequence[Floats]
+    facts: Sequence[Floats | Flags]
     """Rounded as they are written, so that many cases share one text. The first is what to ask for instead."""
     wasted_gpus: Floats | float = 0
     wasted_memory: Floats | float = 0

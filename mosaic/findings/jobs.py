@@ -40,6 +40,7 @@ class Jobs:
         spread = run.job[(run.job != NO_JOB) & (run.node != np.append(job.node, -1)[run.job])]
         for index in np.flatnonzero(np.bincount(spread)).tolist():
             self.nodes[index] = max(len(cluster.jobs[index].nodes), 2)
+        self.single = self.nodes == 1
 
     def unused(self, efficiency: Floats) -> Floats:
         """The cores left unused. One busy thread on a core that has two leaves none."""
@@ -73,7 +74,7 @@ def _cpu(jobs: Jobs) -> Iterator[Cases]:
     lifetime = jobs.cluster.job.efficiency
     efficiency = np.fmax(lifetime, lately)
     used = efficiency * cores
-    without_gpu, single = jobs.gpus == 0, jobs.nodes == 1
+    without_gpu, single = jobs.gpus == 0, jobs.single
     wasted = jobs.unused(efficiency)
     cost = wasted * jobs.hours
 
@@ -110,7 +111,7 @@ def _idle_parts(jobs: Jobs) -> tuple[Floats, Floats]:
     """For each job, the nodes on which it is known to use no CPU, and its cores on them."""
     nodes, cores = np.zeros((2, len(jobs.cores)))
     limit = jobs.settings.no_cpu
-    for index in np.flatnonzero(jobs.nodes > 1).tolist():
+    for index in np.flatnonzero(~jobs.single).tolist():
         parts = jobs.cluster.jobs[index].parts
         idle = [
             p.cores for p in parts if p.efficiency is not None and p.efficiency < limit and p.efficiency * p.cores < 0.5
@@ -124,7 +125,7 @@ def _over_request(jobs: Jobs) -> Cases:
     used = efficiency * jobs.cores
     # Twice a tenth of a core slows nobody.
     which = used - jobs.cores > (jobs.settings.over_request - 1) * np.maximum(jobs.cores, 1)
-    facts = (np.where(jobs.nodes == 1, np.ceil(used - 0.05), 0), used.round(1), jobs.cores)
+    facts = (np.where(jobs.single, np.ceil(used - 0.05), 0), used.round(1), jobs.cores)
     return Cases("over_request", which, 0, (used - jobs.cores) * jobs.hours, wording.over_request, facts)
 
 
@@ -140,7 +141,7 @@ def _idle_gpu(jobs: Jobs) -> Cases:
     pausing = (idle == jobs.gpus) & (job.wall - jobs.recent.gpu_worked < settings.window)
     which = (idle > 0) & (job.wall >= settings.gpu_grace) & ~pausing
     wasted = np.where(idle == jobs.gpus, jobs.unused(np.fmax(job.efficiency, jobs.recent.efficiency)), 0)
-    facts = (np.ceil((jobs.gpus - idle) / jobs.nodes), idle, jobs.gpus, use.round(2))
+    facts = (np.ceil((jobs.gpus - idle) / jobs.nodes), idle, jobs.gpus, use.round(2), ~jobs.single)
     cost = (wasted + idle * settings.gpu_cost) * jobs.hours
     return Cases("idle_gpu", which, wasted, cost, wording.idle_gpu, facts, wasted_gpus=idle)
 
@@ -148,9 +149,16 @@ def _idle_gpu(jobs: Jobs) -> Cases:
 def _memory_limit(jobs: Jobs) -> Cases:
     """Its cost is the work that would be lost."""
     job = jobs.cluster.job
-    memory, resident = job.numbers("memory"), job.numbers("resident")
-    share = ratio(np.where(np.isnan(resident), jobs.peak, resident), memory)
-    facts = (_request(np.fmax(jobs.peak, memory), jobs.nodes), share.round(2), (memory / MIB).round())
+    resident, own_limit = job.numbers("resident"), job.numbers("memory_limit")
+    limit = np.where(np.isnan(own_limit), job.numbers("memory"), own_limit)
+    share = ratio(np.where(np.isnan(resident), jobs.peak, resident), limit)
+    facts = (
+        _request(np.fmax(jobs.peak, limit), jobs.nodes),
+        share.round(2),
+        (limit / MIB).round(),
+        ~jobs.single,
+        own_limit > 0,
+    )
     at_risk = jobs.cores * job.efficiency * jobs.hours
     return Cases("memory_limit", share >= jobs.settings.memory_limit, 0, at_risk, wording.memory_limit, facts)
 
@@ -165,13 +173,13 @@ def _unused_memory(jobs: Jobs) -> Cases:
     which = (share > 0) & (share < settings.unused_memory) & (unused > spare) & ~whole_nodes
     which &= (job.wall >= settings.memory_grace) & (jobs.cores == job.cores)
     cores = unused / np.where(jobs.memory_a_core > 0, jobs.memory_a_core, 4096 * MIB)
-    facts = (_request(jobs.peak, jobs.nodes), share.round(2), (memory / MIB).round())
+    facts = (_request(jobs.peak, jobs.nodes), share.round(2), (memory / MIB).round(), ~jobs.single)
     return Cases("unused_memory", which, 0, cores * jobs.hours, wording.unused_memory, facts, wasted_memory=unused)
 
 
 def _request(needed: Floats, nodes: Floats) -> Floats:
     """The MiB to ask for on each node: with headroom, and rounded up to a round figure."""
     mebibytes = np.maximum(needed / nodes * _HEADROOM / MIB, 1)
-    step = np.maximum(np.exp2(np.floor(np.log2(mebibytes)) - 3), 256)
+    step = np.ldexp(1.0, np.maximum(np.frexp(mebibytes)[1] - 4, 8))  # an eighth of a power of two, or 256
     result: Floats = np.ceil(mebibytes / step) * step
     return result

@@ -31,7 +31,7 @@ def node_cases(cluster: Cluster, sick: Cases) -> Iterator[Cases]:
 def sick_nodes(jobs: Jobs) -> Cases:
     """Nodes on which the jobs of several users all run far below the same users' jobs elsewhere."""
     job, settings, size = jobs.cluster.job, jobs.settings, len(jobs.cluster.nodes)
-    rows = np.flatnonzero(jobs.mature & (jobs.nodes == 1) & (jobs.gpus == 0) & (job.node >= 0))
+    rows = np.flatnonzero(jobs.mature & jobs.single & (jobs.gpus == 0) & (job.node >= 0))
     now = np.where(jobs.recent.whole, jobs.recent.efficiency, job.efficiency)[rows]
     node, user, cores = job.node[rows], job.user.codes[rows], jobs.cores[rows]
     efficiency = np.minimum(now * jobs.threads[rows], 1)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Floats, Ints, Labels, exact, sum_by
+from mosaic.analysis.columns import Floats, Ints, exact, sum_by
 from mosaic.analysis.usage import distinct
 from mosaic.config.findings import KINDS, Kind
 from mosaic.findings.cases import Cases
@@ -120,7 +120,7 @@ def find(cluster: Cluster, user: str | None = None) -> Findings:
 def _columns(cluster: Cluster, cases: Cases, of_jobs: bool) -> _Columns:
     rows = np.flatnonzero(cases.which)
     source = (cluster.job.source if of_jobs else cluster.node.source)[rows]
-    facts = [fact[rows] for fact in cases.facts]
+    facts = [fact[rows].astype(np.float64) for fact in cases.facts]
     text, first = distinct(source, *(np.unique(fact, return_inverse=True)[1] for fact in facts))
     words = [cluster.sources[n].snapshot.words for n in source[first].tolist()]
     texts = np.array(list(map(cases.write, words, *(fact[first].tolist() for fact in facts))), object).reshape(-1, 3)
@@ -135,9 +135,14 @@ def _columns(cluster: Cluster, cases: Cases, of_jobs: bool) -> _Columns:
 
 def _report(cluster: Cluster, found: _Columns) -> Findings:
     of_jobs, of_nodes = np.flatnonzero(found.job >= 0), np.flatnonzero(found.job < 0)
-    records = list(map(cluster.jobs.__getitem__, found.job[of_jobs].tolist()))
-    ids = np.full(len(found.job), None, object)
-    ids[of_jobs] = list(map(attrgetter("id"), records))
+    ids, nodes = np.full((2, len(found.job)), None, object)
+    for names, records, index, field in (
+        (ids, cluster.jobs, found.job, "id"),
+        (nodes, cluster.nodes, found.node, "name"),
+    ):
+        # In the order in which the records lie in memory, which is several times faster.
+        order = np.argsort(index)[np.count_nonzero(index < 0) :]
+        names[order] = list(map(attrgetter(field), map(records.__getitem__, index[order].tolist())))
     user = np.append(cluster.job.user.codes, len(cluster.job.user.names))[found.job]
     rows = list(
         map(
@@ -146,7 +151,7 @@ def _report(cluster: Cluster, found: _Columns) -> Findings:
             _picked([source.name for source in cluster.sources], found.source),
             _picked([*cluster.job.user.names, None], user),
             ids.tolist(),
-            _picked([*map(attrgetter("name"), cluster.nodes), None], found.node),
+            nodes.tolist(),
             found.cores.tolist(),
             found.gpus.astype(np.int64).tolist(),
             found.memory.astype(np.int64).tolist(),
@@ -156,8 +161,7 @@ def _report(cluster: Cluster, found: _Columns) -> Findings:
             found.submit.tolist(),
         )
     )
-    batch = np.zeros(len(rows), np.int64)
-    batch[of_jobs] = Labels.of(map(attrgetter("batch"), records)).codes
+    batch = np.append(cluster.job.batch.codes, 0)[found.job]
     fold, first = distinct(found.source, user, batch, found.kind)
     counts = np.bincount(found.kind, minlength=len(KINDS)).tolist()
     return Findings(

@@ -47,23 +47,23 @@ def idle_nodes(words: Words, idle: float, nodes: float) -> Text:
 
 def stalled(words: Words, recent: float, before: float, cores: float, window: float) -> Text:
     return Text(
-        f"It used {format_percent(recent)} of its {_cores(cores)} in the last {format_duration(window)}, "
+        f"It used {_share(recent)} of {_its(cores, 'core')} in the last {format_duration(window)}, "
         f"down from {format_percent(before)}.",
         "See whether it hangs, on a lock, a file system or the network. If so, remove it and submit it again.",
     )
 
 
 def one_thread(words: Words, ask: float, cores: float) -> Text:
-    evidence = f"It keeps one of its {_cores(cores)} busy."
+    evidence = f"It keeps one of {_its(cores, 'core')} busy."
     return _asking(evidence, "Tell the program how many threads to run, or ask for 1 core", words.ask_cores, ask)
 
 
 def low_cpu(words: Words, ask: float, efficiency: float, cores: float) -> Text:
-    evidence = f"It uses {format_percent(efficiency)} of its {_cores(cores)}."
+    evidence = f"It uses {_share(efficiency)} of {_its(cores, 'core')}."
     advice = "See whether it waits for disk or the network"
     if ask:
         return _asking(evidence, f"{advice}. If not, ask for {_cores(ask)} in all", words.ask_cores, ask)
-    return Text(evidence, advice + (", or runs as fast on fewer cores." if cores > 1 else "."))
+    return Text(evidence, advice + ("." if cores == 1 else ". If not, ask for less CPU."))
 
 
 def over_request(words: Words, ask: float, used: float, cores: float) -> Text:
@@ -73,26 +73,27 @@ def over_request(words: Words, ask: float, used: float, cores: float) -> Text:
     return _asking(evidence, f"Limit its threads, or ask for {_cores(ask)} in all", words.ask_cores, ask)
 
 
-def idle_gpu(words: Words, ask: float, idle: float, gpus: float, use: float) -> Text:
+def idle_gpu(words: Words, ask: float, idle: float, gpus: float, use: float, spread: bool) -> Text:
     if idle < gpus:
-        evidence = f"It leaves {format_number(idle)} of its {format_count(gpus, 'GPU')} idle."
-        advice = f"Check that the program uses every GPU, or ask for {format_number(ask)} on a node"
+        evidence = f"It leaves {format_number(idle)} of {_its(gpus, 'GPU')} idle."
+        advice = f"Check that the program uses every GPU, or ask for {format_number(ask)}{_each(spread)}"
     else:
-        evidence = f"It uses {format_percent(use)} of its {format_count(gpus, 'GPU')}."
+        evidence = f"It uses {'next to none' if isnan(use) else _share(use)} of {_its(gpus, 'GPU')}."
         advice = "Check that the program finds the GPU and is fed fast enough, or ask for none"
     return _asking(evidence, advice, words.ask_gpus, ask)
 
 
-def unused_memory(words: Words, ask: float, share: float, memory: float) -> Text:
-    evidence = f"At its peak it used {format_percent(share)} of the {_size(memory)} of memory that it asked for."
-    return _asking(evidence, f"Ask for {_size(ask)} on a node, so that more jobs fit", words.ask_memory, ask)
+def unused_memory(words: Words, ask: float, share: float, memory: float, spread: bool) -> Text:
+    evidence = f"Its peak, as far as it was seen, is {_share(share)} of the {_size(memory)} that it asked for."
+    return _asking(evidence, f"So that more jobs fit, ask for {_size(ask)}{_each(spread)}", words.ask_memory, ask)
 
 
-def memory_limit(words: Words, ask: float, share: float, memory: float) -> Text:
-    evidence = f"It uses {format_percent(share)} of the {_size(memory)} of memory that it asked for."
-    return _asking(
-        evidence, f"It may be killed and its work lost. Ask for {_size(ask)} on a node", words.ask_memory, ask
-    )
+def memory_limit(words: Words, ask: float, share: float, memory: float, spread: bool, own_limit: bool) -> Text:
+    risk, amount = "It may be killed and its work lost.", _size(ask) + _each(spread)
+    if own_limit:
+        return Text(f"It uses {_share(share)} of its limit of {_size(memory)}.", f"{risk} Raise the limit to {amount}.")
+    evidence = f"It uses {_share(share)} of the {_size(memory)} that it asked for."
+    return _asking(evidence, f"{risk} Ask for {amount}", words.ask_memory, ask)
 
 
 def stranded_cores(words: Words, cores: float, left: float, memory: float) -> Text:
@@ -105,11 +106,9 @@ def stranded_cores(words: Words, cores: float, left: float, memory: float) -> Te
 
 
 def idle_claim(words: Words, cores: float, seconds: float) -> Text:
-    since = "" if isnan(seconds) else f" for {format_duration(seconds)}"
+    verb, since = ("has", "") if isnan(seconds) else ("has had", f" for {format_duration(seconds)}")
     return Text(
-        f"It has had {_cores(cores)} claimed with no job{since}."
-        if since
-        else f"It has {_cores(cores)} claimed with no job.",
+        f"It {verb} {_cores(cores)} claimed with no job{since}.",
         "Find who holds the claim and release it. If this is common, shorten the time that a claim may stay idle.",
     )
 
@@ -133,3 +132,15 @@ def _cores(cores: float) -> str:
 
 def _size(mebibytes: float) -> str:
     return format_size(mebibytes * MIB)
+
+
+def _its(count: float, noun: str) -> str:
+    return f"its {noun if count == 1 else format_count(count, noun)}"
+
+
+def _share(ratio: float) -> str:
+    return format_percent(ratio) if ratio else "under 1 %"
+
+
+def _each(spread: bool) -> str:
+    return " on each node" if spread else ""

@@ -1,0 +1,110 @@
+"""The job, node or user that a name means."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import NamedTuple
+
+import numpy as np
+
+from mosaic.analysis.cluster import Cluster
+from mosaic.errors import MosaicError
+from mosaic.hosts import same_host, short_name
+from mosaic.units import format_number, printable
+
+_PARTS = re.compile(r"[#/]")
+_LISTED = 12
+
+
+class Subject(NamedTuple):
+    kind: str
+    """job, node or user."""
+    name: str
+    source: str = ""
+    row: int = -1
+    """An index into `Cluster.jobs` or `Cluster.nodes`."""
+    about: str = ""
+    """What tells it from its namesakes."""
+
+
+def look_up(cluster: Cluster, name: str, kind: str | None = None, source: str | None = None) -> Subject:
+    """A whole name wins over a short one, and that over a batch's. Raises MosaicError unless exactly one is meant."""
+    name = name.strip()
+    for candidates in (_whole, _short, _in_batch):
+        found = [
+            subject
+            for subject in candidates(cluster, name)
+            if kind in (None, subject.kind) and (source is None or subject.source in ("", source))
+        ]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise MosaicError(_ambiguous(name, found))
+    raise MosaicError(_missing(cluster, name, kind))
+
+
+def _whole(cluster: Cluster, name: str) -> Iterator[Subject]:
+    yield from (_job(cluster, row) for row, job in enumerate(cluster.jobs) if job.id == name)
+    yield from (_node(cluster, row) for row, node in enumerate(cluster.nodes) if node.name == name)
+    users = np.unique(cluster.job.user.codes[cluster.job.full_user.where(name.__eq__)]).tolist()
+    shown = [name] if name in cluster.job.user.names else [cluster.job.user.names[code] for code in users]
+    yield from (Subject("user", user) for user in shown)
+
+
+def _short(cluster: Cluster, name: str) -> Iterator[Subject]:
+    lower = name.lower()
+    last, host = _PARTS.split(lower)[-1], short_name(name)
+    for row, job in enumerate(cluster.jobs):
+        if last in job.id.lower() and _abbreviates(lower, job.id.lower()):
+            yield _job(cluster, row)
+    for row, node in enumerate(cluster.nodes):
+        if node.name.lower().startswith(host) and same_host(node.name, name):
+            yield _node(cluster, row)
+    for user in cluster.job.user.names:
+        if lower in (user.lower(), user.lower().partition("@")[0]):
+            yield Subject("user", user)
+
+
+def _in_batch(cluster: Cluster, name: str) -> Iterator[Subject]:
+    members = cluster.job.batch.where(
+        lambda batch: batch and (batch == name or _abbreviates(name.lower(), batch.lower()))
+    )
+    return (_job(cluster, row) for row in np.flatnonzero(members).tolist())
+
+
+def _abbreviates(name: str, whole: str) -> bool:
+    """An id may name its place first, as in "ap1.example.org#7.0#1700000000", for which "7.0" and "ap1#7.0" stand."""
+    given, (place, *rest) = _PARTS.split(name), _PARTS.split(whole)
+    if len(given) == 1:
+        return name in rest
+    return same_host(given[0], place) and given[1:] == rest[: len(given) - 1]
+
+
+def _job(cluster: Cluster, row: int) -> Subject:
+    job, source = cluster.jobs[row], cluster.sources[cluster.job.source[row]]
+    return Subject("job", job.id, source.name, row, f"{cluster.job.user[row]}, {job.state}")
+
+
+def _node(cluster: Cluster, row: int) -> Subject:
+    return Subject("node", cluster.nodes[row].name, cluster.sources[cluster.node.source[row]].name, row)
+
+
+def _ambiguous(name: str, found: list[Subject]) -> str:
+    def command(subject: Subject) -> str:
+        namesakes = sum(other[:2] == subject[:2] for other in found)
+        source = ("--source", subject.source) if namesakes > 1 else ()
+        line = shlex.join(("mosaic", "show", f"--{subject.kind}", subject.name, *source))
+        return printable(f"  {line}  # {subject.about}" if subject.about else f"  {line}")
+
+    more = [f"  and {format_number(len(found) - _LISTED)} more"] if len(found) > _LISTED else []
+    return "\n".join((f"{name!r} may mean any of these; run one:", *map(command, found[:_LISTED]), *more))
+
+
+def _missing(cluster: Cluster, name: str, kind: str | None) -> str:
+    names = {user.partition("@")[0] for user in cluster.job.user.names} if kind in (None, "user") else set()
+    names |= {short_name(node.name) for node in cluster.nodes[:5000]} if kind in (None, "node") else set()
+    close = get_close_matches(name, names - {name}, 1, 0.75)
+    hint = "jobs that have ended, and those far back in the queue, are not listed"
+    hint = f"did you mean {close[0]!r}?" if close else "check the name" if kind == "node" else hint
+    return f"no {kind or 'job, node or user'} is known as {name!r}; {hint}"

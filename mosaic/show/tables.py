@@ -1,0 +1,291 @@
+"""The answers, laid out for a person."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import starmap, zip_longest
+
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from mosaic.analysis.totals import SourceSummary
+from mosaic.findings import TITLES, Finding, Fold
+from mosaic.hosts import fold
+from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
+from mosaic.show.layout import duration, grid, heading, joined, moment, pairs, percent, section, size, text
+from mosaic.units import format_count, format_local_time, format_number, format_percent
+
+_JOBS = 25
+_FOLDS = 5
+_PIPE_WIDTH = 240  # wide enough that grep finds a whole id on one line
+_STATE_STYLES = {"down": "red", "offline": "magenta", "unknown": "yellow"}
+
+
+def print_answer(answer: Answer, title: str) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    match answer:
+        case Overview():
+            pieces = _overview(answer, title)
+        case JobFacts():
+            pieces = _job(answer)
+        case NodeFacts():
+            pieces = _node(answer)
+        case UserFacts():
+            pieces = _user(answer)
+    with console.capture() as capture:
+        for piece in pieces:
+            console.print(piece)
+    console.file.write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
+
+
+def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
+    yield heading(
+        title, format_local_time(datetime.fromisoformat(whole.time).timestamp()), "simulated" * whole.simulated
+    )
+    trend = whole.trend
+    mean = percent(trend.mean) + duration(trend.seconds, " over the last {}") if trend else ""
+    efficiency = format_percent(whole.efficiency) + percent(whole.coverage, ", known for {} of the busy cores")
+    yield pairs(
+        ("Efficiency", "; ".join(filter(None, (efficiency, mean)))),
+        ("Nodes", format_number(whole.nodes)),
+        ("Cores", _cores(whole.cores)),
+        ("GPUs", f"{whole.gpus['total']:,}: {whole.gpus['busy']:,} busy" if whole.gpus["total"] else None),
+        ("Jobs", _counts(whole.jobs)),
+    )
+    yield section("Sources", grid(("Name", "Kind", "Age", "State"), map(_source, whole.sources), ("Age",)))
+    if any(whole.top_consumers.values()):
+        yield section("Top consumers", _consumers(whole))
+    found = whole.findings
+    if found.jobs or found.nodes:
+        named = " and ".join(format_count(n, noun) for n, noun in ((found.jobs, "job"), (found.nodes, "node")) if n)
+        gpus = f" and {format_count(found.wasted_gpus, 'GPU')}" if found.wasted_gpus else ""
+        title = f"Findings: {named}, wasting {format_count(round(found.wasted_cores, 1), 'core')}{gpus}"
+        yield section(title, *_folds(whole.top_findings))
+    else:
+        yield section("Findings", text("None."))
+
+
+def _source(source: SourceSummary) -> tuple[str | Text, ...]:
+    skipped = f"{format_count(source.skipped, 'record')} skipped" if source.skipped else ""
+    state = text(f"stale: {source.error}" if source.error else "stale", "red") if source.stale else text("ok", "green")
+    notes = [text(note, "yellow") for note in (skipped, *source.warnings) if note]
+    return source.name, source.kind, duration(source.age_seconds), Text("\n").join([state, *notes])
+
+
+def _consumers(whole: Overview) -> RenderableType:
+    top = whole.top_consumers
+    columns = [
+        [(each.user, size(each.amount) if resource == "memory" else format_number(each.amount)) for each in holders]
+        for resource, holders in top.items()
+    ]
+    rows = ([cell for pair in row for cell in pair] for row in zip_longest(*columns, fillvalue=("", "")))
+    return grid(("User", "Cores", "User", "Memory", "User", "GPUs"), rows, ("Cores", "Memory", "GPUs"))
+
+
+def _folds(folds: Sequence[Fold]) -> Iterator[RenderableType]:
+    for number, each in enumerate(folds[:_FOLDS]):
+        count = format_count(each.count, "node" if each.user is None else "job")
+        about = joined(each.user, f"{count} on {each.source}", _cost(each.cost))
+        yield Text.assemble("\n" * bool(number), text(each.title, "yellow"), "  ", text(about))
+        yield text(each.evidence, "dim")
+        yield text(each.advice)
+
+
+def _finding(finding: Finding | None) -> Iterator[RenderableType]:
+    if finding:
+        title = Text.assemble(text(TITLES[finding.kind], "yellow"), "  ", _cost(finding.cost))
+        yield section("Finding", title, text(finding.evidence), text(finding.advice))
+
+
+def _job(job: JobFacts) -> Iterator[RenderableType]:
+    yield heading(f"Job {job.id}", job.source, job.state, "backfill" * job.backfill)
+    limit = duration(job.limit_seconds, " of {}") + percent(job.progress, " ({})")
+    yield pairs(
+        ("Name", job.name),
+        ("User", job.user),
+        ("Group", job.group),
+        ("Queue", job.queue),
+        ("Type", job.type),
+        ("Stands for", format_count(job.count, "job") if job.count > 1 else None),
+        ("Nodes", fold(job.nodes) if job.nodes else None),
+        ("Submitted", moment(job.submitted)),
+        ("Started", moment(job.started)),
+        ("Wall time", duration(job.wall_seconds) + limit if job.wall_seconds is not None else None),
+        ("Time limit", duration(job.limit_seconds) if job.wall_seconds is None else None),
+        ("Memory limit", size(job.memory_limit or None)),
+        ("CPU time", duration(job.cpu_seconds)),
+        ("Efficiency", None if job.why else _efficiency(job)),
+        ("Restarts", format_number(job.restarts) if job.restarts else None),
+        ("Batch", _batch(job.batch) if job.batch and sum(job.batch.jobs.values()) > 1 else None),
+    )
+    if job.why:
+        yield section("Why it waits", *map(text, job.why.lines))
+    yield from _finding(job.finding)
+    columns = ("", "Asked for", "Used", "Peak")
+    yield section("Resources", grid(columns, (row for row in _resources(job) if any(row[1:])), columns[1:]))
+    if job.parts:
+        yield section("On each node", _parts(job.parts))
+    yield from (section(table.title, grid(table.columns, table.rows)) for table in job.tables)
+    if told := [(name, str(value)) for name, value in job.attributes.items() if value not in (None, "")]:
+        yield section("Attributes", pairs(*told))
+
+
+def _parts(parts: Sequence[Share]) -> RenderableType:
+    def row(part: Share) -> tuple[str, ...]:
+        cores = (format_number(part.cores), format_percent(part.efficiency))
+        return part.node, *cores, size(part.memory), size(part.resident), _some(part.gpus)
+
+    columns = ("Node", "Cores", "Efficiency", "Memory", "Resident", "GPUs")
+    return grid(columns, map(row, parts), columns[1:])
+
+
+def _efficiency(job: JobFacts) -> str:
+    if job.efficiency is None:
+        return "unknown"
+    part = f"on {format_count(job.cores_measured, 'core')} only" if job.cores_measured is not None else ""
+    age = duration(job.figure_age_seconds, "{} old") if (job.figure_age_seconds or 0) >= 60 else ""
+    return f"{format_percent(job.efficiency)} ({joined(job.basis, part, age)})" + percent(
+        job.recent_efficiency, ", {} recently"
+    )
+
+
+def _resources(job: JobFacts) -> Iterator[tuple[str, str, str, str]]:
+    def used(figure: str) -> str:
+        return figure or ("" if job.why else "unknown")
+
+    cores = "" if job.efficiency is None else format_number(job.efficiency * (job.cores_measured or job.cores), 2)
+    yield "Cores", format_number(job.cores), used(cores), ""
+    yield (
+        "Memory",
+        size(job.memory),
+        size(job.resident) or ("" if job.resident_peak else used("")),
+        size(job.resident_peak),
+    )
+    yield "Virtual memory", "", size(job.virtual), size(job.virtual_peak)
+    if job.gpus:
+        yield joined("GPUs", job.gpu_model), format_number(job.gpus), used(percent(job.gpu_use)), ""
+        yield "GPU memory", "", size(job.gpu_memory), size(job.gpu_memory_peak)
+
+
+def _batch(batch: Batch) -> str:
+    held = (format_count(batch.cores, "core"), size(batch.memory), format_count(batch.gpus, "GPU") * bool(batch.gpus))
+    amounts = joined(*held, percent(batch.efficiency, "{} efficient")) if batch.cores else ""
+    return "; ".join(filter(None, (_counts({state: n for state, n in batch.jobs.items() if n}), amounts)))
+
+
+def _node(node: NodeFacts) -> Iterator[RenderableType]:
+    yield heading(f"Node {node.name}", node.source, "glidein" * node.glidein)
+    yield pairs(
+        ("Status", node.status),
+        ("Note", text(node.note or "", "yellow")),
+        ("Partitions", joined(*node.partitions)),
+        ("Site", node.site),
+        ("Cores", _cores(node.cores)),
+        ("Threads", f"{node.threads} to a physical core" if node.threads > 1 else None),
+        ("Efficiency", percent(node.efficiency)),
+        ("Load", "unknown" if node.load is None else format_number(node.load, 2)),
+        (
+            "Memory",
+            joined(size(node.memory), size(node.memory_used, "{} used"), size(node.memory_free, "{} to hand out")),
+        ),
+    )
+    yield from _finding(node.finding)
+    if node.gpus:
+        yield section("GPUs", _devices(node.gpus))
+    yield from _jobs(node.jobs, with_user=True)
+    if node.changes:
+        changes = [
+            (
+                format_local_time(each.time),
+                f"{each.was} to {each.state}" if each.was else f"found {each.state}",
+                each.note,
+            )
+            for each in node.changes
+        ]
+        yield section("Changes of state", grid(("Seen", "Change", "Note"), changes))
+
+
+def _devices(gpus: Sequence[Device]) -> RenderableType:
+    def row(number: int, gpu: Device) -> tuple[str, ...]:
+        use = format_percent(gpu.use) if gpu.job else percent(gpu.use)
+        memory = map(size, (gpu.memory, gpu.memory_used, gpu.memory_peak))
+        return str(number), gpu.model, gpu.state, gpu.job or "", use, *memory
+
+    columns = ("GPU", "Model", "State", "Job", "Use", "Memory", "Used", "Peak")
+    return grid(columns, starmap(row, enumerate(gpus)), columns[4:])
+
+
+def _user(user: UserFacts) -> Iterator[RenderableType]:
+    yield heading(f"User {user.user}")
+    if now := user.usage:
+        yield pairs(
+            (
+                "Jobs",
+                joined(f"{now.jobs - now.suspended:,} running", f"{now.suspended:,} suspended" * bool(now.suspended)),
+            ),
+            (
+                "Holds",
+                joined(
+                    format_count(now.cores, "core"), size(now.memory), format_count(now.gpus, "GPU") * bool(now.gpus)
+                ),
+            ),
+            ("Wall time", duration(now.wall_seconds)),
+            ("CPU time", duration(now.cpu_seconds)),
+            ("Efficiency", format_percent(now.efficiency) + percent(now.coverage, ", known for {} of the busy cores")),
+            ("Wasted", None if now.wasted_core_hours is None else _cost(now.wasted_core_hours)),
+        )
+    if user.findings:
+        yield section("Findings", *_folds(user.findings))
+    yield from _jobs(user.jobs, with_user=False)
+    if user.history:
+        columns = ("Last", "Held", "Used", "Wasted", "Efficiency")
+        rows = (
+            (
+                period,
+                *map(_hours, (rank.held_core_hours, rank.used_core_hours, rank.wasted_core_hours)),
+                percent(rank.efficiency),
+            )
+            for period, rank in user.history.items()
+        )
+        yield section("Core-hours", grid(columns, rows, columns[1:]))
+
+
+def _jobs(jobs: Sequence[JobLine], with_user: bool) -> Iterator[RenderableType]:
+    def row(job: JobLine) -> tuple[str | Text, ...]:
+        state = "" if job.state == "running" else job.state + f" ({job.count:,})" * (job.count > 1)
+        mark = "~" * (job.basis == "estimated")
+        efficiency = "" if job.state in ("pending", "held") else mark + format_percent(job.efficiency)
+        figures = (format_number(job.cores), _some(job.gpus), duration(job.wall_seconds), efficiency)
+        finding = text(TITLES[job.finding.kind], "yellow") if job.finding else ""
+        return job.id, job.user * with_user, *figures, percent(job.recent_efficiency), finding or state
+
+    columns = ("Job", "User", "Cores", "GPUs", "Wall", "Efficiency", "Recent", "")
+    more = [text(f"and {len(jobs) - _JOBS:,} more; --json lists all", "dim")] if len(jobs) > _JOBS else []
+    if jobs:
+        yield section("Jobs", grid(columns, map(row, jobs[:_JOBS]), columns[2:-1]), *more)
+
+
+def _cores(cores: Mapping[str, float]) -> Text:
+    states = (
+        text(f"{format_number(count)} {state}", _STATE_STYLES.get(state, ""))
+        for state, count in sorted(cores.items(), key=lambda item: -item[1])
+        if count and state != "total"
+    )
+    return Text.assemble(format_number(cores["total"]), ": " * bool(cores["total"]), Text(", ").join(states))
+
+
+def _counts(counts: Mapping[str, int | None]) -> str:
+    return joined(*(f"{state} unknown" if n is None else f"{n:,} {state}" for state, n in counts.items()))
+
+
+def _some(count: int) -> str:
+    return format_number(count) if count else ""
+
+
+def _hours(hours: float | None) -> str:
+    return "unknown" if hours is None else format_number(hours, 1 if hours < 100 else 0)
+
+
+def _cost(hours: float) -> str:
+    return "under 1 core-hour" if hours < 1 else format_count(round(hours), "core-hour")
