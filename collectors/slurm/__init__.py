@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mosaic.collector import Collector, Deadline, Document
+from mosaic.collector import Collector, Deadline, Document, Rename
 from mosaic.model import Snapshot
 
 from . import _kinds
@@ -17,7 +17,9 @@ class Slurm(Collector[SlurmSource]):
     Settings = SlurmSource
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
-        raise NotImplementedError
+        from ._fetch import fetch
+
+        return fetch(self.settings, previous, deadline)
 
     def parse(self, documents: Sequence[Document], previous: Snapshot | None) -> Snapshot:
         from ._parse import parse
@@ -31,3 +33,14 @@ class Slurm(Collector[SlurmSource]):
     @classmethod
     def misfit(cls, document: Document) -> str | None:
         return _kinds.misfit(document)
+
+    @classmethod
+    def detect(cls) -> dict[str, str] | None:
+        from ._commands import detect
+
+        return detect()
+
+    def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        from ._scrub import scrub
+
+        return scrub(documents, rename)

@@ -9,7 +9,7 @@ from mosaic.collector import plausible
 from mosaic.model import Basis, Job
 
 from ._records import Account, Cluster, JobRecord, Step
-from ._seats import NodeFinder, Seat
+from ._seats import NodeFinder, Seat, threads_in_all
 
 N = TypeVar("N", int, float)
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def efficiency(cpu: float, wall: float, cores: int, seats: Sequence[Seat]) -> fl
     """None if the job is too new to have one, or its nodes could not have delivered it."""
     if wall <= 0 or cores <= 0:
         return None
-    return plausible(cpu / (wall * cores), cores, sum([seat.node.cpus for seat in seats]))
+    return plausible(cpu / (wall * cores), cores, sum([threads_in_all(seat.node) for seat in seats]))
 
 
 def from_steps(
@@ -68,7 +68,7 @@ def from_steps(
         return None
     account = of_job(cluster.accounts, job)
     steps = _all_steps(live, account) if account and account.finished else live
-    noted = next(iter(live.values())).delay
+    noted = max([step.delay for step in live.values() if step.delay is not None], default=None)
     wall = job.wall + (0 if job.state == "suspended" else delay if noted is None else noted)
     counted = {name: step.cpu for name, step in steps.items() if step.cpu is not None}
     if not counted or _lacks_steps(job, steps, account, cluster, wall):
@@ -175,9 +175,8 @@ def _coverage(
     telling = (working | {"batch"}) & steps.keys() if working else steps.keys() - {"extern"} or steps.keys()
     used: dict[str, float] = {}
     for name in telling:
-        used[where] = used.get(where := steps[name].nodes or (job.batch_host if name == "batch" else ""), 0) + (
-            steps[name].cpu or 0
-        )
+        where = steps[name].nodes or (job.batch_host if name == "batch" else "")
+        used[where] = used.get(where, 0) + (steps[name].cpu or 0)
     try:
         places = {
             where: [node.name for node in map(find, cluster.expand(where)) if node] or list(cpus) for where in used

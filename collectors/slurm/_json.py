@@ -135,8 +135,7 @@ def _node(raw: Raw, now: float | None, _: Cluster) -> NodeRecord:
 def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
     job = _JOB.decode(raw)
     priority = 1 if (given := number(job.priority)) is None else given
-    flags = [each.upper() for each in words(job.job_state, "+")]
-    state = job_state(next((each for each in flags if each in _schema.BASE_STATES), "".join(flags[:1])), priority)
+    state = job_state("".join(words(job.job_state, "+")[:1]), priority)
     placed = state in ("running", "suspended")
     started, resumed, wall_before = _moment(job.start_time), _moment(job.suspend_time), number(job.pre_sus_time) or 0
     zero = resumed - wall_before if resumed else started
@@ -151,7 +150,7 @@ def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
     return JobRecord(
         id=str(job.job_id),
         state=state,
-        aliases=tuple(filter(None, (label, job.step_id and job.step_id.sluid))),
+        aliases=tuple(filter(None, (label, job.step_id.sluid if job.step_id else None))),
         batch=str(array or het or ""),
         tasks=task,
         name=job.name or "",
@@ -159,6 +158,7 @@ def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
         account=word(job.account),
         partition=word(job.partition),
         qos=word(job.qos),
+        reservation=word(job.resv_name),
         priority=priority,
         reason="" if placed else word(job.state_description) or word(job.state_reason),
         scripted=job.batch_flag is not False,
@@ -272,4 +272,5 @@ def _reservation(raw: Raw, now: float | None, cluster: Cluster) -> Reservation |
         "MAINT" in words(each.flags),
         cluster.expand(each.node_list or ""),
         tuple((held.node, spans(held.core)) for held in cores),
+        number(each.core_count),
     )

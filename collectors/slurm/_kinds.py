@@ -23,7 +23,7 @@ def _lines(pattern: str) -> re.Pattern[bytes]:
 
 _TEXTS: dict[Kind, re.Pattern[bytes]] = {
     "scontrol": _lines(
-        r"JobId=\d|NodeName=\S+ (?:Arch=\S+ )?CoresPerSocket=\d+\s+(?:CPUAlloc|CpuBind|\Z)|NodeName=\S+ Arch="
+        r"JobId=\d|NodeName=\S+ (?:Arch=|CpuBind=|(?:CoresPerSocket=\d+\s+)?CPUAlloc=)"
         r"|PartitionName=\S+\s+AllowGroups=\S+ (?:Allow|Deny)|ReservationName=\S+ StartTime="
         r"|No (?:jobs|nodes|partitions|reservations) in the system"
     ),

@@ -9,8 +9,11 @@ from mosaic.model import NO_JOB, Gpu, Job, Node, State
 
 from . import _states
 from ._figures import Figure
-from ._records import Cluster, NodeRecord, Reservation
+from ._records import Cluster, JobRecord, NodeRecord, Reservation
 from ._seats import NodeFinder, Seat, lowest, of_cores, specialised, stretches
+
+Reserved = tuple[Reservation, int]
+"""A reservation with the CPUs that it takes of a node; 0 for the whole node, which the node's flags then tell."""
 
 
 def load_of(node: NodeRecord) -> float | None:
@@ -18,15 +21,30 @@ def load_of(node: NodeRecord) -> float | None:
     return node.load if _states.answers(node) and (node.load or node.memory_unused is not None) else None
 
 
-def reservations_by_node(cluster: Cluster, find: NodeFinder) -> dict[str, list[tuple[Reservation, int]]]:
-    """Each node's reservations with the CPUs that they take; 0 for the whole node."""
-    found: dict[str, list[tuple[Reservation, int]]] = {}
-    for reservation in sorted(cluster.reservations, key=repr):
-        cores = dict(reservation.cores)
-        for name in reservation.nodes:
+def reservations_by_node(
+    cluster: Cluster, find: NodeFinder, seats_on: Mapping[str, Sequence[Seat]], jobs: Sequence[JobRecord]
+) -> dict[str, list[Reserved]]:
+    found: dict[str, list[Reserved]] = {}
+    for each in sorted(cluster.reservations, key=repr):
+        cores = dict(each.cores)
+        for name in each.nodes:
             if node := find(name):
-                found.setdefault(node.name, []).append((reservation, of_cores(node, cores.get(name, ()))))
+                cpus = of_cores(node, cores.get(name, ()))
+                if not cpus and len(each.nodes) == 1:
+                    cpus = _counted_cores(each, node, seats_on.get(node.name, ()), jobs)
+                found.setdefault(node.name, []).append((each, cpus))
     return found
+
+
+def _counted_cores(each: Reservation, node: NodeRecord, seats: Sequence[Seat], jobs: Sequence[JobRecord]) -> int:
+    """Which cores it has is not told, so it gets those of its own jobs and then the first free ones."""
+    wanted = of_cores(node, ((0, each.core_count or 0),)).bit_count()
+    used, free = 0, (1 << node.cpus) - 1 & ~specialised(node)
+    for seat in seats:
+        if jobs[seat.job].state == "running":
+            used |= seat.cpus if jobs[seat.job].reservation == each.name else 0
+            free &= ~seat.cpus
+    return used | lowest(free, wanted - used.bit_count()) if wanted < node.cpus else 0
 
 
 def build_node(
@@ -34,7 +52,7 @@ def build_node(
     seats: Sequence[Seat],
     jobs: Sequence[Job],
     figures: Sequence[Figure],
-    reserved: Sequence[tuple[Reservation, int]],
+    reserved: Sequence[Reserved],
     hidden: frozenset[str],
     devices: Mapping[int, Gpu],
 ) -> Node:
@@ -62,7 +80,7 @@ def _holds(
     seats: Sequence[Seat],
     jobs: Sequence[Job],
     figures: Sequence[Figure],
-    reserved: Sequence[tuple[Reservation, int]],
+    reserved: Sequence[Reserved],
 ) -> list[Hold]:
     holds, taken = [], 0
     for seat in seats:

@@ -60,7 +60,7 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
     jobs = [build_job(job, settings, find, seats[at], figures[at], since) for at, job in enumerate(active)]
     jobs += [build_job(cluster.jobs[job.id], settings, find) for job in head]
 
-    reserved = reservations_by_node(cluster, find)
+    reserved = reservations_by_node(cluster, find, seats_on, active)
     hidden = frozenset(name for name, partition in cluster.partitions.items() if partition.hidden)
     nodes = []
     for node in sorted(cluster.nodes.values(), key=lambda node: (natural_key(node.name), node.name)):

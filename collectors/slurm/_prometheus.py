@@ -65,6 +65,9 @@ def read(document: Document, cluster: Cluster) -> None:
             labels = series.metric
             name = labels.get("__name__", "")
             key = labels.get("minor_number" if name in _OF_GPUS else "jobid")
+            if key and labels.get("uuid", "").startswith("MIG-"):
+                # The slices of one card share its minor number.
+                key += labels["uuid"]
             try:
                 value = float(series.value[1])
             except ValueError:

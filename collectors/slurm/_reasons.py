@@ -49,15 +49,20 @@ _LIMITED = {
 
 @lru_cache(1 << 10)
 def explain(reason: str) -> str:
-    """A sentence, with Slurm's own word after it. Free text may hold paths, so only its first words are kept."""
+    """A sentence, with Slurm's own word after it."""
     if not reason:
         return "The scheduler has not looked at it yet"
-    code = re.split(r"[^\w ]", reason)[0].replace("_", " ").strip()[:60]
+    code = code_of(reason)
     key = code.replace(" ", "").lower()
     sentence = _REASONS.get(key) or _limit(key)
     if not sentence:
         return f"Slurm says: {code}" if code else "Slurm gives no reason that can be shown"
     return sentence if " " in code else f"{sentence} ({code})"
+
+
+def code_of(reason: str) -> str:
+    """Its first words. What follows them may name hosts and paths."""
+    return re.split(r"[^\w ]", reason)[0].replace("_", " ").strip()[:60]
 
 
 def _limit(key: str) -> str | None:

@@ -71,6 +71,7 @@ class JobRecord(_Record, frozen=True, kw_only=True):
     account: str
     partition: str
     qos: str
+    reservation: str
     priority: int
     reason: str
     scripted: bool
@@ -111,6 +112,7 @@ class Listed(_Record, frozen=True):
     tasks: str
     wall: float | None = None
     nodes: str = ""
+    array: str = ""
     seen: None = None
 
 
@@ -129,6 +131,8 @@ class Reservation(_Record, frozen=True):
     nodes: tuple[str, ...]
     cores: tuple[tuple[str, Spans], ...]
     """For each node of which it takes only some cores."""
+    core_count: int | None
+    """All that 22.05 tells of a reservation on part of a single node."""
 
 
 class Step(_Record, frozen=True):
@@ -172,7 +176,7 @@ class Cluster(Struct, kw_only=True):
     names: set[str] = set()
     """The clusters that the documents say they are of."""
     kinds: set[str] = set()
-    """Which of "nodes", "jobs", "listing", "sstat" and "sacct" were there, even if empty."""
+    """Which of "nodes", "jobs", "listing" and "sacct" were there, even if empty."""
     time: float | None = None
     nodes: dict[str, NodeRecord] = {}
     jobs: dict[str, JobRecord] = {}

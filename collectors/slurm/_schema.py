@@ -6,25 +6,8 @@ from msgspec import Meta, Raw, Struct
 
 from ._values import NO_VALUE
 
-BASE_STATES = frozenset(
-    [
-        "PENDING",
-        "RUNNING",
-        "SUSPENDED",
-        "COMPLETED",
-        "CANCELLED",
-        "FAILED",
-        "TIMEOUT",
-        "NODE_FAIL",
-        "PREEMPTED",
-        "BOOT_FAIL",
-        "DEADLINE",
-        "OUT_OF_MEMORY",
-    ]
-)
 
-
-class _Shape(Struct, frozen=True, gc=False):
+class _Shape(Struct, frozen=True, gc=False, omit_defaults=True):
     pass
 
 
@@ -57,6 +40,7 @@ class Error(_Shape, frozen=True):
 
 class Release(_Shape, frozen=True):
     cluster: str | None = None
+    release: str | None = None
 
 
 class About(_Shape, frozen=True):
@@ -208,4 +192,5 @@ class Reservation(_Shape, frozen=True):
     flags: Words = None
     start_time: Number = None
     end_time: Number = None
+    core_count: Number = None
     core_specializations: list[ReservedCores] | dict[str, Raw] | None = None

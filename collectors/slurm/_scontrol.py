@@ -15,8 +15,7 @@ from ._values import BLANKS, MIB, count, duration, gres, memory_and_gpus, moment
 NODE_REASON = re.compile(r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]| (?:Comment|Extra|InstanceId)=|\n|\Z)")
 SHARE = re.compile(r"Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
 RESERVED_CORES = re.compile(r"NodeName=(\S+) CoreIDs=(\S+)")
-_JOB_REASON = re.compile(r"Reason=(.*?)\s+(?:\w+=|\Z)")
-_NOTHING = re.compile(rb"^\s?No (jobs|nodes) in the system", re.MULTILINE | re.IGNORECASE)
+JOB_REASON = re.compile(r"Reason=(.*?)\s+(?:\w+=|\Z)")
 
 
 def read(document: Document, cluster: Cluster) -> None:
@@ -38,7 +37,7 @@ def read(document: Document, cluster: Cluster) -> None:
                 cluster.reservations.add(_reservation(record, cluster))
         except (KeyError, ValueError) as error:
             cluster.faults[record.split()[0][:80]] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-    cluster.kinds.update(kind.decode().lower() for kind in _NOTHING.findall(document.head))
+    cluster.kinds.update(kind.decode().lower() for kind in _text.NOTHING.findall(document.head))
     now = max(
         (job.zero + job.wall for job in jobs if job.state == "running" and job.zero and job.wall is not None),
         default=None,
@@ -91,7 +90,7 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
     ]
     array, task, het = get("ArrayJobId"), get("ArrayTaskId", ""), get("HetJobId")
     label = f"{array}_{task}" if array else f"{het}+{get('HetJobOffset')}" if het else ""
-    reason = None if placed else _JOB_REASON.search(text.fields)
+    reason = None if placed else JOB_REASON.search(text.fields)
     return JobRecord(
         id=str(int(values["JobId"])),
         state=state,
@@ -103,6 +102,7 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
         account=word(get("Account")),
         partition=word(get("Partition")),
         qos=word(get("QOS")),
+        reservation=word(get("Reservation")),
         priority=priority,
         reason=word(reason[1]) if reason else "",
         scripted=get("BatchFlag") != "0",
@@ -158,4 +158,5 @@ def _reservation(record: str, cluster: Cluster) -> Reservation:
         "MAINT" in values.get("Flags", "").upper().split(","),
         cluster.expand(values["Nodes"]),
         tuple((node, spans(ids)) for node, ids in RESERVED_CORES.findall(record)),
+        count(values.get("CoreCnt")),
     )

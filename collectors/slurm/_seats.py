@@ -54,7 +54,7 @@ def seat_jobs(jobs: Sequence[JobRecord], find: NodeFinder) -> tuple[list[list[Se
 def specialised(node: NodeRecord) -> int:
     """The CPUs that are kept for the system. Slurm picks the last cores, from one socket after another."""
     if node.specialised:
-        return _scaled(node.specialised, node.cpus, _threads_in_all(node))
+        return _scaled(node.specialised, node.cpus, threads_in_all(node))
     cores = node.sockets * node.cores_per_socket
     number = node.cpus - node.effective if node.effective else node.specialised_cores * node.cpus // (cores or 1)
     if number <= 0 or not 0 < cores <= node.cpus:
@@ -100,14 +100,14 @@ def _seats(index: int, job: JobRecord, find: NodeFinder) -> Iterator[Seat]:
 
 def _cpus(node: NodeRecord, share: Share) -> int:
     if share.threads:
-        return _scaled(share.threads, node.cpus, _threads_in_all(node))
+        return _scaled(share.threads, node.cpus, threads_in_all(node))
     step = node.cores_per_socket
     cores = tuple((a + socket * step, b + socket * step) for socket, each in enumerate(share.cores) for a, b in each)
     return of_cores(node, cores)
 
 
-def _threads_in_all(node: NodeRecord) -> int:
-    """Where a site counts cores as CPUs, ids still count threads."""
+def threads_in_all(node: NodeRecord) -> int:
+    """More than its CPUs where a site counts cores as CPUs. Ids still count threads."""
     return max(node.sockets * node.cores_per_socket * node.threads, node.cpus)
 
 

@@ -17,6 +17,7 @@ class SlurmSource(Source, frozen=True, kw_only=True):
     prefix: Annotated[
         tuple[str, ...], Meta(description='What to put before every Slurm command, such as ["ssh", "head2"].')
     ] = ()
+    bin: Annotated[Path | None, Meta(description="The folder of Slurm's commands, where they are not on PATH.")] = None
     conf: Annotated[Path | None, Meta(description="The cluster's slurm.conf, where it is not the default one.")] = None
     format: Annotated[
         Literal["auto", "json", "text"],
@@ -38,9 +39,7 @@ class SlurmSource(Source, frozen=True, kw_only=True):
     sstat_budget: Annotated[
         Duration, Meta(description="How long one collection may spend measuring jobs. The rest wait for the next.")
     ] = Duration(120)
-    sstat_timeout: Annotated[Duration, Meta(description="The longest wait for one call of sstat or sacct.")] = Duration(
-        15
-    )
+    sstat_timeout: Annotated[Duration, Meta(description="The longest wait for sstat or sacct.")] = Duration(15)
     sstat_at_once: Annotated[int, Meta(ge=1, le=64, description="How many calls of sstat may run side by side.")] = 4
     prometheus: Annotated[
         _Url, Meta(description="The address of a Prometheus that scrapes the Jobstats exporters, to measure jobs with.")

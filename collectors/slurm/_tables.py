@@ -1,11 +1,12 @@
 """Records from the tables of sstat and sacct, and from squeue's listing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mosaic.collector import Document
 from mosaic.errors import SourceError
+from mosaic.units import printable
 
 from ._kinds import NOTE
 from ._records import Account, Cluster, Listed, Step, job_state, keep
@@ -14,7 +15,7 @@ from ._values import count, duration, size, tres
 UNREAD = re.compile(r"sstat: error: .*?(?:StepId=|step_layout for )(\d+)(?:\+\d+)?\.(\w+)")
 REFUSED = re.compile(r"Invalid user id|Access/permission denied")
 _HEADER = re.compile(r"(?=.*\bJobID)\w+([|\t,;])[\w|\t,;]*", re.IGNORECASE)
-_ASKED = re.compile(r"asked about ([\d,]+) after (\d{1,6}\.\d) s")
+ASKED = re.compile(r"asked about ([\d,]+) after (\d{1,6}\.\d) s")
 _STEP_ID = re.compile(r"(\d+(?:[_+]\d+)?)(?:\.([\w+]+))?")
 _UNFINISHED = ("RUNNING", "SUSPENDED", "PENDING")
 _LONGEST = 1e13
@@ -31,6 +32,11 @@ class Row(NamedTuple):
 def asked_note(ids: list[str], delay: float) -> str:
     """The line that goes before a batch's figures: whom they are of, and how long after the job list."""
     return f"{NOTE}asked about {','.join(ids)} after {delay:.1f} s\n"
+
+
+def notes(name: str, warnings: Iterable[str]) -> Document:
+    """What went wrong while fetching, for `parse` to pass on."""
+    return Document(name, "".join(f"{NOTE}{printable(line)}\n" for line in sorted(warnings)).encode())
 
 
 def rows(document: Document) -> Iterator[Row]:
@@ -64,7 +70,6 @@ def read_steps(document: Document, cluster: Cluster) -> None:
         job, _, step = (cells.get("jobidraw") or cells["jobid"]).partition(".")
         try:
             if "totalcpu" not in cells and "state" not in cells:
-                cluster.kinds.add("sstat")
                 _keep_step(cluster.live.setdefault(job, {}), step, _step(cells, delay))
             elif not step:
                 earlier_run = "" if cells.get("state", "RUNNING").upper() in _UNFINISHED else job
@@ -88,9 +93,9 @@ def read_listing(document: Document, cluster: Cluster) -> None:
         if (line := line.strip())[:1].isdigit() and "/" in line:
             try:
                 raw, label, state, uid, priority, wall, nodes, partition = line.split("/", 7)
-                tasks = label.partition("_")[2]
+                array, _, tasks = label.partition("_")
                 rank = int(priority)
-                job = Listed(raw, job_state(state, rank), uid, rank, partition, tasks, duration(wall), nodes)
+                job = Listed(raw, job_state(state, rank), uid, rank, partition, tasks, duration(wall), nodes, array)
                 keep(cluster.listing, raw, job)
             except ValueError:
                 cluster.faults[f"JobId={line[:20].partition('/')[0]}"] = "its line in the listing is malformed"
@@ -107,10 +112,12 @@ def _remark(line: str, delay: float | None, cluster: Cluster) -> float | None:
         steps = cluster.unread.setdefault(unread[1], {})
         steps[unread[2]] = steps.get(unread[2]) or REFUSED.search(line) is not None
     elif line.startswith(NOTE):
-        if asked := _ASKED.fullmatch(line, len(NOTE)):
+        if asked := ASKED.fullmatch(line, len(NOTE)):
             cluster.asked.update(asked[1].split(","))
             return float(asked[2])
-        cluster.warnings.add(line[len(NOTE) :][:600])
+        cluster.warnings.add(line[len(NOTE) :][:700])
+    elif "totalcpu" in line.lower():
+        cluster.kinds.add("sacct")
     return delay
 
 

@@ -13,6 +13,7 @@ from mosaic.errors import SourceError
 
 from ._records import Listed
 
+NOTHING = re.compile(rb"^[ \t]*No (jobs|nodes|partitions|reservations) in the system", re.MULTILINE | re.IGNORECASE)
 _KINDS = "NodeName|JobId|PartitionName|ReservationName"
 _FIRST = re.compile(rf"^([ \t]*)({_KINDS})=", re.MULTILINE | re.IGNORECASE)
 _START = re.compile(rf"\n(?=(?:{_KINDS})=)")
@@ -22,12 +23,12 @@ _COMMENT = re.compile(r"\n[ \t]*#.*")
 _LAST_KEYS = {"JobId": "WorkDir=", "NodeName": "Watts=", "PartitionName": "State=", "ReservationName": "State="}
 _PAIR = re.compile(r"(?<!\S)([A-Za-z][\w/:]*)=(\S*)")
 _KEYS = (
-    f"{_KINDS}|Account|AllocMem|AllocTRES|ArrayJobId|ArrayTaskId|BatchFlag|BatchHost|CoreIDs|CoreSpecCount"
-    "|CoresPerSocket|CPU_IDs|CPUAlloc|CPUEfctv|CPULoad|CPUSpecList|CPUTot|CurrentWatts|Dependency|Features|Flags"
-    "|FreeMem|Gres|GresUsed|GroupId|HetJobId|HetJobOffset|Hidden|JobName|JobState|Mem|MemSpecLimit|MinCPUsNode"
-    "|NodeAddr|NodeHostName|NodeList|Nodes|NumCPUs|NumNodes|NumTasks|Partition|Partitions|Priority|QOS|RealMemory"
-    "|Reason|ReqTRES|Reservation|Restarts|RunTime|SecsPreSuspend|SLUID|Sockets|StartTime|State|SubmitTime"
-    "|SuspendTime|ThreadsPerCore|TimeLimit|TRES|TresPerJob|TresPerNode|UserId|WorkDir"
+    f"{_KINDS}|Account|AllocMem|AllocTRES|ArrayJobId|ArrayTaskId|BatchFlag|BatchHost|CoreCnt|CoreIDs"
+    "|CoreSpecCount|CoresPerSocket|CPU_IDs|CPUAlloc|CPUEfctv|CPULoad|CPUSpecList|CPUTot|CurrentWatts|Dependency"
+    "|Features|Flags|FreeMem|Gres|GresUsed|GroupId|HetJobId|HetJobOffset|Hidden|JobName|JobState|Mem"
+    "|MemSpecLimit|MinCPUsNode|NodeAddr|NodeHostName|NodeList|Nodes|NumCPUs|NumNodes|NumTasks|Partition|Partitions"
+    "|Priority|QOS|RealMemory|Reason|ReqTRES|Reservation|Restarts|RunTime|SecsPreSuspend|SLUID|Sockets|StartTime"
+    "|State|SubmitTime|SuspendTime|ThreadsPerCore|TimeLimit|TRES|TresPerJob|TresPerNode|UserId|WorkDir"
 )
 KEYS = frozenset(_KEYS.split("|"))
 """The keys that mosaic reads."""

@@ -1,0 +1,135 @@
+"""Asking Slurm's own commands for the nodes and jobs."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from mosaic.collector import Deadline, Document, Output, run
+from mosaic.collector.process import search_path
+from mosaic.errors import SourceError
+
+from . import _queues
+from ._kinds import LISTING_FORMAT, kind_of
+from ._records import Cluster
+from ._settings import SlurmSource
+
+_FORMATS = {"SLURM_TIME_FORMAT": "%s", "SLURM_BITSTR_LEN": "0", "LC_ALL": "C"}
+_MEDDLERS = ("SQUEUE_", "SINFO_", "SCONTROL_", "SACCT_", "SSTAT_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML")
+_REMOTE_MEDDLERS = (
+    *(f"SQUEUE_{name}" for name in ("ACCOUNT", "ARRAY", "LICENSES", "NAMES", "PARTITION", "PRIORITY", "QOS")),
+    *("SQUEUE_STATES", "SQUEUE_USERS", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"),
+)
+_CONFS = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
+_ON_CPUS = "RUNNING,SUSPENDED,CONFIGURING,STOPPED,RESIZING,SIGNALING"
+
+_JSON_TO_TEXT = 12
+"""About how many times bulkier a job is in JSON."""
+_BULKY = 15_000
+"""Jobs whose JSON runs to some hundred megabytes, which squeue builds in memory."""
+_WORTH_LEAVING_OUT = 200
+"""Waiting jobs whose details cost more than one more request."""
+_IDS_AT_ONCE = 10_000
+"""Linux allows 128 KiB for one argument."""
+
+
+class Commands:
+    """Runs Slurm's commands for one source, untouched by whatever filters and formats the environment sets."""
+
+    def __init__(self, settings: SlurmSource, deadline: Deadline) -> None:
+        self.settings = settings
+        self.deadline = deadline
+
+    def run(self, program: str, *arguments: str, timeout: float, before: Sequence[str] = ()) -> Output:
+        settings = self.settings
+        wanted = {**_FORMATS, **({"SLURM_CONF": str(settings.conf)} if settings.conf else {})}
+        kept = {name: value for name, value in os.environ.items() if not name.startswith(_MEDDLERS)}
+        path = str(settings.bin / program) if settings.bin else program
+        command = [*settings.prefix, *_passing_on(wanted, settings.prefix), *before, path, *arguments]
+        return run(command, timeout, env=kept | wanted, label=program)
+
+    def document(self, name: str, program: str, *arguments: str) -> Document:
+        """A command's output. Raises SourceError unless it succeeds and prints what mosaic can read."""
+        try:
+            output = self.run(program, *arguments, timeout=self.deadline.left(self.settings.timeout))
+            document = Document(name, output.checked())
+            if kind_of(document) in (None, "failure"):
+                raise SourceError(f"{program} printed nothing that mosaic can read: {output.complaint or 'no error'}")
+        except SourceError as error:
+            if "; " in str(error) and not str(error).startswith(program):
+                raise
+            raise SourceError(f"{error}; check that `scontrol ping` finds the controller up") from None
+        return document
+
+    def listing(self) -> Document:
+        """A short line for every job."""
+        return self.document("squeue-listing.txt", "squeue", "-a", "-t", "all", "-o", LISTING_FORMAT)
+
+    def version(self) -> tuple[int, int]:
+        output = self.run("scontrol", "--version", timeout=self.deadline.left(self.settings.timeout))
+        found = re.search(rb"^slurm\S* (\d+)\.(\d+)", output.stdout, re.MULTILINE)
+        return (int(found[1]), int(found[2])) if found else (0, 0)
+
+    def nodes(self, version: tuple[int, int]) -> list[Document]:
+        """Nodes, partitions and reservations. Before 23.02 the JSON of nodes leaves out specialised cores."""
+        forced = self.settings.format == "json"
+        command = ("scontrol", "-a", "--json", "show", "node") if version >= (23, 2) else ("sinfo", "-a", "--json")
+        nodes = self._json("nodes.json", *command) if forced or version >= (23, 2) else None
+        return [
+            nodes or self.document("nodes.txt", "scontrol", "-a", "-d", "-o", "show", "node"),
+            self.document("partitions.txt", "scontrol", "-a", "-o", "show", "partition"),
+            self.document("reservations.txt", "scontrol", "-o", "show", "reservation"),
+        ]
+
+    def jobs(self, version: tuple[int, int], listed: Cluster) -> list[Document]:
+        """Every job that holds CPUs and the head of the queue; the rest too, where that is cheap or cannot be helped.
+
+        The JSON of 21.08 does not say which cores a job holds, and that of 22.05 heeds no filter.
+        """
+        waiting = _queues.waiting_jobs(listed)
+        head = [job.id for job in _queues.heads(waiting, self.settings.queue_head)]
+        in_part = version >= (23, 2) and len(waiting) - len(head) > _WORTH_LEAVING_OUT
+        in_json = len(listed.listing) - (len(waiting) - len(head) if in_part else 0)
+        bulky = in_json > _BULKY and in_json * _JSON_TO_TEXT > len(listed.listing)
+        if self.settings.format == "json" or (version >= (22, 5) and not bulky):
+            states = ("-t", _ON_CPUS) if in_part else ()
+            if jobs := self._json("jobs.json", "squeue", "-a", "--json", *states):
+                return [jobs, *self._head(head if in_part else [])]
+        return [self.document("jobs.txt", "scontrol", "-a", "-d", "-o", "show", "job")]
+
+    def _head(self, ids: list[str]) -> list[Document]:
+        documents = []
+        for first in range(0, len(ids), _IDS_AT_ONCE):
+            # Named twice, a lone id is not refused when its job has just left.
+            some = ",".join([ids[first], *ids[first : first + _IDS_AT_ONCE]])
+            name = f"queue-{first // _IDS_AT_ONCE + 1}.json"
+            documents.append(self.document(name, "squeue", "-a", "--json", "-t", "PENDING", "-j", some))
+        return documents
+
+    def _json(self, name: str, program: str, *arguments: str) -> Document | None:
+        """None where text is to be used instead. JSON is a plug-in that a build may lack."""
+        if self.settings.format != "auto":
+            return self.document(name, program, *arguments) if self.settings.format == "json" else None
+        output = self.run(program, *arguments, timeout=self.deadline.left(self.settings.timeout))
+        document = Document(name, output.stdout)
+        return document if not output.status and kind_of(document) == "json" else None
+
+
+def detect() -> dict[str, str] | None:
+    """Settings that work under cron too. A distribution's client without a slurm.conf belongs to no cluster."""
+    if not (scontrol := shutil.which("scontrol", path=search_path())):
+        return None
+    folder, conf = Path(scontrol).parent, os.environ.get("SLURM_CONF")
+    packaged = str(folder) in ("/usr/bin", "/bin")
+    if packaged and not (conf or os.environ.get("SLURM_CONF_SERVER") or any(map(os.path.exists, _CONFS))):
+        return None
+    return ({} if packaged else {"bin": str(folder.absolute())}) | ({"conf": conf} if conf else {})
+
+
+def _passing_on(variables: dict[str, str], prefix: Sequence[str]) -> list[str]:
+    """ssh and the like hand on no environment. sudo starts a clean one, and a rule for `env` would allow anything."""
+    if not prefix or any(Path(word).name in ("sudo", "doas") for word in prefix):
+        return []
+    unset = [word for name in _REMOTE_MEDDLERS for word in ("-u", name)]
+    return ["env", *unset, *(f"{name}={value}" for name, value in variables.items())]

@@ -1,0 +1,263 @@
+"""Output for a bug report. It keeps only what mosaic reads, so command lines, paths and comments are gone."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
+
+from mosaic import hosts
+from mosaic.collector import Document, Rename, withheld_state
+
+from . import _json, _prometheus, _schema, _scontrol, _tables, _text
+from ._kinds import NOTE, kind_of
+from ._reasons import code_of
+from ._records import Cluster
+from ._values import word
+
+_COLUMNS = frozenset(
+    (
+        "jobid",
+        "jobidraw",
+        "state",
+        "elapsed",
+        "elapsedraw",
+        "ntasks",
+        "totalcpu",
+        "maxrss",
+        "nodelist",
+        "tresusageintot",
+    )
+)
+_LABELS = ("__name__", "jobid", "step", "task", "minor_number")
+_STATE_WORDS = {"down": "ERROR ", "maintenance": "maintenance "}
+
+
+class _Names:
+    """Replaces each kind of name, or leaves it where there is no `rename`."""
+
+    def __init__(self, rename: Rename | None) -> None:
+        self.renaming = rename is not None
+        self._rename = rename
+
+    def of(self, kind: str, name: str | None) -> str:
+        return self._rename(kind, name) if self._rename and name and word(name) else name or ""
+
+    def labels(self, names: str | None) -> str:
+        return ",".join(self.of("label", name) for name in (names or "").split(","))
+
+    def host(self, name: str | None) -> str:
+        if not (self.renaming and name and word(name)):
+            return name or ""
+        short = hosts.short_name(name)
+        domain = name[len(short) + 1 :].lower()
+        return self.of("host", short) + (f".{self.of('domain', domain)}" if domain else "")
+
+    def hostlist(self, names: str | None) -> str:
+        """Written out, because a job's nodes must stay in their order."""
+        try:
+            return ",".join(map(self.host, hosts.expand(names))) if self.renaming and names else names or ""
+        except ValueError:
+            return "["
+
+    def note(self, reason: str | None) -> str:
+        """A node's reason, which decides its state."""
+        if not (self.renaming and reason and word(reason)):
+            return reason or ""
+        return _STATE_WORDS.get(withheld_state(reason), "") + self.of("label", reason)
+
+
+def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+    names, listed = _Names(rename), Cluster()
+    kinds = [(kind_of(document), document) for document in documents]
+    for kind, document in kinds:
+        if kind == "listing":
+            _tables.read_listing(document, listed)
+    scrubbers: dict[str | None, Callable[[Document], Iterator[str]]] = {
+        "scontrol": lambda document: _scontrol_lines(document, listed, names),
+        "json": lambda document: _replies(document, names),
+        "listing": lambda document: _listing_lines(document, names),
+        "steps": lambda document: _step_lines(document, names),
+        "prometheus": lambda document: _answers(document, names),
+    }
+    return [
+        Document(document.name, "".join(f"{line}\n" for line in scrubbers[kind](document)).encode())
+        for kind, document in kinds
+        if kind in scrubbers
+    ]
+
+
+def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Iterator[str]:
+    yield from (line[0].decode().strip() for line in _text.NOTHING.finditer(document.head))
+    for kind, record in _text.records(document, listed.listing):
+        if kind == "JobId":
+            yield _job_line(record, listed, names)
+        elif kind == "NodeName":
+            reason = _scontrol.NODE_REASON.search(record)
+            facts = _pairs(record[: reason.start()] if reason else record, names)
+            yield f"{facts} CurrentWatts=0" + (f" Reason={names.note(reason[1])}" if reason else "")
+        else:
+            cores = "".join(
+                f" NodeName={names.host(node)} CoreIDs={ids}" for node, ids in _scontrol.RESERVED_CORES.findall(record)
+            )
+            first, _, rest = _pairs(_scontrol.RESERVED_CORES.sub("", record), names).partition(" ")
+            yield f"{first} {'AllowGroups=ALL AllowAccounts=ALL ' if kind == 'PartitionName' else ''}{rest}{cores}"
+
+
+def _job_line(record: str, listed: Cluster, names: _Names) -> str:
+    try:
+        ids, name, fields = _text.job_text(record, listed.listing)
+    except ValueError:
+        return f"{record.split()[0][:16]} WorkDir="
+    shares = "".join(
+        f" Nodes={names.hostlist(nodes)} CPU_IDs={cpus} Mem={memory} GRES={devices}"
+        for nodes, cpus, memory, devices in _scontrol.SHARE.findall(fields.partition("MinCPUsNode=")[0])
+    )
+    reason = _scontrol.JOB_REASON.search(fields)
+    facts = _pairs(_scontrol.SHARE.sub("", fields), names)
+    code = code_of(reason[1]).replace(" ", "_") if reason else ""
+    return f"{_pairs(ids, names)} JobName={names.of('job', name)} {facts} Reason={code or None}{shares} WorkDir="
+
+
+def _pairs(text: str, names: _Names) -> str:
+    values = _text.fields(text)
+    keys = dict.fromkeys(token.partition("=")[0] for token in text.split())
+    kept = (key for key in keys if key in _text.KEYS and key not in ("Reason", "WorkDir", "CurrentWatts"))
+    return " ".join(f"{key}={_value(key, values[key], names)}" for key in kept)
+
+
+def _value(key: str, value: str, names: _Names) -> str:
+    if key in ("UserId", "GroupId") and names.renaming:
+        return names.of("user" if key == "UserId" else "group", value.rpartition("(")[0]) + "(0)"
+    if key in ("NodeName", "NodeHostName", "NodeAddr", "BatchHost", "NodeList", "Nodes"):
+        return names.hostlist(value)
+    if key in ("Partition", "Partitions", "PartitionName", "QOS", "Reservation", "ReservationName", "Features"):
+        return names.labels(value)
+    return names.of("group", value) if key == "Account" else value
+
+
+def _listing_lines(document: Document, names: _Names) -> Iterator[str]:
+    for line in document.data.decode().split("\n"):
+        cells = line.strip().split("/", 7)
+        if len(cells) == 8 and cells[0].isdigit():
+            cells[3] = "0" if names.renaming else cells[3]
+            yield "/".join([*cells[:6], names.hostlist(cells[6]), names.labels(cells[7])])
+        elif len(cells) == 8 and cells[0].upper() == "JOBID":
+            yield line
+
+
+def _step_lines(document: Document, names: _Names) -> Iterator[str]:
+    header = ""
+    for line, cells in _tables.rows(document):
+        if kept := {column: cell for column, cell in cells.items() if column in _COLUMNS}:
+            if header != (header := "|".join(kept)):
+                yield header
+            yield "|".join(names.hostlist(cell) if column == "nodelist" else cell for column, cell in kept.items())
+        elif unread := _tables.UNREAD.match(line):
+            cause = _tables.REFUSED.search(line)
+            yield f"sstat: error: StepId={unread[1]}.{unread[2]}: {cause[0] if cause else 'not read'}"
+        elif line.startswith(NOTE) and (not names.renaming or _tables.ASKED.fullmatch(line, len(NOTE))):
+            yield line
+
+
+def _replies(document: Document, names: _Names) -> Iterator[str]:
+    for reply in _json.values(document, _schema.Reply):
+        about = reply.meta and reply.meta.slurm
+        yield _formatted(
+            _schema.Reply(
+                nodes=_records(reply.nodes, _node, names),
+                jobs=_records(reply.jobs, _job, names),
+                partitions=_records(reply.partitions, _partition, names),
+                reservations=_records(reply.reservations, _reservation, names),
+                last_update=reply.last_update,
+                meta=_schema.About(replace(about, cluster=names.labels(about.cluster))) if about else None,
+                errors=[
+                    _schema.Error(error=names.note(error.description or error.error)) for error in reply.errors or ()
+                ],
+            )
+        )
+
+
+def _formatted(value: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
+
+
+def _records(records: list[Raw] | None, clean: Callable[[Raw, _Names], object], names: _Names) -> list[Raw] | None:
+    if records is None:
+        return None
+    cleaned = []
+    for record in records:
+        try:
+            cleaned.append(Raw(msgspec.json.encode(clean(record, names))))
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            cleaned.append(Raw(b'"malformed"'))
+    return cleaned
+
+
+def _node(raw: Raw, names: _Names) -> _schema.Node:
+    node = msgspec.json.decode(raw, type=_schema.Node)
+    return replace(
+        node,
+        name=names.host(node.name),
+        hostname=names.host(node.hostname),
+        address=names.host(node.address),
+        reason=names.note(node.reason),
+        partitions=[names.labels(name) for name in _schema.words(node.partitions)],
+    )
+
+
+def _job(raw: Raw, names: _Names) -> _schema.Job:
+    job = msgspec.json.decode(raw, type=_schema.Job)
+    labels = {key: names.labels(getattr(job, key)) for key in ("partition", "qos", "resv_name", "features")}
+    return replace(
+        job,
+        name=names.of("job", job.name),
+        user_name=names.of("user", job.user_name or str(_schema.number(job.user_id))),
+        user_id=None,
+        account=names.of("group", job.account),
+        state_description=code_of(job.state_description or ""),
+        batch_host=names.host(job.batch_host),
+        nodes=names.hostlist(job.nodes),
+        job_resources=job.job_resources and _resources(job.job_resources, names),
+        **labels,
+    )
+
+
+def _resources(resources: _schema.Resources, names: _Names) -> _schema.Resources:
+    def renamed(held: list[_schema.Held] | None) -> list[_schema.Held]:
+        return [replace(each, name=names.host(each.name), nodename=names.host(each.nodename)) for each in held or ()]
+
+    if isinstance(resources.nodes, _schema.Allocation):
+        return _schema.Resources(_schema.Allocation(renamed(resources.nodes.allocation)))
+    listed = resources.allocated_nodes
+    if isinstance(listed, dict):
+        return _schema.Resources(None, dict(zip(listed, renamed(list(listed.values())), strict=True)))
+    return _schema.Resources(None, renamed(listed))
+
+
+def _partition(raw: Raw, names: _Names) -> _schema.Partition:
+    partition = msgspec.json.decode(raw, type=_schema.Partition)
+    return replace(partition, name=names.labels(partition.name))
+
+
+def _reservation(raw: Raw, names: _Names) -> _schema.Reservation:
+    each = msgspec.json.decode(raw, type=_schema.Reservation)
+    cores = each.core_specializations if isinstance(each.core_specializations, list) else []
+    return replace(
+        each,
+        name=names.labels(each.name),
+        node_list=names.hostlist(each.node_list),
+        core_specializations=[replace(held, node=names.host(held.node)) for held in cores],
+    )
+
+
+def _answers(document: Document, names: _Names) -> Iterator[str]:
+    for answer in _json.values(document, _prometheus.Answer):
+        result = []
+        for series in answer.data.result:
+            labels = {key: value for key, value in series.metric.items() if key in _LABELS}
+            labels |= {key: names.labels(series.metric[key]) for key in ("cluster",) if key in series.metric}
+            labels |= {key: series.metric[key][:12] for key in ("uuid",) if key in series.metric}
+            labels["instance"] = names.host(_prometheus.host_of(series.metric.get("instance", ""))) + ":0"
+            result.append(replace(series, metric=labels))
+        yield _formatted({"status": "success", "data": {"resultType": "vector", "result": result}})
