@@ -87,9 +87,9 @@ def _remarks(node: Node) -> Iterator[str]:
         yield "its kubelet is silent"
     if node.spec.unschedulable:
         yield "cordoned"
-    yield from (each.type for each in node.status.conditions if each.type in _BAD_WHEN_TRUE and each.status == "True")
+    yield from (name for name in _BAD_WHEN_TRUE if condition(node.status.conditions, name).status == "True")
     if taints := [key for key in _barriers(node) if not key.startswith(BUILT_IN_TAINT)]:
-        yield f"tainted with {', '.join(taints)}"
+        yield f"tainted with {', '.join(taints[:5])}"
 
 
 def _runs(size: int, tenants: Sequence[Tenant], rest: State) -> tuple[Run, ...]:

@@ -14,6 +14,8 @@ Amounts = dict[str, Annotated[str, Meta(pattern=QUANTITY.pattern)]]
 Moment = Annotated[datetime, Meta(tz=True)] | None
 _Name = Annotated[str, Meta(max_length=1024)]
 _Int32 = Annotated[int, Meta(ge=-(2**31), lt=2**32)]
+_Count = Annotated[int, Meta(ge=0, lt=2**32)]
+_LAST_MOMENT = 1e11
 
 
 class _Part(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
@@ -98,7 +100,7 @@ class PodSpec(_Part, frozen=True):
     priority_class_name: _Name = ""
     scheduler_name: _Name = ""
     restart_policy: _Name = ""
-    active_deadline_seconds: _Int32 | None = None
+    active_deadline_seconds: _Count | None = None
 
 
 class Stage(_Part, frozen=True):
@@ -116,7 +118,7 @@ class ContainerStatus(_Part, frozen=True):
     name: _Name
     state: ContainerState = ContainerState()
     last_state: ContainerState = ContainerState()
-    restart_count: _Int32 = 0
+    restart_count: _Count = 0
     resources: Resources | None = None
     allocated_resources: Amounts = {}
 
@@ -164,5 +166,5 @@ def condition(conditions: tuple[Condition, ...], name: str) -> Condition:
 
 
 def seconds(moment: datetime | None) -> float | None:
-    """Since the epoch."""
-    return moment.timestamp() if moment else None
+    """Since the epoch. Go writes a time that was never set as the year 1."""
+    return since if moment and 0 <= (since := moment.timestamp()) < _LAST_MOMENT else None

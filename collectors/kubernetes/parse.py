@@ -87,10 +87,10 @@ def _now(objects: Objects) -> float | None:
     reports = [each.last_heartbeat_time for each in ready if each.status == "True"]
     reports += [each.timestamp for each in objects.node_metrics.values()]
     reports += [each.timestamp for each in objects.pod_metrics.values()]
-    by_nodes = [moment.timestamp() for moment in reports if moment]
+    by_nodes = list(filter(None, map(seconds, reports)))
     latest = median_high(by_nodes) + _FRESH if by_nodes else 0
     created = [pod.metadata.creation_timestamp for pod in objects.pods.values()]
-    by_server = [moment.timestamp() for moment in created if moment]
+    by_server = list(filter(None, map(seconds, created)))
     return max([moment for moment in by_nodes if moment <= latest] + by_server, default=None)
 
 

@@ -73,6 +73,7 @@ def _job(key: str, pod: Pod, demand: Demand, node_labels: dict[str, str], settin
         type=owner.kind.lower() if owner else "pod",
         submitted=seconds(metadata.creation_timestamp),
         memory=requests["memory"] or None,
+        memory_limit=counts(pod.spec.resources.limits)["memory"] or demand.limits()["memory"],
         limit=pod.spec.active_deadline_seconds,
         attributes=(*_attributes(pod, owner), *map(metadata.labels.get, settings.attributes)),
         gpus=gpu_count(requests),

@@ -26,7 +26,7 @@ _PHRASES = {
     "no nodes available": "the cluster has no nodes",
 }
 _CLAUSE = re.compile(rf"(?:\b([0-9]{{1,7}}) )?({_SHORTAGE}{_RESOURCE}|{'|'.join(map(re.escape, _PHRASES))})")
-_LONGEST_MESSAGE = 4096
+_LONGEST_MESSAGE = 2048
 
 
 def word(reason: str) -> str:
@@ -65,7 +65,7 @@ def why_not_working(pod: Pod) -> str:
     waits: list[Stage] = [each.state.waiting for each in pod.status.containers().values() if each.state.waiting]
     reasons = [reason for reason in dict.fromkeys(word(wait.reason) for wait in waits) if reason]
     if reasons:
-        return f"a container waits: {', '.join(reasons)}"
+        return f"a container waits: {', '.join(reasons[:5])}"
     return "its node has not started it yet" if pod.status.phase == "Pending" else ""
 
 

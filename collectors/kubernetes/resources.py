@@ -11,6 +11,7 @@ from .quantities import LARGEST, amount
 MILLI = 1000
 GPU_MODEL_LABELS = ("nvidia.com/gpu.product", "amd.com/gpu.product-name", "gpu.intel.com/product")
 
+_MOST_GPUS = 2**31
 _GPU = re.compile(r"[\w.-]+/gpu(?:\.shared)?|nvidia\.com/mig-.+|gpu\.intel\.com/(?:i915|xe)")
 
 Counts = Counter[str]
@@ -32,6 +33,16 @@ class Demand(NamedTuple):
     shares: list[Share]
     requests: Counts
 
+    def lasting(self) -> list[Share]:
+        """The containers that run side by side once it has started."""
+        return [share for share in self.shares if share.role != "init"]
+
+    def limits(self) -> Counts:
+        """Their limits together. One container without a limit leaves them all without."""
+        each = [share.limits for share in self.lasting()]
+        limited = (name for name in ("cpu", "memory") if all(limits[name] for limits in each))
+        return Counter({name: min(sum(limits[name] for limits in each), LARGEST) for name in limited})
+
 
 def counts(amounts: Amounts) -> Counts:
     """The resources that the wall shows."""
@@ -51,7 +62,7 @@ def gpus(of: Counts) -> dict[str, int]:
 
 def gpu_count(of: Counts) -> int:
     """Of all sorts together."""
-    return min(sum(gpus(of).values()), LARGEST)
+    return min(sum(gpus(of).values()), _MOST_GPUS)
 
 
 def gpu_model(labels: Mapping[str, str], resource: str) -> str:

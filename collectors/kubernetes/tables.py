@@ -1,7 +1,7 @@
 """The tables of a pod's page."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import msgspec
 
@@ -76,20 +76,14 @@ def _resources(pod: Pod, demand: Demand) -> Iterator[Row]:
         yield _amounts(
             share.name if share.role == "main" else f"{share.name} ({share.role})", share.requests, share.limits
         )
-    lasting = [share for share in demand.shares if share.role != "init"]
+    lasting = demand.lasting()
     label = "Sum" if len(lasting) == len(demand.shares) else "Sum, without init containers"
-    yield _amounts(label, sum((share.requests for share in lasting), Counter()), _joint_limits(lasting))
+    yield _amounts(label, sum((share.requests for share in lasting), Counter()), demand.limits())
     if (own := pod.spec.resources).requests or own.limits:
         yield _amounts("Set for the whole pod", counts(own.requests), counts(own.limits))
     if pod.spec.overhead:
         yield _amounts("Overhead", counts(pod.spec.overhead), None)
     yield _amounts("As the scheduler counts it", demand.requests, None)
-
-
-def _joint_limits(shares: Sequence[Share]) -> Counts:
-    """One container without a limit leaves them all without."""
-    limited = (name for name in ("cpu", "memory") if all(share.limits[name] for share in shares))
-    return Counter({name: sum(share.limits[name] for share in shares) for name in limited})
 
 
 def _amounts(label: str, requests: Counts, limits: Counts | None) -> Row:

@@ -1,0 +1,35 @@
+# All that mosaic needs of a Kubernetes cluster: to list nodes, pods and their metrics.
+# docs/kubernetes.md shows how to apply it and how to log in as this account.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: mosaic
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: mosaic-reader
+  namespace: mosaic
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mosaic-reader
+rules:
+  - apiGroups: ["", metrics.k8s.io]
+    resources: [nodes, pods]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: mosaic-reader
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: mosaic-reader
+subjects:
+  - kind: ServiceAccount
+    name: mosaic-reader
+    namespace: mosaic
