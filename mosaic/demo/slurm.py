@@ -104,7 +104,7 @@ def _partitions(machines: list[Machine]) -> Iterator[str]:
     for name in dict.fromkeys(machine.model.partition for machine in machines):
         members = [machine for machine in machines if machine.model.partition == name]
         yield (
-            f"PartitionName={name} AllowGroups=ALL Hidden=NO MaxTime=21-00:00:00 Nodes={_host_list(members)} "
+            f"PartitionName={name} AllowGroups=ALL AllowAccounts=ALL Hidden=NO Nodes={_host_list(members)} "
             f"State=UP TotalCPUs={sum(machine.model.cores for machine in members)} TotalNodes={len(members)}"
         )
 
