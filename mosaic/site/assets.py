@@ -23,24 +23,19 @@ def read(path: str) -> str:
 
 
 @cache
-def assets() -> dict[str, bytes]:
-    """By their names under `assets/`."""
+def assets(admin: bool) -> dict[str, bytes]:
+    """By their paths in the site."""
     sheets = [_colour_properties(), *(read(f"css/{name}.css") for name in ("base", "wall", "details"))]
-    texts = {
-        "mosaic.css": "\n".join(sheets),
-        "wall.js": _linked("js/wall/main.js"),
-        "details.js": _linked("js/details/main.js"),
-    }
-    return {
-        "icon.svg": read("icon.svg").encode(),
-        **{name: codecs.BOM_UTF8 + text.encode() for name, text in texts.items()},
-    }
+    texts = {"mosaic.css": "\n".join(sheets), "icon.svg": read("icon.svg"), "wall.js": _linked("js/wall/main.js")}
+    if admin:
+        texts["details.js"] = _linked("js/details/main.js")
+    return {f"assets/{name}": codecs.BOM_UTF8 + text.encode() for name, text in texts.items()}
 
 
 @cache
 def version() -> str:
     """Changes with the code, so that browsers drop their copies and open pages reload."""
-    return hashlib.sha256(b"".join(assets().values())).hexdigest()[:10]
+    return hashlib.sha256(b"".join(assets(admin=True).values())).hexdigest()[:10]
 
 
 def _linked(entry: str) -> str:

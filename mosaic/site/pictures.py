@@ -13,7 +13,7 @@ from mosaic.site.views import View, Wall
 from mosaic.units import format_count, format_local_time, format_number, format_percent
 
 _WALL = (1600, 900)
-_THUMBNAIL = (640, 400)
+THUMBNAIL = (640, 400)
 _MARGIN = 14
 _WARNING = "#ffb454"
 
@@ -42,10 +42,9 @@ def pictures(cluster: Cluster, wall: Wall) -> Iterator[tuple[str, bytes]]:
     yield "label.png", to_png(_label(_title(cluster), f"{size}, {format_local_time(data_time(cluster))}"))
 
 
-def thumbnail(cluster: Cluster, view: View) -> bytes:
+def thumbnail(cluster: Cluster, view: View) -> Image.Image:
     """The view's thumbnail alone."""
-    grid = lay_out(view.strip, *_WALL)
-    return to_png(_thumbnail(cluster, view, grid, None))
+    return _thumbnail(cluster, view, lay_out(view.strip, *_WALL), None)
 
 
 def _title(cluster: Cluster) -> str:
@@ -63,7 +62,7 @@ def _with_headings(squares: Image.Image, grid: Grid, view: View) -> Image.Image:
 
 
 def _thumbnail(cluster: Cluster, view: View, grid: Grid, drawn: Image.Image | None) -> Image.Image:
-    width, height = _THUMBNAIL
+    width, height = THUMBNAIL
     image, pen = blank(width, height)
     room = (width - 2 * _MARGIN, height - 72)
     if view.size:

@@ -1,0 +1,65 @@
+"""The demo's site: a simulated day, through the real collectors, history and renderer."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from msgspec import structs
+
+from mosaic import history
+from mosaic.analysis.cluster import Cluster
+from mosaic.collector.registry import collector_class, collector_for
+from mosaic.config import Badge, Config
+from mosaic.demo.simulation import Simulation
+from mosaic.history.frames import Frames
+from mosaic.model import Reading
+from mosaic.pipeline.render import render
+from mosaic.site.replay import keep_frame
+from mosaic.site.views import Wall
+from mosaic.timings import Timings
+from mosaic.tracking import track
+
+_STEP = 900
+_STEPS = 96
+_CORE_STEPS = 2_000_000
+"""A larger pool gets a shorter past, so that it builds about as fast."""
+
+Progress = Callable[[Sequence[float]], Iterable[float]]
+
+
+def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress = iter) -> None:
+    """The caller holds the site's lock."""
+    simulation = Simulation(cores, seed, now)
+    steps = min(max(_CORE_STEPS // cores, 2), _STEPS)
+    with tempfile.TemporaryDirectory(prefix="mosaic-demo-") as state:
+        config = Config(
+            title="Example cluster",
+            out=out,
+            state=Path(state),
+            strip_domains=("example.org",),
+            rack=r"^(\w+-r\d+)",
+            sources=tuple(collector_class(s.kind).Settings(kind=s.kind, name=s.name) for s in simulation.sources),
+            badges=(Badge(group="astro*", letter="A", label="astronomy"),),
+        )
+        readings: list[Reading] = []
+        for moment in progress([now - _STEP * step for step in range(steps, -1, -1)]):
+            readings = _collected(simulation, config, moment, readings)
+            if moment == now:
+                render(config, readings, now, Timings())
+            else:
+                cluster = Cluster(readings, config, moment)
+                history.record(cluster)
+                keep_frame(cluster, Wall(cluster), Frames(config))
+
+
+def _collected(simulation: Simulation, config: Config, moment: float, before: Sequence[Reading]) -> list[Reading]:
+    output, earlier = simulation.output(moment), {reading.name: reading.snapshot for reading in before}
+    readings = []
+    for source in config.sources:
+        previous = earlier.get(source.name)
+        snapshot = track(previous, collector_for(source).parse(output[source.name], previous), config.findings)
+        snapshot = structs.replace(snapshot, simulated=True)
+        readings.append(
+            Reading(name=source.name, kind=source.kind, interval=_STEP, snapshot=snapshot, collected=moment)
+        )
+    return readings

@@ -1,0 +1,82 @@
+"""The last day of the wall, as frames under the state folder."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from mosaic.config import Config
+from mosaic.files import private_folder, write_atomic
+
+_log = logging.getLogger(__name__)
+
+_FOLDER = "frames-1"
+_DAY = 86400
+_MOST = 300
+# The last of these to be written marks a frame as whole.
+_SUFFIXES = (".png", ".movie", ".js")
+
+
+class Frame(NamedTuple):
+    thumbnail: bytes
+    movie_part: bytes
+    squares: bytes
+
+
+class Frames:
+    """Frames by their time in whole seconds. Faults are logged, and never stop the wall."""
+
+    def __init__(self, config: Config) -> None:
+        self._folder = config.state / _FOLDER
+        self._settings = config.history
+
+    def add(self, time: int, make: Callable[[], Frame]) -> None:
+        """Keep a frame of this time, unless its interval has one."""
+        interval = max(self._settings.frame_interval, 1)
+        try:
+            private_folder(private_folder(self._folder.parent) / _FOLDER)
+            if all(kept // interval != time // interval for kept in self._times()):
+                for suffix, data in zip(_SUFFIXES, make(), strict=True):
+                    write_atomic(self._path(time, suffix), data)
+                self._thin(time, min(int(_DAY / interval) + 1, _MOST))
+        except OSError as error:
+            _log.warning("cannot keep a frame of the replay in %s: %s", self._folder, error.strerror)
+
+    def last_day(self, now: float) -> list[int]:
+        """Oldest first."""
+        return [time for time in self._times() if now - _DAY - self._settings.frame_interval < time <= now + 120]
+
+    def thumbnail(self, time: int) -> bytes:
+        return self._read(time, ".png")
+
+    def movie_part(self, time: int) -> bytes:
+        return self._read(time, ".movie")
+
+    def squares(self, time: int) -> bytes:
+        return self._read(time, ".js")
+
+    def _read(self, time: int, suffix: str) -> bytes:
+        try:
+            return self._path(time, suffix).read_bytes()
+        except OSError as error:
+            _log.warning("cannot read %s: %s; delete it", error.filename, error.strerror)
+            return b""
+
+    def _path(self, time: int, suffix: str) -> Path:
+        return self._folder / f"{time}{suffix}"
+
+    def _times(self) -> list[int]:
+        times = (int(path.stem) for path in self._folder.glob("*.js") if path.stem.isdecimal())
+        return sorted(time for time in times if all(self._path(time, suffix).is_file() for suffix in _SUFFIXES))
+
+    def _thin(self, now: int, most: int) -> None:
+        """Frames go by number and by size, never by age alone, so a clock that jumps ahead does not wipe them."""
+        times = sorted(sorted(self._times(), key=lambda time: abs(now - time))[:most])
+        sizes = {time: sum(self._path(time, suffix).stat().st_size for suffix in _SUFFIXES) for time in times}
+        while times and sum(map(sizes.__getitem__, times)) > self._settings.frame_space:
+            # The frame that leaves the smallest gap goes, so that the rest still span the day.
+            times.pop(min(range(1, len(times) - 1), key=lambda n: times[n + 1] - times[n - 1], default=0))
+        kept = {self._path(time, suffix).name for time in times for suffix in _SUFFIXES}
+        for path in self._folder.iterdir():
+            if path.name not in kept and path.name.lstrip(".").partition(".")[0].isdecimal():
+                path.unlink()
