@@ -9,12 +9,15 @@ from msgspec import Meta, Struct, field
 
 from mosaic import limits
 
-Amount = Annotated[float, Meta(ge=0, le=1e15)]
+LONGEST_TEXT = 1000
+
+Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Moment = Annotated[float, Meta(ge=0, le=1e11)]
-Count = Annotated[int, Meta(ge=0, le=1 << 40)]
+Count = Annotated[int, Meta(ge=0, le=1 << 36)]
 Cores = Annotated[float, Meta(ge=0, le=limits.NODE_CORES)]
 Devices = Annotated[int, Meta(ge=0, le=limits.NODE_GPUS)]
-Name = Annotated[str, Meta(min_length=1)]
+Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
+Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_TEXT)]
 
 KIB, MIB = 1 << 10, 1 << 20
 IDLE, RUNNING, HELD, TRANSFERRING, SUSPENDED = 1, 2, 5, 6, 7
@@ -34,9 +37,9 @@ class Slot(Ad):
     name: Name
     state: Name
     cpus: Cores
-    machine: str = ""
-    activity: str = ""
-    slot_type: str = ""
+    machine: Text = ""
+    activity: Text = ""
+    slot_type: Text = ""
     partitionable_slot: bool = False
     dynamic_slot: bool = False
     backfill_slot: bool = False
@@ -52,20 +55,20 @@ class Slot(Ad):
     absent: bool = False
     offline: bool = False
     draining: bool = False
-    drain_reason: str = ""
+    drain_reason: Text = ""
     node_online: bool = True
-    node_online_reason: str = ""
-    slot_broken_reason: str = ""
+    node_online_reason: Text = ""
+    slot_broken_reason: Text = ""
 
-    site: str = field(default="", name="GLIDEIN_Site")
-    resource: str = field(default="", name="GLIDEIN_ResourceName")
+    site: Text = field(default="", name="GLIDEIN_Site")
+    resource: Text = field(default="", name="GLIDEIN_ResourceName")
     is_glidein: bool = field(default=False, name="IS_GLIDEIN")
     is_monitor: bool = field(default=False, name="IS_MONITOR_VM")
 
-    global_job_id: str = ""
-    remote_user: str = ""
-    remote_owner: str = ""
-    accounting_group: str = ""
+    global_job_id: Text = ""
+    remote_user: Text = ""
+    remote_owner: Text = ""
+    accounting_group: Text = ""
     job_universe: Count = 0
     job_start: Moment | None = None
     cpus_usage: Amount | None = None
@@ -75,21 +78,21 @@ class Slot(Ad):
     gpus: Devices = field(default=0, name="GPUs")
     total_slot_gpus: Devices = field(default=0, name="TotalSlotGPUs")
     assigned_gpus: str = field(default="", name="AssignedGPUs")
-    gpu_model: str = field(default="", name="GPUs_DeviceName")
-    cuda_model: str = field(default="", name="CUDADeviceName")
+    gpu_model: Text = field(default="", name="GPUs_DeviceName")
+    cuda_model: Text = field(default="", name="CUDADeviceName")
     gpu_memory: Count | None = field(default=None, name="GPUs_GlobalMemoryMb")
     gpus_average_usage: Amount | None = field(default=None, name="GPUsAverageUsage")
-    gpus_memory_usage: Annotated[float, Meta(ge=0, le=1e9)] | None = field(default=None, name="GPUsMemoryUsage")
+    gpus_memory_usage: Amount | None = field(default=None, name="GPUsMemoryUsage")
 
 
 class JobAd(Ad):
     global_job_id: Name
     job_status: Annotated[int, Meta(ge=1, le=7)]
-    user: str = ""
-    owner: str = ""
-    acct_group: str = ""
-    accounting_group: str = ""
-    job_batch_name: str = ""
+    user: Text = ""
+    owner: Text = ""
+    acct_group: Text = ""
+    accounting_group: Text = ""
+    job_batch_name: Text = ""
     job_universe: Count = 0
     job_prio: Annotated[int, Meta(ge=-(1 << 40), le=1 << 40)] = 0
     q_date: Moment | None = None
@@ -121,11 +124,11 @@ class JobAd(Ad):
     image_raw: Count | None = field(default=None, name="ImageSize_RAW")
     gpus_average_usage: Amount | None = field(default=None, name="GPUsAverageUsage")
     gpus_usage: Amount | None = field(default=None, name="GPUsUsage")
-    gpus_memory_usage: Annotated[float, Meta(ge=0, le=1e9)] | None = field(default=None, name="GPUsMemoryUsage")
+    gpus_memory_usage: Amount | None = field(default=None, name="GPUsMemoryUsage")
 
     hold_reason_code: Count | None = None
     hold_reason_sub_code: Count = 0
-    last_rej_match_reason: str = ""
+    last_rej_match_reason: Text = ""
 
 
 class Schedd(Ad):
@@ -145,7 +148,7 @@ class Tally(Ad):
     format: Annotated[int, Meta(ge=1, le=1)]
     idle: Count | None = None
     held: Count | None = None
-    failure: str = ""
+    failure: Text = ""
 
 
 def projection(kind: type[Ad]) -> tuple[str, ...]:

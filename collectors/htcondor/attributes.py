@@ -9,7 +9,7 @@ from msgspec import defstruct, field
 
 from mosaic.model import Scalar
 
-from .ads import EXPRESSION, JobAd, projection
+from .ads import EXPRESSION, LONGEST_TEXT, JobAd, projection
 
 DEFAULT = (
     "RequestCpus",
@@ -66,7 +66,7 @@ def value_getter(shown: tuple[str, ...]) -> Callable[[JobAd], tuple[Scalar, ...]
 
 def _readable(value: Scalar) -> Scalar:
     if isinstance(value, str):
-        return value[len(EXPRESSION) : -2] if value.startswith(EXPRESSION) else value
+        return (value[len(EXPRESSION) : -2] if value.startswith(EXPRESSION) else value)[:LONGEST_TEXT]
     if isinstance(value, int | float) and not abs(value) < 1 << 53:
         return str(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value

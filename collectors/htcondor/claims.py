@@ -1,94 +1,94 @@
 """Which job runs on which slots."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-
-from msgspec import Struct
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from mosaic.hosts import short_name
-from mosaic.model import NO_JOB, Run, State
+from mosaic.model import Job, Run, State
 
 from .ads import ON_A_SLOT, PARALLEL, SUSPENDED, JobAd, Slot
+from .jobs import Host, JobMaker, parallel
+from .machines import Machine
 
-
-class Host(Struct, gc=False):
-    """A node, as its jobs see it."""
-
-    names: tuple[str]
-    cores: float
-    """The most that it could deliver."""
-
-
-class Claim(Struct, gc=False):
-    """A job on a slot."""
-
-    index: int
-    """The job's place in `Snapshot.jobs`."""
-    slot: Slot
-    host: Host
-    ad: JobAd | None
-    suspended: bool
-    backfill: bool
+_ONE_SLOT = frozenset(range(1, 15)) - {PARALLEL}
+"""The universes whose jobs never have more than one slot."""
 
 
 class Claims:
-    """Numbers the running jobs, in the order in which their slots are laid out."""
+    """Makes the running jobs, in the order in which their slots are laid out.
 
-    def __init__(self, slots: Sequence[Slot], ads: Mapping[str, JobAd], backfill_users: Sequence[str]) -> None:
-        self.first: dict[str, Claim] = {}
-        """Each job's first slot, by the job's id."""
-        self.further: dict[str, list[Claim]] = {}
-        """The other slots of parallel jobs."""
+    It takes each job's ad out of `ads`, which leaves there the jobs that have no slot.
+    """
+
+    def __init__(
+        self, machines: Sequence[Machine], ads: dict[str, JobAd], maker: JobMaker, backfill_users: Iterable[str]
+    ) -> None:
+        self.schedds = {job_id.partition("#")[0] for job_id in ads}
+        """Those that gave any job."""
+        self._spellings = {short_name(schedd): schedd for schedd in sorted(self.schedds)}
         self._ads = ads
-        self._backfill_users = {
-            user
-            for user in {slot.remote_user for slot in slots}
-            if user in backfill_users or user.partition("@")[0] in backfill_users
-        }
-        running = [slot for slot in slots if slot.global_job_id and not slot.absent]
-        ids = {slot.global_job_id for slot in running}
-        if strangers := ids.difference(ads):
-            _respell(running, strangers, ads.keys() - ids)
-        if strangers or len(ids) < len(running):
-            _disown_earlier_runs(running)
+        self._maker = maker
+        self._backfill_users = tuple(backfill_users)
+        self._jobs: list[Job] = []
+        self._shares: dict[str, tuple[int, list[Job]]] = {}
+        _disown_earlier_runs([*chain.from_iterable(machine.slots for machine in machines)])
 
-    def run(self, slot: Slot, host: Host, suspended: bool) -> Run:
-        """The cores of a slot that runs a job."""
-        job_id = slot.global_job_id
-        if not job_id and slot.remote_user:  # work that the startd fetched by itself, as for BOINC
-            job_id = f"{slot.name}#{slot.job_start or 0:.0f}"
-        backfill = slot.backfill_slot or slot.remote_user in self._backfill_users
-        ad = self._ads.get(job_id)
-        if ad is not None and ad.job_status == SUSPENDED:
-            suspended = True
+    def enter(self, slot: Slot, host: Host, suspended: bool) -> tuple[Run, Job | None]:
+        """The cores of a slot that runs a job, and the job as far as it is on this slot."""
+        job_id, user = slot.global_job_id, slot.remote_user or slot.remote_owner
+        if (ad := self._ads.pop(job_id, None)) is None:
+            job_id = self._respelt(job_id) if job_id else _own_id(slot) if user else ""
+            ad = self._ads.pop(job_id, None)
+        backfill = slot.backfill_slot or (user.startswith(self._backfill_users) and self._is_backfill(user))
+        suspended = suspended or (ad is not None and ad.job_status == SUSPENDED)
         state: State = "claimed" if suspended else "backfill" if backfill else "busy"
-        if not job_id or (ad is not None and ad.job_status not in ON_A_SLOT):
-            return Run(state, slot.cpus, NO_JOB)
-        claim = Claim(len(self.first), slot, host, ad, suspended, backfill)
-        if (first := self.first.setdefault(job_id, claim)) is not claim:
-            self.further.setdefault(job_id, []).append(claim)
-        return Run(state, slot.cpus, first.index)
+        if ad is not None and ad.job_status not in ON_A_SLOT:  # it has left since the slot's ad was sent
+            self._ads[job_id] = ad
+            job_id = ""
+        if not job_id:
+            return Run(state, slot.cpus), None
+        job = self._maker.running(job_id, slot, ad, host, suspended, backfill)
+        if slot.job_universe in _ONE_SLOT:
+            self._jobs.append(job)
+            return Run(state, slot.cpus, len(self._jobs) - 1), job
+        index, shares = self._shares.setdefault(job_id, (len(self._jobs), []))
+        if not shares:
+            self._jobs.append(job)
+        shares.append(job)
+        return Run(state, slot.cpus, index, measured=job.efficiency is not None or job.type != "parallel"), job
+
+    def jobs(self) -> list[Job]:
+        """Every job that was entered, each made whole."""
+        for index, shares in self._shares.values():
+            if len(shares) > 1:
+                self._jobs[index] = parallel(shares)
+        return self._jobs
+
+    def _respelt(self, job_id: str) -> str:
+        """The id as the job's ad has it, where only the schedd's host is written in another way."""
+        schedd, mark, rest = job_id.partition("#")
+        other = self._spellings.get(short_name(schedd), schedd) + mark + rest
+        return other if schedd not in self.schedds and other in self._ads else job_id
+
+    def _is_backfill(self, user: str) -> bool:
+        return user in self._backfill_users or user.partition("@")[0] in self._backfill_users
 
 
-def _respell(slots: Sequence[Slot], strangers: set[str], slotless: set[str]) -> None:
-    """Join the ids that differ only in how the schedd's host is written."""
-    if known := {_loose(job_id): job_id for job_id in sorted(slotless)}:
-        for slot in slots:
-            if slot.global_job_id in strangers:
-                slot.global_job_id = known.get(_loose(slot.global_job_id), slot.global_job_id)
-
-
-def _loose(job_id: str) -> tuple[str, str]:
-    schedd, _, rest = job_id.partition("#")
-    return short_name(schedd), rest
+def _own_id(slot: Slot) -> str:
+    """For work that the startd fetched by itself, as it does for BOINC."""
+    return f"{slot.name} {slot.site or slot.resource}".rstrip()
 
 
 def _disown_earlier_runs(slots: Sequence[Slot]) -> None:
-    """A job that has moved lingers in its old slot's ad. Only a parallel job really has several slots."""
-    uses = Counter(slot.global_job_id for slot in slots)
-    doubtful = [slot for slot in slots if uses[slot.global_job_id] > 1 and slot.job_universe not in (0, PARALLEL)]
-    doubtful.sort(key=lambda slot: (slot.job_start or 0, slot.name))
-    latest = {slot.global_job_id: slot for slot in doubtful}
-    for slot in doubtful:
-        if latest[slot.global_job_id] is not slot:
-            slot.global_job_id = slot.remote_user = ""
+    """A job that has moved lingers in its old slot's ad."""
+    ids = list(map(attrgetter("global_job_id"), slots))
+    repeated = {job_id for job_id, uses in Counter(ids).items() if uses > 1 and job_id}
+    holders = [slot for slot, job_id in zip(slots, ids, strict=True) if job_id in repeated] if repeated else []
+    holders.sort(key=lambda slot: (not slot.absent, slot.job_start or 0))
+    latest = {slot.global_job_id: slot for slot in holders}
+    for slot in holders:
+        last = latest[slot.global_job_id]
+        if last is not slot and not _ONE_SLOT.isdisjoint((slot.job_universe, last.job_universe)):
+            slot.global_job_id = slot.remote_user = slot.remote_owner = ""

@@ -29,6 +29,7 @@ _STATUS_TABLE = re.compile(rb"^\s?(?:Name +OpSys +Arch|Machine +Platform +Slots|
 _QUEUE_TABLE = re.compile(rb"^-- (?:Schedd|Submitter): |^ ?(?:OWNER +BATCH_NAME|ID +OWNER +SUBMITTED)", re.MULTILINE)
 
 _NOT_JSON = re.compile(rb'^(?![\[\]{}, \t]*+(?:"|$|(?:-?\d[\d.eE+-]*+|true|false|null)[ \t]*+(?:[,\]}]|$))).+', re.M)
+_BATCH = 1 << 16
 _ARRAYS = msgspec.json.Decoder(list[Raw])
 _OBJECTS = msgspec.json.Decoder(Raw)
 _AD = msgspec.json.Decoder(dict[str, object])
@@ -47,8 +48,8 @@ def holds_ads(document: Document) -> bool:
     if (body := json_body(document)) is None:
         return bool(_LONG_KEY.search(head) or _NO_JOBS.search(head))
     start = bytes(body[: len(head)])
-    if start.startswith(b"{"):  # an ad to a line, unless it is another scheduler's reply
-        start = start.partition(b"\n")[0].partition(b"[")[0]
+    if start.startswith(b"{"):  # ads without an array, unless it is another scheduler's reply
+        start = re.split(rb"[\[{]", start[1:], maxsplit=1)[0]
     return bool(_JSON_KEY.search(start) or _NO_ADS.fullmatch(body))
 
 
@@ -63,8 +64,18 @@ def misfit(document: Document) -> str | None:
     return None
 
 
-def json_ads(document: Document, body: memoryview) -> list[Raw]:
-    """Each ad, not yet decoded, of any number of arrays."""
+def json_batches(document: Document, body: memoryview) -> Iterator[bytes]:
+    """The JSON in pieces that can be read on their own. The tools give a line to the comma between two ads."""
+    data, opening = document.data, b""
+    start = len(data) - len(body)
+    while body[0] == ord("[") and (end := data.find(b"\n,\n{", start + _BATCH)) >= 0:
+        yield b"".join((opening, data[start:end], b"\n]"))
+        opening, start = b"[\n", end + 3
+    yield opening + data[start:]
+
+
+def json_ads(document: Document, body: bytes) -> list[Raw]:
+    """Each ad of a batch, not yet decoded. It may hold several arrays."""
     decoder = _ARRAYS if body[0] == ord("[") else _OBJECTS
     with contextlib.suppress(msgspec.MsgspecError, RecursionError):
         return _flat(decoder.decode_lines(body))

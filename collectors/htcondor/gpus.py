@@ -3,15 +3,13 @@
 from itertools import islice
 
 from mosaic import limits
-from mosaic.model import NO_JOB, Gpu, Run, State
+from mosaic.model import NO_JOB, Gpu, Job, Run, State
 
 from .ads import MIB, JobAd, Slot
-from .claims import Claims
 
 
 class Devices:
-    def __init__(self, claims: Claims) -> None:
-        self._claims = claims
+    def __init__(self) -> None:
         self._by_id: dict[str, Gpu] = {}
         self._free: list[str] = []
 
@@ -22,13 +20,10 @@ class Devices:
         for device in self._free:
             self._by_id.setdefault(device, Gpu(state, model(slot), memory=_memory(slot)))
 
-    def assign(self, slot: Slot, run: Run) -> None:
+    def assign(self, slot: Slot, run: Run, job: Job | None) -> None:
         """Give a slot's devices the state and the job of its cores."""
         devices = _ids(slot) or [self._free.pop(0) for _ in self._free[: slot.gpus]]
-        use, peak = None, None
-        if run.job != NO_JOB:
-            claim = self._claims.first.get(slot.global_job_id)
-            use, peak = usage(slot, claim.ad if claim else None)
+        use, peak = (job.gpu_use, job.gpu_memory_peak) if job else (None, None)
         for device in devices:
             known = self._by_id.get(device, Gpu("idle"))
             # A device that is offered several times over stays with the first job on it.
@@ -54,11 +49,11 @@ def model(slot: Slot) -> str:
     return slot.gpu_model or slot.cuda_model
 
 
-def usage(slot: Slot, ad: JobAd | None) -> tuple[float | None, int | None]:
+def usage(slot: Slot, ad: JobAd) -> tuple[float | None, int | None]:
     """The mean use of a slot's devices, and the peak memory of the fullest. HTCondor keeps neither by device."""
     total, peak = slot.gpus_average_usage, slot.gpus_memory_usage
     # After a restart the job's own figures may be those of the earlier run.
-    if ad is not None and max(ad.num_job_starts, ad.num_shadow_starts) <= 1:
+    if max(ad.num_job_starts, ad.num_shadow_starts) <= 1:
         total = next((each for each in (total, ad.gpus_average_usage, ad.gpus_usage) if each is not None), None)
         peak = ad.gpus_memory_usage if peak is None else peak
     use = None if total is None else total / max(count(slot), 1)

@@ -52,11 +52,10 @@ def full_names(names: Iterable[str]) -> dict[str, str]:
 
 
 def _current(slots: list[Slot]) -> list[Slot]:
-    by_name = {slot.name.lower(): slot for slot in slots}
+    by_name = {slot.name: slot for slot in slots}
     if len(by_name) < len(slots):
         for slot in slots:
-            name = slot.name.lower()
-            by_name[name] = newest(by_name[name], slot, lambda ad: ad.last_heard_from or ad.my_current_time)
+            by_name[slot.name] = newest(by_name[slot.name], slot, lambda ad: ad.last_heard_from or ad.my_current_time)
     slots = [by_name[name] for name in sorted(sorted(by_name), key=len)]
     if any(map(attrgetter("absent"), slots)):
         # The collector keeps the slots that a startd had before it was divided anew.

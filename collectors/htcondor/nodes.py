@@ -9,8 +9,9 @@ from mosaic.collector import Hold, tile
 from mosaic.model import NO_JOB, Node, Run, State
 
 from .ads import MIB, Slot
-from .claims import Claims, Host
+from .claims import Claims
 from .gpus import Devices
+from .jobs import Host
 from .machines import Machine
 from .states import condition, status, use_of
 
@@ -55,23 +56,19 @@ def node_of(machine: Machine, claims: Claims) -> Node:
 
 
 def _families(slots: Sequence[Slot]) -> list[_Family]:
-    families: dict[str, _Family] = {}
-    children = []
-    for slot in slots:
-        kind = slot.slot_type.lower()
-        if kind == "dynamic" or slot.dynamic_slot:
-            children.append(slot)
-        else:
-            divisible = kind == "partitionable" or slot.partitionable_slot
-            families[slot.name.lower()] = _Family(slot, [] if divisible else [slot], divisible)
-    for slot in children:
-        number, _, startd = slot.name.lower().partition("@")
-        parent = families.get(f"{number.rpartition('_')[0]}@{startd}")
-        if parent and parent.divisible:
-            parent.members.append(slot)
-        else:
-            families[slot.name.lower()] = _Family(slot, [slot], False)
-    return list(families.values())
+    families: list[_Family] = []
+    parents: dict[tuple[str, str], list[Slot]] = {}
+    for slot in slots:  # a parent comes before its children
+        number, _, startd = slot.name.partition("@")
+        if (kind := slot.slot_type.lower()) == "dynamic" or slot.dynamic_slot:
+            if (members := parents.get((number.rpartition("_")[0], startd))) is not None:
+                members.append(slot)
+                continue
+        elif kind == "partitionable" or slot.partitionable_slot:
+            families.append(_Family(slot, parents.setdefault((number, startd), []), True))
+            continue
+        families.append(_Family(slot, [slot], False))
+    return families
 
 
 def _size(family: _Family) -> float:
@@ -98,7 +95,7 @@ class _Layout:
         self._host = host
         self.runs: list[Run] = []
         self.notes: dict[str, None] = {}
-        self.devices = Devices(claims)
+        self.devices = Devices()
         self.memory = self.memory_free = 0
 
     def add(self, family: _Family) -> None:
@@ -118,7 +115,7 @@ class _Layout:
             members = _fitting(members, size)
             used = sum(map(_cpus, members))
         for slot in members:
-            self._add_slot(slot, down=free == "down")
+            self._add_slot(slot, free == "down")
         if family.divisible:
             rest = min(head.cpus, size - used)
             # What is neither the parent's nor a child's belongs to a child whose ad is still on its way.
@@ -131,33 +128,33 @@ class _Layout:
         """Backfill slots offer the same cores again: draw their jobs over the cores that have none."""
         holds, at, free_from = [], 0.0, 0.0
         for run in sorted(self.runs, key=lambda run: run.state not in _HELD):
-            holds.append(Hold(at, run.cores, run.state, run.job))
+            holds.append(Hold(at, run.cores, run.state, run.job, run.measured))
             at += run.cores
             free_from = at if run.state in _HELD else free_from
         for slot in slots:
             use = use_of(slot.state, slot.activity)
             if use in ("running", "suspended") and not (slot.absent or slot.offline):
-                run = self._claims.run(slot, self._host, use == "suspended")
+                run, job = self._claims.enter(slot, self._host, use == "suspended")
                 holds.append(Hold(max(min(free_from, size - run.cores), 0), run.cores, run.state, run.job))
                 free_from += run.cores
                 if slot.gpus or slot.assigned_gpus:
-                    self.devices.assign(slot, run)
+                    self.devices.assign(slot, run, job)
         self.runs = list(tile(size, holds))
 
-    def _add_slot(self, slot: Slot, *, down: bool) -> None:
+    def _add_slot(self, slot: Slot, down: bool) -> None:
         use = use_of(slot.state, slot.activity)
         if use == "running" or use == "suspended":
-            run = self._claims.run(slot, self._host, use == "suspended")
+            run, job = self._claims.enter(slot, self._host, use == "suspended")
         else:
-            run = Run(self._jobless(slot, self._condition(slot)), slot.cpus)
+            run, job = Run(self._jobless(slot, self._condition(slot)), slot.cpus), None
         if down:
             run = Run("down", run.cores, run.job)
-        if run.job == NO_JOB:
+        if job is None:
             self._append(run.state, run.cores)
         elif run.cores:
             self.runs.append(run)
         if slot.gpus or slot.assigned_gpus:
-            self.devices.assign(slot, run)
+            self.devices.assign(slot, run, job)
 
     def _condition(self, slot: Slot) -> State:
         state, note = condition(slot)

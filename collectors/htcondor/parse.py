@@ -1,5 +1,6 @@
 """From HTCondor's output to a snapshot."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
@@ -31,26 +32,22 @@ WORDS = Words(
 def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
     shown = shown_attributes(settings.attributes)
     ads = Ads(documents, job_ad_with(shown))
-    slots, job_ads = ads.slots.ads, _by_id(ads.jobs.ads)
     _need_slots(ads)
-    heard = max(map(attrgetter("last_heard_from"), slots), default=0)
-    now = max(heard, _latest(ads.jobs.ads, "server_time")) or _latest(slots, "my_current_time") or None
+    heard = _latest(ads.slots.ads, "last_heard_from")
+    now = max(heard, _latest(ads.jobs.ads, "server_time")) or _latest(ads.slots.ads, "my_current_time") or None
+    maker = JobMaker(value_getter(shown), heard, now)
 
-    found = machines(slots, heard - settings.silent_after)
-    claims = Claims([slot for machine in found for slot in machine.slots], job_ads, settings.backfill_users)
-    nodes = [node for machine in found if (node := node_of(machine, claims)).runs]
+    # Each ad is let go once it has been used, so that the snapshot grows into the memory that the ads leave.
+    found, job_ads = deque(machines(ads.slots.take(), heard - settings.silent_after)), _by_id(ads.jobs.take())
+    claims = Claims(found, job_ads, maker, settings.backfill_users)
+    nodes = [node for _ in range(len(found)) if (node := node_of(found.popleft(), claims)).runs]
     _check_size(nodes)
 
-    maker = JobMaker(value_getter(shown), heard, now)
-    jobs = [maker.running(job_id, claim) for job_id, claim in claims.first.items()]
-    for job_id, further in claims.further.items():
-        jobs[claims.first[job_id].index] = maker.parallel(job_id, [claims.first[job_id], *further])
-    slotless = [job_ads[job_id] for job_id in sorted(job_ads.keys() - claims.first.keys())]
-    jobs += [maker.elsewhere(ad) for ad in slotless if ad.job_status in ON_A_SLOT]
-
-    answered = {job_id.partition("#")[0] for job_id in job_ads}
-    waiting = [ad for ad in slotless if ad.job_status in (IDLE, HELD)]
-    lines, head = queues(waiting, answered, ads.schedds.ads, ads.tallies.ads, settings.queue_head)
+    jobs = claims.jobs()
+    slotless = (ad for ad in job_ads.values() if ad.job_status in ON_A_SLOT)
+    jobs += map(maker.elsewhere, sorted(slotless, key=attrgetter("global_job_id")))
+    waiting = [ad for ad in job_ads.values() if ad.job_status in (IDLE, HELD)]
+    lines, head = queues(waiting, claims.schedds, ads.schedds.ads, ads.tallies.ads, settings.queue_head)
     # An empty file is how condor_q says "no jobs", unless the slots show that there are some.
     nothing_waits = ads.has_empty_answer and not jobs and not lines
     return Snapshot(

@@ -5,7 +5,7 @@ read by hand, and teaches a decoder that reads the rest of that shape straight f
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 from msgspec import Raw, defstruct, field, structs
@@ -20,6 +20,13 @@ A = TypeVar("A", bound=Ad)
 
 _SPARE_FIELDS = 40
 """Every ad pays for each field, so ads that were saved whole, with hundreds of attributes, are all read by hand."""
+_WORDS = {
+    "MyType": Literal["Machine", "Slot", "Job"],
+    "SlotType": Literal["Static", "Partitionable", "Dynamic"],
+    "State": Literal["Unclaimed", "Claimed", "Owner", "Matched", "Preempting", "Drained", "Backfill"],
+    "Activity": Literal["Idle", "Busy", "Suspended", "Retiring", "Vacating", "Killing", "Benchmarking"],
+}
+"""The usual values, which as literals take no memory. Any other is read by hand."""
 
 
 class Pile(Generic[A]):
@@ -30,15 +37,27 @@ class Pile(Generic[A]):
         self._kind = kind
         self._fields = {each.encode_name.lower(): each for each in structs.fields(kind)}
         self._spellings: dict[str, None] = {}
-        self.decode: Callable[[Raw], A] = msgspec.json.Decoder(self._strict_kind()).decode
-        """Raises MsgspecError for an ad with an attribute, a spelling or a type of value that it has not learnt."""
+        self._build_decoders()
+
+    def take(self) -> list[A]:
+        """Its ads, which it then forgets."""
+        ads, self.ads = self.ads, []
+        return ads
+
+    def add_known(self, text: bytes | Raw) -> bool:
+        """Add an ad, or an array of them as bytes, unless it has a name or a type of value that was not learnt."""
+        try:
+            self.ads += (self._one.decode(text),) if isinstance(text, Raw) else self._many.decode(text)
+        except (msgspec.MsgspecError, RecursionError):
+            return False
+        return True
 
     def add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> bool:
         """Add an ad whose names are in lower case, less the values that make no sense. False if too little is left."""
         values = {}
         for name in self._fields.keys() & ad.keys():
             known, value = self._fields[name], value_of(ad[name])
-            if value is not None and not (known.type is str and str(value).startswith(EXPRESSION)):
+            if value is not None and not (known.default == "" and str(value).startswith(EXPRESSION)):
                 values[known.encode_name] = value
         while True:
             try:
@@ -50,12 +69,16 @@ class Pile(Generic[A]):
                 return True
 
     def learn(self, names: Iterable[str]) -> None:
-        """Let `decode` take ads that have these attributes, in these spellings."""
+        """Let `add_known` take ads that have these attributes, in these spellings."""
         spellings = self._spellings | dict.fromkeys(names)
         spares = len(spellings) - len(self._fields.keys() & map(str.lower, spellings))
         if len(spellings) > len(self._spellings) and spares <= _SPARE_FIELDS and all(map(str.isidentifier, spellings)):
             self._spellings = spellings
-            self.decode = msgspec.json.Decoder(self._strict_kind()).decode
+            self._build_decoders()
+
+    def _build_decoders(self) -> None:
+        kind: Any = self._strict_kind()
+        self._one, self._many = msgspec.json.Decoder(kind), msgspec.json.Decoder(list[kind])
 
     def _strict_kind(self) -> type[A]:
         fields: list[Any] = []
@@ -63,11 +86,12 @@ class Pile(Generic[A]):
         named: set[str] = set()
         for number, spelling in enumerate(self._spellings):
             known = self._fields.get(spelling.lower())
+            kind = _WORDS.get(spelling, known.type if known else Any)
             if known and known.name not in named:
                 named.add(known.name)
-                fields.append((known.name, known.type, field(default=known.default, name=spelling)))
+                fields.append((known.name, kind, field(default=known.default, name=spelling)))
             else:
-                fields.append((f"spare_{number}", known.type if known else Any, field(default=None, name=spelling)))
+                fields.append((f"spare_{number}", kind, field(default=None, name=spelling)))
                 twins += [(f"spare_{number}", known.name)] if known else []
 
         def join_twins(ad: A) -> None:
@@ -89,6 +113,7 @@ class Ads:
         self.tallies = Pile(Tally)
         self.skipped = 0
         self.has_empty_answer = False
+        self._likely: Pile[Any] = self.slots
         for document in documents:
             self._read(document)
 
@@ -99,7 +124,7 @@ class Ads:
         elif not forms.holds_ads(document):
             raise SourceError(f"{document.name} {forms.misfit(document) or 'holds no ClassAds'}")
         elif (body := json_body(document)) is not None:
-            count = self._read_json(forms.json_ads(document, body))
+            count = sum(self._read_json(document, batch) for batch in forms.json_batches(document, body))
         else:
             count = len([self._add(ad, forms.long_value) for ad in forms.long_ads(document)])
         self.has_empty_answer |= not count
@@ -109,16 +134,14 @@ class Ads:
                 f"GlobalJobId and JobStatus; save {forms.SAVE_SLOTS} or {forms.SAVE_JOBS}"
             )
 
-    def _read_json(self, ads: list[Raw]) -> int:
-        decode: Callable[[Raw], Any] = self.slots.decode
-        keep = self.slots.ads.append
+    def _read_json(self, document: Document, batch: bytes) -> int:
+        before = len(self._likely.ads)
+        if self._likely.add_known(batch):
+            return len(self._likely.ads) - before
+        ads = forms.json_ads(document, batch)
         for raw in ads:
-            try:
-                keep(decode(raw))
-            except (msgspec.MsgspecError, RecursionError):
-                pile = self._add_json(raw)
-                if pile is self.slots or pile is self.jobs:
-                    decode, keep = pile.decode, pile.ads.append
+            if not self._likely.add_known(raw) and (pile := self._add_json(raw)) and pile in (self.slots, self.jobs):
+                self._likely = pile
         return len(ads)
 
     def _add_json(self, raw: Raw) -> Pile[Any] | None:
@@ -154,6 +177,7 @@ def newest(one: A, other: A, moment: Callable[[A], float | None]) -> A:
     return max(one, other, key=lambda ad: (moment(ad) or 0, _content(ad)))
 
 
-def _content(ad: Ad) -> tuple[int, bytes]:
+def _content(ad: Ad) -> tuple[int, str]:
+    """Only a value's text, and not its spelling or the decoder that read it, may break a tie."""
     values = [getattr(ad, name) for name in ad.__struct_fields__ if not name.startswith("spare_")]
-    return sum(map(bool, values)), msgspec.json.encode([float(v) if type(v) is int and not v else v for v in values])
+    return sum(map(bool, values)), repr([value or None for value in values])

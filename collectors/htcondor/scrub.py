@@ -40,8 +40,9 @@ def scrub(documents: Sequence[Document], settings: HTCondorSource, rename: Renam
 
 def _ads(document: Document) -> Iterator[dict[str, object]]:
     if (body := json_body(document)) is not None:
-        for raw in forms.json_ads(document, body):
-            yield {name.lower(): value for name, value in forms.json_ad(raw).items()}
+        for batch in forms.json_batches(document, body):
+            for raw in forms.json_ads(document, batch):
+                yield {name.lower(): value for name, value in forms.json_ad(raw).items()}
     else:
         for ad in forms.long_ads(document):
             yield {name: forms.long_value(text) for name, text in ad.items()}

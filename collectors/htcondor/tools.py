@@ -13,8 +13,9 @@ class Tools:
         self._deadline = deadline
 
     def daemons(self, question: Question) -> bytes:
-        kind = "-schedd" if question.about_schedds else "-startd"
-        return self._run("condor_status", kind, *_choice(question.constraint, question.attributes))
+        # Not -startd for the slots: in recent versions that gives one ad for each daemon.
+        kind = ("-schedd",) if question.about_schedds else ()
+        return self._run("condor_status", *kind, *_choice(question.constraint, question.attributes))
 
     def totals(self, schedd: str) -> bytes:
         return self._run("condor_q", "-name", schedd, "-allusers", "-totals")

@@ -24,8 +24,10 @@ def is_current(ad: JobAd, age: float) -> bool:
     return not restarted or bool(ad.remote_user_cpu or ad.remote_sys_cpu) or age > 2 * _LAG
 
 
-def from_job(ad: JobAd, slot: Slot | None, age: float, cores: float, node_cores: float) -> Usage:
+def from_job(ad: JobAd, slot: Slot, age: float, node_cores: float) -> Usage:
     """The best figure for a job whose ad `is_current`."""
+    if not (cores := slot.cpus):
+        return UNKNOWN
     cpu = None if ad.remote_user_cpu is None else ad.remote_user_cpu + ad.remote_sys_cpu
     # StatsLifetimeStarter travels with the CPU time, so the schedd's lag cancels out.
     if (lifetime := ad.stats_lifetime_starter) and cpu is not None:
@@ -38,7 +40,7 @@ def from_job(ad: JobAd, slot: Slot | None, age: float, cores: float, node_cores:
         return UNKNOWN
     if lifetime is None and ad.cpus_usage is not None and age >= _FIRST_RATE:
         return _rated(ad.cpus_usage, cores, node_cores)
-    if slot is not None and (usage := from_slot(slot, node_cores)) is not UNKNOWN:
+    if (usage := from_slot(slot, node_cores)) is not UNKNOWN:
         return usage
     if cpu is not None and lifetime is None and age > 20 * _LAG:
         return cpu, None, cpu / age / cores, "measured"
