@@ -9,7 +9,7 @@ from . import reasons
 from .nodes import NANO
 from .objects import Node, Owner, Pod, PodMetrics, seconds
 from .quantities import LARGEST, amount
-from .resources import MILLI, Demand, counts, gpu_count, gpu_model, gpus
+from .resources import MILLI, Demand, gpu_count, gpu_model, gpus
 from .settings import KubernetesSource
 from .tables import tables
 
@@ -33,7 +33,7 @@ def running_job(
 ) -> Job:
     """A pod that was given a node. It holds its request from then on, whether or not its containers run."""
     job = _job(key, pod, demand, node.metadata.labels if node else {}, settings)
-    node_cores = (counts(node.status.capacity) | counts(node.status.allocatable))["cpu"] / MILLI if node else 0
+    node_cores = amount((node.status.allocatable | node.status.capacity)["cpu"], MILLI) / MILLI if node else 0
     cores, started = min(job.cores, node_cores), seconds(pod.status.start_time)
     used, resident = _use(pod, metrics)
     efficiency = plausible(used / cores, cores, node_cores) if used is not None and cores else None
@@ -73,7 +73,7 @@ def _job(key: str, pod: Pod, demand: Demand, node_labels: dict[str, str], settin
         type=owner.kind.lower() if owner else "pod",
         submitted=seconds(metadata.creation_timestamp),
         memory=requests["memory"] or None,
-        memory_limit=counts(pod.spec.resources.limits)["memory"] or demand.limits()["memory"],
+        memory_limit=demand.whole.limits["memory"] or demand.limits["memory"],
         limit=pod.spec.active_deadline_seconds,
         attributes=(*_attributes(pod, owner), *map(metadata.labels.get, settings.attributes)),
         gpus=gpu_count(requests),

@@ -3,9 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
-from .objects import Amounts, Container, ContainerStatus, Pod, condition
+from msgspec import Struct, msgpack
+
+from .objects import Amounts, ContainerStatus, Pod, Resources, condition
 from .quantities import LARGEST, amount
 
 MILLI = 1000
@@ -27,21 +31,34 @@ class Share(NamedTuple):
     limits: Counts
 
 
-class Demand(NamedTuple):
-    """A pod's containers, in the order in which they start, and what it holds of a node."""
+@dataclass(frozen=True, eq=False)
+class Demand:
+    """What a pod asks for. Pods that ask alike share one, so none of it may be changed."""
 
     shares: list[Share]
+    """In the order in which they start."""
+    whole: Share
+    """What is set for the pod as a whole."""
+    overhead: Counts
     requests: Counts
+    """What it holds of a node."""
+    limits: Counts
+    """Of the containers that run side by side. One without a limit leaves them all without."""
 
-    def lasting(self) -> list[Share]:
-        """The containers that run side by side once it has started."""
-        return [share for share in self.shares if share.role != "init"]
 
-    def limits(self) -> Counts:
-        """Their limits together. One container without a limit leaves them all without."""
-        each = [share.limits for share in self.lasting()]
-        limited = (name for name in ("cpu", "memory") if all(limits[name] for limits in each))
-        return Counter({name: min(sum(limits[name] for limits in each), LARGEST) for name in limited})
+class _Container(Struct):
+    name: str
+    role: str
+    wanted: Resources
+    granted: Resources | None
+    allocated: Amounts
+
+
+class _Asks(Struct):
+    containers: list[_Container]
+    whole: Resources
+    overhead: Amounts
+    resize_refused: bool
 
 
 def counts(amounts: Amounts) -> Counts:
@@ -72,12 +89,23 @@ def gpu_model(labels: Mapping[str, str], resource: str) -> str:
 
 
 def demand(pod: Pod) -> Demand:
-    """A plain init container runs alone, but for the sidecars before it. Sidecars stay beside the main containers."""
+    """Worked out once for all the pods that ask alike, as replicas do."""
     spec, statuses = pod.spec, pod.status.containers()
-    refused = "Infeasible" in (pod.status.resize, condition(pod.status.conditions, "PodResizePending").reason)
     roles = [(each, "sidecar" if each.restart_policy == "Always" else "init") for each in spec.init_containers]
-    roles += [(each, "main") for each in spec.containers]
-    shares = [_share(each, role, None if role == "init" else statuses.get(each.name), refused) for each, role in roles]
+    containers = []
+    for each, role in roles + [(each, "main") for each in spec.containers]:
+        status = (role != "init" and statuses.get(each.name)) or ContainerStatus(each.name)
+        containers.append(_Container(each.name, role, each.resources, status.resources, status.allocated_resources))
+    refused = "Infeasible" in (pod.status.resize, condition(pod.status.conditions, "PodResizePending").reason)
+    return _demand(msgpack.encode(_Asks(containers, spec.resources, spec.overhead, refused)))
+
+
+@lru_cache(maxsize=4096)
+def _demand(encoded: bytes) -> Demand:
+    """A plain init container runs alone, but for the sidecars before it. Sidecars stay beside the main containers."""
+    asks = msgpack.decode(encoded, type=_Asks)
+    shares = [_share(container, asks.resize_refused) for container in asks.containers]
+    whole, overhead = Share("", "pod", counts(asks.whole.requests), counts(asks.whole.limits)), counts(asks.overhead)
     lasting: Counts = Counter()
     starting: Counts = Counter()
     for share in shares:
@@ -85,15 +113,21 @@ def demand(pod: Pod) -> Demand:
             starting |= lasting + share.requests
         else:
             lasting += share.requests
-    total = Counter({**(lasting | starting), **counts(spec.resources.requests)}) + counts(spec.overhead)
-    return Demand(shares, Counter({name: min(count, LARGEST) for name, count in total.items()}))
+    requests = Counter({**(lasting | starting), **whole.requests}) + overhead
+    each = [share.limits for share in shares if share.role != "init"]
+    limits = {name: sum(of[name] for of in each) for name in ("cpu", "memory") if all(of[name] for of in each)}
+    return Demand(shares, whole, overhead, _capped(requests), _capped(limits))
 
 
-def _share(container: Container, role: str, status: ContainerStatus | None, refused: bool) -> Share:
+def _share(container: _Container, resize_refused: bool) -> Share:
     """While a container is resized it counts at the larger size, unless its node has refused the new one."""
-    requests, limits = counts(container.resources.requests), counts(container.resources.limits)
-    if status and status.resources:
-        granted = counts(status.resources.requests) | counts(status.allocated_resources)
-        requests = granted if refused else requests | granted
-        limits = counts(status.resources.limits) or limits
-    return Share(container.name, role, requests, limits)
+    requests, limits = counts(container.wanted.requests), counts(container.wanted.limits)
+    if container.granted:
+        granted = counts(container.granted.requests) | counts(container.allocated)
+        requests = granted if resize_refused else requests | granted
+        limits = counts(container.granted.limits) or limits
+    return Share(container.name, container.role, requests, limits)
+
+
+def _capped(sums: Mapping[str, int]) -> Counts:
+    return Counter({name: min(count, LARGEST) for name, count in sums.items()})

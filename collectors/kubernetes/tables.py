@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 import msgspec
 
@@ -10,7 +11,7 @@ from mosaic.units import format_number, format_size
 
 from .objects import ContainerState, ContainerStatus, Pod
 from .reasons import word
-from .resources import MILLI, Counts, Demand, Share, counts, gpu_count
+from .resources import MILLI, Counts, Demand, Share, gpu_count
 
 Row = tuple[str, ...]
 
@@ -31,11 +32,7 @@ def tables(pod: Pod, demand: Demand) -> tuple[Table, ...]:
             ("Container", "Role", "State", "Reason", "Restarts", "Last end"),
             tuple(_container(share, statuses.get(share.name)) for share in demand.shares),
         ),
-        Table(
-            "Requests and limits",
-            ("Container", "CPU request", "CPU limit", "Memory request", "Memory limit", "GPUs"),
-            tuple(_resources(pod, demand)),
-        ),
+        _resources(demand),
         Table("Mounts", ("Container", "Path", "Volume type", "Access"), tuple(_mounts(pod))),
     )
     return tuple(table for table in every if table.rows)
@@ -71,19 +68,22 @@ def _state(state: ContainerState) -> tuple[str, str]:
     return "running" if state.running else "unknown", ""
 
 
-def _resources(pod: Pod, demand: Demand) -> Iterator[Row]:
-    for share in demand.shares:
-        yield _amounts(
-            share.name if share.role == "main" else f"{share.name} ({share.role})", share.requests, share.limits
-        )
-    lasting = demand.lasting()
+@lru_cache(maxsize=4096)
+def _resources(demand: Demand) -> Table:
+    rows = [
+        _amounts(share.name if share.role == "main" else f"{share.name} ({share.role})", share.requests, share.limits)
+        for share in demand.shares
+    ]
+    lasting = [share.requests for share in demand.shares if share.role != "init"]
     label = "Sum" if len(lasting) == len(demand.shares) else "Sum, without init containers"
-    yield _amounts(label, sum((share.requests for share in lasting), Counter()), demand.limits())
-    if (own := pod.spec.resources).requests or own.limits:
-        yield _amounts("Set for the whole pod", counts(own.requests), counts(own.limits))
-    if pod.spec.overhead:
-        yield _amounts("Overhead", counts(pod.spec.overhead), None)
-    yield _amounts("As the scheduler counts it", demand.requests, None)
+    rows.append(_amounts(label, sum(lasting, Counter()), demand.limits))
+    if demand.whole.requests or demand.whole.limits:
+        rows.append(_amounts("Set for the whole pod", demand.whole.requests, demand.whole.limits))
+    if demand.overhead:
+        rows.append(_amounts("Overhead", demand.overhead, None))
+    rows.append(_amounts("As the scheduler counts it", demand.requests, None))
+    columns = ("Container", "CPU request", "CPU limit", "Memory request", "Memory limit", "GPUs")
+    return Table("Requests and limits", columns, tuple(rows))
 
 
 def _amounts(label: str, requests: Counts, limits: Counts | None) -> Row:
