@@ -4,6 +4,7 @@ For each job, `Snapshot.samples` holds its last CPU reading and the mean efficie
 Spans are measured on the job's own clock (`Job.cpu_wall`), so a counter that arrives late lands where it belongs.
 """
 
+import zlib
 from collections.abc import Sequence
 from itertools import repeat
 from operator import attrgetter
@@ -40,6 +41,7 @@ class _Samples(Struct, frozen=True, array_like=True):
     format: Literal[1]
     window: float
     rows: bytes
+    checksum: int
     claims: dict[str, float | None]
 
 
@@ -69,11 +71,12 @@ def track(previous: Snapshot | None, current: Snapshot, settings: FindingSetting
         _forget_impossible(rows, current)
         rows["best"] = np.fmax(rows["best"], np.minimum(_mean(rows)[0], 1))
         rows["gpu_clock"] = np.where(numbers(jobs, "gpu_use") >= settings.idle_gpu, wall, rows["gpu_clock"])
+    packed = rows.tobytes()
     return structs.replace(
         current,
         jobs=_with_peaks(earlier, jobs, before),
         nodes=_with_gpu_peaks(previous.nodes if previous else (), current.nodes, before),
-        samples=msgspec.msgpack.encode(_Samples(1, window, rows.tobytes(), _claims(samples, current))),
+        samples=msgspec.msgpack.encode(_Samples(1, window, packed, zlib.crc32(packed), _claims(samples, current))),
     )
 
 
@@ -107,7 +110,8 @@ def _load(snapshot: Snapshot) -> _Samples | None:
         samples = msgspec.msgpack.decode(snapshot.samples, type=_Samples)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
-    return samples if len(samples.rows) == len(snapshot.jobs) * _ROW.itemsize else None
+    whole = len(samples.rows) == len(snapshot.jobs) * _ROW.itemsize and zlib.crc32(samples.rows) == samples.checksum
+    return samples if whole else None
 
 
 def _rows(samples: _Samples) -> _Table:

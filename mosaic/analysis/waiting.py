@@ -186,7 +186,7 @@ def _fit(ask: _Ask, pool: _Pool, where: str, model: str) -> tuple[Verdict, tuple
     if not pool.size:
         having = f"has a GPU{' of the model ' + model if model else ''}" if ask.gpus else "is known"
         return "too_big", (), f"No machine {where} {having}, so it cannot start as it is."
-    machine = "machine" if ask.nodes == 1 else f"set of {format_number(ask.nodes)} machines"
+    machine = "machine" if ask.nodes == 1 else f"set of up to {format_number(ask.nodes)} machines"
     if lacking := pool.whole.lacks(ask):
         most = _most(pool.whole, ask, lacking)
         return "too_big", (), f"No {machine} {where} is big enough: it asks for {wanted}, and {most.format('')}."

@@ -108,6 +108,7 @@ class NodeFacts(Struct, frozen=True, kw_only=True):
     partition: str | None
     partitions: tuple[str, ...]
     glidein: bool
+    counted: bool
     site: str | None
     status: str
     note: str | None

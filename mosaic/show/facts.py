@@ -64,6 +64,7 @@ def node_facts(cluster: Cluster, row: int) -> NodeFacts:
         partition=cluster.node.partition[row] or None,
         site=node.site or None,
         note=node.note or None,
+        counted=bool(cluster.counted[row]),
         cores=whole.cores,
         efficiency=whole.efficiency,
         gpus=[

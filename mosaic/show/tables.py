@@ -175,7 +175,9 @@ def _batch(batch: Batch) -> str:
 
 
 def _node(node: NodeFacts) -> Iterator[RenderableType]:
-    yield heading(f"Node {node.name}", node.source, "glidein" * node.glidein)
+    yield heading(
+        f"Node {node.name}", node.source, "glidein" * node.glidein, "counted in its host" * (not node.counted)
+    )
     yield pairs(
         ("Status", node.status),
         ("Note", text(node.note or "", "yellow")),
