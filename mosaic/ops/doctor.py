@@ -19,7 +19,7 @@ from mosaic.ops.health import why_unwritable
 from mosaic.ops.nodelist import read_node_list
 from mosaic.ops.notes import read_notes
 from mosaic.pipeline.collect import fetch, guarded, shortcomings
-from mosaic.site.publish import _group_id as group_id
+from mosaic.site.publish import group_id as group_id
 from mosaic.store import Picture, Store
 from mosaic.store.connection import Connection
 from mosaic.store.packing import pack

@@ -65,6 +65,7 @@ def _index(cluster: Cluster, shard: int, job_finding: Ints, node_finding: Ints) 
                 "attributes": s.snapshot.attributes,
                 "queue": s.snapshot.words.queue,
                 "time": s.snapshot.time,
+                "silent": s.silent,
             }
             for s in cluster.sources
         ],

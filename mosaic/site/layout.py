@@ -1,7 +1,7 @@
 """Where each square of a view goes in a picture.
 
 A node is a tile, tiles fill shelves with a cell between them, and a group of shelves has a heading. The page
-does the same for the shape of its window, in templates/js/layout.js.
+does much the same for the shape of its window, in templates/js/layout.js.
 """
 
 import math
@@ -103,5 +103,5 @@ class _Tiles:
 
 def _tile_rows(sizes: Ints) -> int:
     """A power of two that makes the typical tile about square, and the largest no wider than 16 to 1."""
-    typical = max(float(np.median(sizes)), float(sizes.max()) / 16, 1)
-    return 1 << int(math.log2(typical) / 2)
+    typical = max(float(sizes.mean()), float(sizes.max()) / 16, 1)
+    return 1 << int(math.log2(typical) / 2 + 0.3)

@@ -122,7 +122,7 @@ def publishing(config: Config) -> Iterator[tuple[str, Folder, Folder]]:
     """A new generation's name, and the public and admin folders. What is put in them appears if the block succeeds."""
     now = time.time()
     generation = time.strftime("%Y%m%dT%H%M%S-", time.gmtime(now)) + secrets.token_hex(3)
-    group = _group_id(config.web_group)
+    group = group_id(config.web_group)
     public = Folder(config.out / "public", generation, 0o755)
     admin = Folder(config.out / "admin", generation, 0o700 if group == -1 else 0o750, group)
     keep = max(_KEEP_INTERVALS * config.interval, 60)
@@ -147,7 +147,7 @@ def publishing(config: Config) -> Iterator[tuple[str, Folder, Folder]]:
         raise PublishError(f"cannot write {where}: {error.strerror}; fix that, or change `out`") from None
 
 
-def _group_id(name: str) -> int:
+def group_id(name: str) -> int:
     if not name:
         return -1
     try:

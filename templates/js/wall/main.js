@@ -1,0 +1,107 @@
+/* The wall's pages: whenever the address or the data changes, draw what they now say. */
+
+import { isAdmin, load } from "../data.js";
+import { byId, fill, keepingFocus } from "../dom.js";
+import { follow, showFragments } from "../live.js";
+import { change, setting } from "../url.js";
+import { asTable } from "./astext.js";
+import { bindControls, chosen, currentView, searchText, showControls } from "./controls.js";
+import { listenToKeys, listenToPointers } from "./gestures.js";
+import { Badges } from "./lettering.js";
+import { showMatches } from "./matches.js";
+import { paint } from "./paint.js";
+import { Pointing } from "./pointing.js";
+import { chosenFrame, showReplay } from "./replay.js";
+import { Scene } from "./scene.js";
+import { clamp, Stage } from "./stage.js";
+
+/** @import { Generation } from "../data.js" */
+
+const stage = new Stage(byId("wall", HTMLCanvasElement));
+const pointing = new Pointing(stage);
+
+/** @type {Generation | null} */
+let latest = null;
+let drawn = { key: "", scene: /** @type {Scene | null} */ (null) };
+let requests = 0;
+let saving = 0;
+
+async function draw() {
+  const [generation, request] = [latest, ++requests];
+  if (!generation) return;
+  const status = await generation.status();
+  const [view, frame, text] = [currentView(status), chosenFrame(status.frames), searchText()];
+  const [colour, group, asText] = [chosen("colour"), chosen("group"), Boolean(setting("table"))];
+  // The first picture does not wait for the index, unless it depends on it.
+  const named = isAdmin && !frame;
+  const needsIndex = text || asText || colour !== "efficiency" || group === "user" || group === "rack";
+  const [squares, colours, badges, index, ids] = await Promise.all([
+    frame ? load(`frames/${frame}.js`) : generation.squares(),
+    generation.colours(),
+    named && view !== "gpu" ? Badges.load(status) : null,
+    named && (needsIndex || drawn.scene) ? generation.index() : undefined,
+    named && text ? generation.ids() : undefined,
+  ]);
+  if (request !== requests) return;
+
+  const key = [generation.name, view, frame, group].join();
+  const scene = (key === drawn.key && drawn.scene) || new Scene(squares, colours, view, group, index);
+  scene.index = index;
+  drawn = { key, scene };
+  showFragments({ ...status.fragments.all, ...status.fragments[view] }, view);
+  showControls(status, draw);
+  document.documentElement.dataset.colour = index ? colour : "efficiency";
+  byId("empty").textContent = status.views[view].empty;
+  byId("empty").hidden = scene.order.length > 0;
+  byId("table").hidden = !asText;
+  stage.canvas.hidden = asText;
+
+  const lit = showMatches(scene, text, ids);
+  keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit)));
+  showReplay(status.frames, frame);
+  stage.show(scene, paint(scene, chosen("palette"), colour, lit), badges);
+  pointing.use(generation, scene);
+  if (named && !index) generation.index().then(draw, console.warn);
+}
+
+function readCamera() {
+  clearTimeout(saving);
+  const [zoom = 1, x = 0.5, y = 0.5] = setting("zoom").split(",").filter(Boolean).map(Number).filter(Number.isFinite);
+  stage.camera = { zoom: clamp(zoom, 1, 400), x, y };
+}
+
+function saveCamera() {
+  const { zoom, x, y } = stage.camera;
+  const value = zoom > 1 ? [zoom.toFixed(3), x.toFixed(5), y.toFixed(5)].join() : "";
+  change({ zoom: value }, { replace: Boolean(setting("zoom") && value), quietly: true });
+}
+
+/** @type {import("./gestures.js").Reactions} */
+const reactions = {
+  point: (cell, pinned) => pointing.point(cell, pinned),
+  open(cell, apart) {
+    saveCamera();
+    pointing.open(cell, apart);
+  },
+  moved() {
+    clearTimeout(saving);
+    saving = setTimeout(saveCamera, 150);
+  },
+};
+
+listenToPointers(stage, reactions);
+listenToKeys(stage, reactions);
+bindControls((factor) => {
+  stage.move(factor);
+  saveCamera();
+});
+new ResizeObserver(() => stage.fit()).observe(stage.canvas);
+addEventListener("popstate", () => {
+  readCamera();
+  draw().catch(console.warn);
+});
+readCamera();
+follow((generation) => {
+  latest = generation;
+  return draw();
+});

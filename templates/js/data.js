@@ -1,0 +1,117 @@
+/* Loading the site's data. It comes in classic scripts, as a page opened from disk may not fetch. */
+
+/** @import { Advice, Colours, Figures, Host, Ids, Index, Job, Labels, Squares, Status } from "./types.js" */
+
+/** @type {Record<string, new (buffer: ArrayBuffer) => unknown>} */
+const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array, float32: Float32Array };
+const KEPT_FILES = 48;
+
+export const isAdmin = "admin" in document.documentElement.dataset;
+
+/** @type {(labels: Labels, row: number) => string} */
+export const label = ({ names, codes }, row) => names[codes[row]];
+
+/**
+ * The value that a data script holds.
+ * @param {string} path
+ * @returns {Promise<any>}
+ */
+export async function load(path) {
+  /** @type {HTMLScriptElement & {value?: unknown}} */
+  const script = document.createElement("script");
+  try {
+    await new Promise((resolve, reject) => {
+      script.onload = resolve;
+      script.onerror = () => reject(new Error(`${path} cannot be loaded`));
+      script.src = path;
+      document.head.append(script);
+    });
+    if (script.value === undefined) throw new Error(`${path} is damaged`);
+    return await unpacked(script.value);
+  } finally {
+    script.remove();
+  }
+}
+
+/**
+ * @param {any} value
+ * @returns {Promise<unknown>}
+ */
+async function unpacked(value) {
+  if (value?.constructor !== Object) return value;
+  if (typeof value.packed === "string") {
+    const stream = new Blob([fromBase64(value.data)]).stream().pipeThrough(new DecompressionStream("deflate"));
+    return new ARRAYS[value.packed](await new Response(stream).arrayBuffer());
+  }
+  const nested = Object.keys(value).filter((key) => value[key]?.constructor === Object);
+  const values = await Promise.all(nested.map((key) => unpacked(value[key])));
+  return Object.assign(value, Object.fromEntries(nested.map((key, n) => [key, values[n]])));
+}
+
+/** @param {string} text */
+function fromBase64(text) {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let n = 0; n < bytes.length; n++) bytes[n] = binary.charCodeAt(n);
+  return bytes;
+}
+
+/** The files of one run of mosaic. Each is loaded when it is first wanted. */
+export class Generation {
+  /** @type {Map<string, Promise<any>>} */
+  #files = new Map();
+
+  /** @param {string} name */
+  constructor(name) {
+    this.name = name;
+  }
+
+  /** @param {string} name */
+  file(name) {
+    const loading = this.#files.get(name) ?? load(`data/${this.name}/${name}.js`);
+    this.#files.delete(name);
+    this.#files.set(name, loading);
+    if (this.#files.size > KEPT_FILES) this.#files.delete([...this.#files.keys()][0]);
+    loading.catch(() => this.#files.delete(name));
+    return loading;
+  }
+
+  /** @type {() => Promise<Status>} */
+  status = () => this.file("status");
+  /** @type {() => Promise<Colours>} */
+  colours = () => this.file("colours");
+  /** @type {() => Promise<Squares>} */
+  squares = () => this.file("squares");
+  /** @type {() => Promise<Index>} */
+  index = () => this.file("index");
+  /** @type {() => Promise<Ids>} */
+  ids = () => this.file("ids");
+  /** @type {() => Promise<Figures>} */
+  figures = () => this.file("figures");
+  /** @type {() => Promise<Advice>} */
+  advice = () => this.file("advice");
+
+  /** @type {(number: number) => Promise<Job>} */
+  job = (number) => this.#record("jobs", number, "Job", { parts: "Part", tables: "Table" });
+  /** @type {(number: number) => Promise<Host>} */
+  node = (number) => this.#record("nodes", number, "Node", { gpus: "Gpu" });
+
+  /**
+   * @param {string} shards
+   * @param {number} number
+   * @param {string} type
+   * @param {Record<string, string>} lists the types of the records in its fields
+   * @returns {Promise<any>}
+   */
+  async #record(shards, number, type, lists) {
+    const { shard, fields } = await this.index();
+    /** @type {(kind: string, row: unknown[]) => Record<string, any>} */
+    const named = (kind, row) =>
+      Object.fromEntries(fields[kind].map(([field, usual], n) => [field, n < row.length ? row[n] : usual]));
+    const record = named(type, (await this.file(`${shards}-${Math.floor(number / shard)}`))[number % shard]);
+    for (const [field, kind] of Object.entries(lists)) {
+      record[field] = record[field].map((/** @type {unknown[]} */ row) => named(kind, row));
+    }
+    return record;
+  }
+}

@@ -1,0 +1,92 @@
+/* Charts and rankings over a day, a week, a month and a year. */
+
+import { el, muted } from "../dom.js";
+import { number, percent } from "../format.js";
+import { table } from "../table.js";
+import { jobsLink, setting } from "../url.js";
+import { chart } from "./chart.js";
+import { bar, columns, heading, nothing, section, toggle, toggles } from "./parts.js";
+
+/**
+ * The records of mosaic/history/.
+ * @typedef {Record<"efficiency" | "running" | "pending" | "held", (number | null)[]> & {cores: Record<string, (number | null)[]>}} Series
+ * @typedef {Record<"held_core_hours" | "used_core_hours" | "wasted_core_hours" | "efficiency", number | null> & {name: string}} Rank
+ * @typedef {{start: number, step: number, total: Series, sources: Record<string, Series>, users: Rank[], groups: Rank[]}} Period
+ */
+
+const STACK = ["busy", "backfill", "claimed", "idle", "owner", "offline", "maintenance", "down", "unknown"];
+
+/** @param {import("../data.js").Generation} generation */
+export async function historyPage(generation) {
+  /** @type {[{periods: Record<string, Period>}, import("../types.js").Status]} */
+  const [{ periods }, { frames }] = await Promise.all([generation.file("history"), generation.status()]);
+  const name = Object.hasOwn(periods, setting("period")) ? setting("period") : "day";
+  const period = periods[name];
+  if (!period)
+    return [
+      heading("History"),
+      nothing("No history is kept: it is switched off, or this site was built from saved output."),
+    ];
+
+  const sources = Object.keys(period.sources);
+  const source = sources.includes(setting("source")) ? setting("source") : "";
+  const { cores, efficiency, running, pending, held } = source ? period.sources[source] : period.total;
+  /** @param {number | null} value */
+  const format = (value) => number(value, value !== null && value < 10 ? 1 : 0);
+  const states = STACK.filter((state) => state === "busy" || cores[state].some(Boolean)).map((state) => ({
+    name: state,
+    colour: { busy: "var(--good)", idle: "var(--line)" }[state] ?? `var(--${state})`,
+    values: cores[state],
+  }));
+  const jobs = [
+    { name: "running", colour: "var(--good)", values: running },
+    { name: "waiting", colour: "var(--link)", values: pending },
+    { name: "held", colour: "var(--warning)", values: held },
+  ];
+  return [
+    heading(
+      "History",
+      toggles("Last", ...Object.keys(periods).map((each) => toggle(each, each === name, { period: each }))),
+      sources.length > 1 &&
+        toggles(
+          "Only",
+          ...sources.map((each) => toggle(each, each === source, { source: each === source ? "" : each })),
+        ),
+      frames.length > 1 && el("a", { href: "movie/timelapse.gif" }, "Time-lapse of the day"),
+    ),
+    section("Cores", chart("Cores by state", period, states, { format, stacked: true })),
+    columns(
+      section(
+        "Efficiency",
+        chart("Efficiency", period, [{ name: "efficiency", colour: "var(--good)", values: efficiency }], {
+          format: percent,
+          least: 1,
+        }),
+      ),
+      section("Jobs", chart("Jobs running, waiting and held", period, jobs, { format })),
+    ),
+    columns(ranking("Users", "user", period.users), ranking("Groups", "group", period.groups)),
+  ];
+}
+
+/**
+ * @param {string} title
+ * @param {string} key
+ * @param {Rank[]} ranks
+ */
+function ranking(title, key, ranks) {
+  /** @param {number} hours */
+  const format = (hours) => number(hours, 0);
+  /** @type {import("../table.js").Column<Rank>[]} */
+  const all = [
+    { title: key, value: (rank) => rank.name, cell: ({ name }) => jobsLink({ [key]: name }, name || `no ${key}`) },
+    { title: "held", value: (rank) => rank.held_core_hours, format, unit: "core-hours" },
+    { title: "used", value: (rank) => rank.used_core_hours, format, unit: "core-hours" },
+    { title: "wasted", value: (rank) => rank.wasted_core_hours, format, unit: "core-hours" },
+    { title: "efficiency", value: (rank) => rank.efficiency, format: percent, cell: (rank) => bar(rank.efficiency) },
+  ];
+  const content = ranks.length
+    ? table(`${key}s`, all, ranks, { sort: "-wasted", csv: true, page: 10 })
+    : muted("Nothing is recorded yet.");
+  return section(`${title}, in core-hours on all sources`, content);
+}

@@ -1,0 +1,76 @@
+/* Tables of jobs, from the columns that cover them all. */
+
+import { label } from "../data.js";
+import { duration, number, percent, size } from "../format.js";
+import { table } from "../table.js";
+import { jobLink, userLink } from "../url.js";
+import { bar } from "./parts.js";
+
+/** @import { Generation } from "../data.js" */
+/** @typedef {import("../table.js").Column<number>} Column */
+
+/**
+ * @param {Generation} generation
+ * @param {string} name
+ * @param {number[]} rows
+ * @param {{waiting?: boolean, first?: Column[]}} options `first` are columns to put after the job and its user
+ */
+export async function jobTable(generation, name, rows, { waiting = false, first = [] } = {}) {
+  const [{ jobs, findings }, { ids }, figures] = await Promise.all([
+    generation.index(),
+    generation.ids(),
+    generation.figures(),
+  ]);
+  /** @type {(key: import("../types.js").JobLabel) => Column} */
+  const labelled = (key) => ({ title: key, value: (job) => label(jobs[key], job) });
+  /** @type {(title: string, values: ArrayLike<number>, format: Column["format"], unit?: string) => Column} */
+  const numeric = (title, values, format, unit) => ({ title, value: (job) => values[job], format, unit });
+  /** @type {Column[]} */
+  const started = [
+    { ...numeric("efficiency", jobs.efficiency, percent), cell: (job) => bar(jobs.efficiency[job]) },
+    labelled("basis"),
+    numeric("recently", jobs.recent, percent),
+    numeric("wasted core-hours", figures.wasted, (hours) => number(hours, 1)),
+    numeric("wall time", figures.wall, duration, "s"),
+    numeric("CPU time", figures.cpu, duration, "s"),
+    { title: "finding", value: (job) => findings[jobs.finding[job] - 1]?.[1] ?? "" },
+  ];
+  const queued = [
+    numeric("jobs", figures.count, number),
+    numeric("memory", figures.memory, size, "bytes"),
+    labelled("queue"),
+  ];
+  /** @type {Column[]} */
+  const columns = [
+    {
+      title: "job",
+      value: (job) => ids[job],
+      cell: (job) => jobLink(label(jobs.source, job), ids[job]),
+    },
+    { ...labelled("user"), cell: (job) => userLink(label(jobs.user, job)) },
+    ...first,
+    numeric("cores", figures.cores, number),
+    ...(rows.some((job) => figures.gpus[job]) ? [numeric("GPUs", figures.gpus, number)] : []),
+    ...(waiting ? queued : started),
+    ...(rows.some((job) => label(jobs.state, job) !== "running") ? [labelled("state")] : []),
+  ];
+  return table(name, columns, rows, { sort: waiting ? "" : "-wasted core-hours", csv: true });
+}
+
+/**
+ * @param {import("../types.js").Index} index
+ * @param {number} job
+ */
+export function isWaiting(index, job) {
+  return ["pending", "held"].includes(label(index.jobs.state, job));
+}
+
+/**
+ * @param {number[]} rows
+ * @param {ArrayLike<number>} column
+ * @returns {number} the sum of what is known; NaN if there are rows and nothing is
+ */
+export function sum(rows, column) {
+  const known = rows.filter((row) => !Number.isNaN(column[row]));
+  return rows.length && !known.length ? Number.NaN : known.reduce((total, row) => total + column[row], 0);
+}

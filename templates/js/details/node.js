@@ -1,0 +1,159 @@
+/* One machine: its state, its cores, its GPUs, its jobs and what has happened to it. */
+
+import { label } from "../data.js";
+import { el, facts, joined, muted, swatch } from "../dom.js";
+import { isKnown, moment, number, percent, size, sizeAndPeak } from "../format.js";
+import { meanEfficiency } from "../search.js";
+import { jobsOn, Strip } from "../strip.js";
+import { table } from "../table.js";
+import { address, jobLink, query, setting, userLink } from "../url.js";
+import { jobTable } from "./joblist.js";
+import { bar, callout, columns, figures, findingCallout, heading, nothing, section, tag } from "./parts.js";
+
+/** @import { Generation } from "../data.js" */
+/** @import { Host } from "../types.js" */
+/** @typedef {{time: number, was: string | null, state: string, note: string}} Change */
+
+/** @param {Generation} generation */
+export async function nodePage(generation) {
+  const [squares, index] = await Promise.all([generation.squares(), generation.index()]);
+  const name = setting("name");
+  const rows = find(index.nodes.names, name);
+  // Glideins at different sites, or in another source's job, may have one host name.
+  const own = rows.filter((row) => label(squares.nodes.source, row) === setting("source"));
+  const shown = await Promise.all((own.length ? own : rows).slice(0, 20).map((row) => machine(generation, row)));
+  if (shown.length) return shown.flat();
+  return [
+    heading(name || "Node"),
+    nothing(name ? "No source reports this machine now." : "Choose a node on the wall."),
+  ];
+}
+
+/**
+ * By its name as it is, or with or without its domain.
+ * @param {string[]} names
+ * @param {string} name
+ */
+function find(names, name) {
+  const wanted = name.toLowerCase();
+  /** @param {(each: string) => boolean} test */
+  const where = (test) => [...names.keys()].filter((row) => test(names[row].toLowerCase()));
+  const exact = where((each) => each === wanted);
+  return exact.length ? exact : where((each) => each.startsWith(`${wanted}.`) || wanted.startsWith(`${each}.`));
+}
+
+/**
+ * @param {Generation} generation
+ * @param {number} row
+ */
+async function machine(generation, row) {
+  const [squares, colours, index, advice, node, history] = await Promise.all([
+    generation.squares(),
+    generation.colours(),
+    generation.index(),
+    generation.advice(),
+    generation.node(row),
+    generation.file("changes"),
+  ]);
+  const strip = Strip.of(squares.cores, colours);
+  const runs = strip.runsOf(row);
+  /** @param {number[]} some */
+  const cores = (some) => some.reduce((total, run) => total + strip.millis[run], 0) / 1000;
+  const states = strip.states
+    .map((state, code) => ({ state, cores: cores(runs.filter((run) => strip.state[run] === code)) }))
+    .filter((each) => each.cores > 0);
+  const jobs = jobsOn(index.cores, runs);
+  /** @type {import("./joblist.js").Column} */
+  const here = {
+    title: "cores here",
+    value: (job) => cores(runs.filter((run) => jobsOn(index.cores, [run]).includes(job))),
+    format: number,
+  };
+  /** @type {Change[]} */
+  const changes = new Map(history).get(node.name) ?? [];
+  const onWall = address(node.glidein ? "glidein.html" : "index.html", { q: query({ node: node.name }) });
+  return [
+    heading(node.name, node.glidein && tag("glidein"), el("a", { href: onWall }, "Show on the wall")),
+    figures(
+      [number(cores(runs)), "cores"],
+      jobs.length > 0 && [percent(meanEfficiency(jobs, index)), "efficiency of its jobs"],
+      [number(node.load, 2), "load"],
+      [size(node.memory), "memory"],
+    ),
+    node.note && callout("Note", [node.note]),
+    findingCallout(index, advice.texts[advice.node[row]]),
+    columns(
+      section(
+        "About",
+        facts([
+          [
+            "cores",
+            joined(
+              states.map((each) =>
+                el("span", {}, each.state !== "busy" && swatch(each.state), ` ${number(each.cores)} ${each.state}`),
+              ),
+            ),
+          ],
+          ["status", node.status],
+          ["source", label(squares.nodes.source, row)],
+          ["partitions", node.partitions.join(", ")],
+          ["site", node.site],
+          ["threads a core", node.threads > 1 && number(node.threads)],
+          [
+            "memory given out",
+            share(node, node.memory !== null && node.memory_free !== null ? node.memory - node.memory_free : null),
+          ],
+          ["memory in use", share(node, node.memory_used)],
+        ]),
+      ),
+      section("Recent changes", changes.length ? facts(changes.map(told)) : muted("None is on record.")),
+    ),
+    node.gpus.length > 0 &&
+      section("GPUs", await gpuTable(generation, node, Strip.of(squares.gpus, colours).first[row])),
+    section(
+      "Jobs",
+      jobs.length ? await jobTable(generation, "jobs", jobs, { first: [here] }) : muted("No known job is on it."),
+    ),
+  ];
+}
+
+/** @type {(node: Host, bytes: number | null) => HTMLElement} */
+const share = (node, bytes) => bar(node.memory && isKnown(bytes) ? bytes / node.memory : null, size(bytes));
+
+/** @type {(change: Change) => [string, ...import("../dom.js").Child[]]} */
+const told = ({ time, was, state, note }) => [
+  moment(time),
+  was ? `${was} → ${state}` : `found ${state}`,
+  note && muted(` ${note}`),
+];
+
+/**
+ * @param {Generation} generation
+ * @param {Host} node
+ * @param {number} first where its GPUs begin among all
+ */
+async function gpuTable(generation, node, first) {
+  const [{ jobs, gpus }, { ids }] = await Promise.all([generation.index(), generation.ids()]);
+  const rows = node.gpus.map((gpu, number) => ({
+    ...gpu,
+    number,
+    job: gpus.job[first + number],
+    used: ["busy", "backfill"].includes(gpu.state),
+  }));
+  /** @type {import("../table.js").Column<typeof rows[number]>[]} */
+  const all = [
+    { title: "GPU", value: (gpu) => gpu.number },
+    { title: "model", value: (gpu) => gpu.model || "unknown" },
+    { title: "state", value: (gpu) => gpu.state },
+    { title: "use", value: (gpu) => gpu.use, cell: (gpu) => gpu.used && bar(gpu.use) },
+    { title: "memory", value: (gpu) => size(gpu.memory) },
+    { title: "memory used", value: (gpu) => (gpu.used ? sizeAndPeak(gpu.memory_used, gpu.memory_peak) : "") },
+    {
+      title: "job",
+      value: () => null,
+      cell: ({ job }) => job >= 0 && jobLink(label(jobs.source, job), ids[job]),
+    },
+    { title: "user", value: () => null, cell: ({ job }) => job >= 0 && userLink(label(jobs.user, job)) },
+  ];
+  return table("gpus", all, rows, { fixed: true });
+}

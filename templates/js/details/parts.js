@@ -1,0 +1,94 @@
+/* The pieces that the detail pages are made of. */
+
+import { el, muted } from "../dom.js";
+import { isKnown, percent } from "../format.js";
+import { change } from "../url.js";
+
+/** @import { Child } from "../dom.js" */
+
+/**
+ * @param {string} title
+ * @param {Child[]} beside
+ */
+export function heading(title, ...beside) {
+  return el("div", { class: "heading" }, el("h2", {}, title), ...beside);
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} content
+ */
+export function section(title, ...content) {
+  return el("section", {}, el("h3", {}, title), ...content);
+}
+
+/** @param {Child[]} sections */
+export function columns(...sections) {
+  return el("div", { class: "columns" }, ...sections);
+}
+
+/** @param {([value: string, label: string] | false)[]} items */
+export function figures(...items) {
+  const each = items.map(
+    (item) => item && el("span", { class: "figure" }, el("b", {}, item[0]), el("span", {}, item[1])),
+  );
+  return el("div", { class: "figures" }, ...each);
+}
+
+/** @param {string} text */
+export function tag(text) {
+  return el("span", { class: "tag" }, text);
+}
+
+/** @param {Child[]} content */
+export function nothing(...content) {
+  return el("p", { class: "empty" }, ...content);
+}
+
+/**
+ * A share as a bar, with its figure beside it.
+ * @param {number | null} share
+ */
+export function bar(share, text = percent(share)) {
+  if (!isKnown(share)) return muted(text);
+  const filled = el("i");
+  filled.style.width = `${Math.min(share, 1) * 100}%`;
+  return el("span", { class: "bar" }, el("span", { class: "track" }, filled), el("span", {}, text));
+}
+
+/**
+ * A button that is pressed or not, and changes a setting.
+ * @param {string} text
+ * @param {boolean} pressed
+ * @param {Record<string, string>} changes
+ */
+export function toggle(text, pressed, changes) {
+  const id = `toggle-${text.replace(/\W/g, "-")}`;
+  return el("button", { type: "button", id, "aria-pressed": String(pressed), click: () => change(changes) }, text);
+}
+
+/**
+ * @param {string} label
+ * @param {Child[]} buttons
+ */
+export function toggles(label, ...buttons) {
+  return el("div", { class: "toggles", role: "group", "aria-label": label }, muted(label), ...buttons);
+}
+
+/**
+ * A finding, or why a job waits.
+ * @param {string} title
+ * @param {string[]} lines
+ */
+export function callout(title, lines) {
+  return el("section", { class: "callout" }, el("h3", {}, title), ...lines.map((line) => el("p", {}, line)));
+}
+
+/**
+ * The finding of one job or node, if it has one.
+ * @param {import("../types.js").Index} index
+ * @param {import("../types.js").Advice["texts"][number] | undefined} text
+ */
+export function findingCallout(index, text) {
+  return text && callout(new Map(index.findings).get(text[0]) ?? text[0], text.slice(1));
+}

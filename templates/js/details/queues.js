@@ -1,0 +1,139 @@
+/* For each queue and each model of GPU: what runs, what waits, and why. */
+
+import { el, joined, muted } from "../dom.js";
+import { count, duration, number, percent, shortId } from "../format.js";
+import { table } from "../table.js";
+import { change, jobLink, jobsLink, setting, userLink } from "../url.js";
+import { bar, heading, nothing, section, tag, toggle, toggles } from "./parts.js";
+
+/**
+ * The records of mosaic/analysis/queues.py.
+ * @typedef {Record<"id" | "user" | "name" | "batch" | "state", string> & Record<"count" | "cores" | "gpus", number>
+ *   & Record<"seconds" | "progress", number | null> & {why: number}} Row
+ * @typedef {Record<"source" | "word" | "name" | "note" | "order", string>
+ *   & Record<"running" | "suspended" | "cores" | "more_running" | "more_waiting", number>
+ *   & Record<"pending" | "held", number | null> & Record<"runs" | "waits", Row[]>
+ *   & {open: boolean | null, exact: boolean, active: boolean, gpus: Record<string, number> | null}} Queue
+ * @typedef {{queues: Queue[], gpu_models: Queue[], whys: {lines: string[]}[], why_of: Record<number, number>}} Queues
+ */
+
+/** @param {import("../data.js").Generation} generation */
+export async function queuesPage(generation) {
+  /** @type {Queues} */
+  const { queues, gpu_models, whys } = await generation.file("queues");
+  const activeOnly = Boolean(setting("active"));
+  const all = [...queues, ...gpu_models].filter((queue) => queue.active || !activeOnly);
+  const chosen =
+    all.find((queue) => keyOf(queue) === setting("queue")) ?? all.find((queue) => queue.waits.length) ?? all[0];
+  const top = heading("Queues", toggles("Show", toggle("active only", activeOnly, { active: activeOnly ? "" : "1" })));
+  if (!chosen) return [top, nothing("There is no queue to show.")];
+  return [top, overview(all, chosen), ...inDetail(chosen, whys)];
+}
+
+/** @param {Queue} queue */
+const keyOf = ({ source, word, name }) => [source, word, name].join("/");
+
+/** @param {Queue} queue */
+const openness = ({ open }) => (open === null ? "unknown" : open ? "open" : "closed");
+
+/**
+ * @param {Queue[]} all
+ * @param {Queue} chosen
+ */
+function overview(all, chosen) {
+  /** @param {Queue} queue */
+  const opener = (queue) => {
+    const click = () => change({ queue: keyOf(queue) });
+    const attributes = {
+      type: "button",
+      id: `queue-${all.indexOf(queue)}`,
+      class: "opener",
+      "aria-pressed": String(queue === chosen),
+      click,
+    };
+    return el("button", attributes, queue.name || "unnamed");
+  };
+  /** @type {(key: "pending" | "held") => import("../table.js").Column<Queue>} */
+  const waiting = (key) => ({
+    title: key === "held" ? key : "waiting",
+    value: (queue) => queue[key],
+    format: number,
+    cell: (queue) => (queue.exact || queue[key] === null ? "" : "at least ") + number(queue[key]),
+  });
+  /** @type {import("../table.js").Column<Queue>[]} */
+  const columns = [
+    { title: "name", value: (queue) => queue.name, cell: opener },
+    { title: "kind", value: (queue) => queue.word },
+    { title: "source", value: (queue) => queue.source },
+    { title: "state", value: openness },
+    { title: "running", value: (queue) => queue.running, format: number },
+    { title: "cores", value: (queue) => queue.cores, format: number },
+    waiting("pending"),
+    waiting("held"),
+    {
+      title: "note",
+      prose: true,
+      value: ({ note, gpus }) =>
+        gpus ? `${number(gpus.busy)} of ${count(gpus.total, "GPU")} busy, ${number(gpus.idle)} idle` : note,
+    },
+  ];
+  return table("queues", columns, all, { page: 20 });
+}
+
+/**
+ * @param {Queue} queue
+ * @param {Queues["whys"]} whys
+ */
+function inDetail(queue, whys) {
+  const { source } = queue;
+  /** @param {Row} row */
+  const name = (row) =>
+    joined(
+      [
+        row.count > 1 && row.batch
+          ? jobsLink({ source, batch: row.batch }, shortId(row.batch))
+          : jobLink(source, row.id),
+        row.name && muted(row.name.slice(0, 40)),
+      ],
+      " ",
+    );
+  /** @type {import("../table.js").Column<Row>[]} */
+  const common = [
+    { title: "job", value: (row) => row.id, cell: name },
+    { title: "user", value: (row) => row.user, cell: (row) => userLink(row.user) },
+    { title: "state", value: (row) => row.state },
+    { title: "jobs", value: (row) => row.count, format: number },
+    { title: "cores", value: (row) => row.cores, format: number },
+    { title: "GPUs", value: (row) => row.gpus, format: number },
+  ];
+  /** @type {import("../table.js").Column<Row>[]} */
+  const waits = [
+    ...common,
+    { title: "has waited", value: (row) => row.seconds, format: duration },
+    { title: "why", value: (row) => whys[row.why].lines.join(" "), prose: true },
+  ];
+  /** @type {import("../table.js").Column<Row>[]} */
+  const runs = [
+    ...common,
+    { title: "has run", value: (row) => row.seconds, format: duration },
+    { title: "of its time limit", value: (row) => row.progress, format: percent, cell: (row) => bar(row.progress) },
+  ];
+  /** @param {number} more */
+  const rest = (more) => more > 0 && el("p", { class: "table-foot" }, `And ${count(more, "more job")}.`);
+  const noneWaits = muted(queue.pending === null ? "What waits is not known." : "Nothing waits.");
+  return [
+    heading(queue.name || "unnamed", tag(queue.word), tag(openness(queue)), muted(source)),
+    section(
+      `Waiting: the head of the queue in ${queue.order}`,
+      queue.waits.length
+        ? table("waits", waits, queue.waits, { fixed: true, page: 15 })
+        : !queue.more_waiting && noneWaits,
+      rest(queue.more_waiting),
+    ),
+    section(
+      "Running",
+      queue.runs.length ? table("runs", runs, queue.runs, { sort: "-cores", page: 15 }) : muted("Nothing runs."),
+      rest(queue.more_running),
+    ),
+  ];
+}

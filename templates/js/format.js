@@ -1,0 +1,89 @@
+/* Numbers as people read them, the same as mosaic/units.py writes them. Null and NaN are unknown. */
+
+const UNKNOWN = "unknown";
+const FORMATS = [0, 1, 2, 3].map((digits) => new Intl.NumberFormat("en-US", { maximumFractionDigits: digits }));
+
+/**
+ * @param {number | null | undefined} value
+ * @returns {value is number}
+ */
+export function isKnown(value) {
+  return typeof value === "number" && !Number.isNaN(value);
+}
+
+/** @param {number | null} value */
+export function number(value, digits = 3) {
+  return isKnown(value) ? FORMATS[digits].format(value) : UNKNOWN;
+}
+
+/** @param {number | null} ratio */
+export function percent(ratio) {
+  return isKnown(ratio) ? `${number(ratio * 100, 0)} %` : UNKNOWN;
+}
+
+/**
+ * @param {number} value
+ * @param {string} noun
+ */
+export function count(value, noun) {
+  return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+/** @param {number | null} seconds */
+export function duration(seconds) {
+  if (!isKnown(seconds)) return UNKNOWN;
+  const whole = Math.max(Math.floor(seconds), 0);
+  if (whole < 3600) return whole < 60 ? `${whole} s` : `${Math.floor(whole / 60)} min`;
+  const [large, unit, small, lesser] = whole < 86400 ? [3600, "h", 60, "min"] : [86400, "d", 3600, "h"];
+  const rest = Math.floor((whole % large) / small);
+  return `${number(Math.floor(whole / large))} ${unit}${rest ? ` ${rest} ${lesser}` : ""}`;
+}
+
+/** @param {number | null} bytes */
+export function size(bytes) {
+  if (!isKnown(bytes)) return UNKNOWN;
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 5);
+  return `${number(bytes / 1024 ** power, 1)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power]}`;
+}
+
+/**
+ * A size now and at its peak, as far as they are known.
+ * @param {number | null} now
+ * @param {number | null} peak
+ */
+export function sizeAndPeak(now, peak) {
+  if (!isKnown(peak)) return size(now);
+  return isKnown(now) ? `${size(now)}, peak ${size(peak)}` : `peak ${size(peak)}`;
+}
+
+/**
+ * In the reader's time zone.
+ * @param {number | null} seconds
+ * @param {Intl.DateTimeFormatOptions} parts
+ */
+export function moment(seconds, parts = { dateStyle: "medium", timeStyle: "short" }) {
+  return isKnown(seconds) ? new Date(seconds * 1000).toLocaleString("en-GB", parts) : UNKNOWN;
+}
+
+/**
+ * A job's efficiency, with where the figure comes from.
+ * @param {import("./types.js").Job} job
+ */
+export function efficiency(job) {
+  if (job.efficiency === null) return UNKNOWN;
+  const age = job.wall !== null && job.cpu_wall !== null ? job.wall - job.cpu_wall : 0;
+  const notes = [
+    job.basis === "estimated" ? "estimated from the node's load" : job.basis,
+    age >= 120 && `${duration(age)} earlier`,
+    job.cores_measured !== null && `on ${number(job.cores_measured)} of its cores`,
+  ];
+  return `${percent(job.efficiency)} (${notes.filter(Boolean).join(", ")})`;
+}
+
+/**
+ * Without the domain and the time that some ids carry: "ap1.example.org#12.0#1700000000" is "ap1#12.0".
+ * @param {string} id
+ */
+export function shortId(id) {
+  return id.replace(/^([^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/, "$1$2");
+}

@@ -1,0 +1,197 @@
+/*
+ * The search language. Every term must match. A term is a value or `field:value`; a value may have `*`, commas for
+ * "or" and host-list ranges, unless it is in double quotes. A bare value that is nothing's whole name matches parts.
+ */
+
+/** @import { Ids, Index, Labels, Links, Places } from "./types.js" */
+/** @import { Strip } from "./strip.js" */
+/** @typedef {{nodes: Places, states: string[], index?: Index, ids?: Ids}} Known */
+/** @typedef {{jobs: Uint8Array, nodes: Uint8Array, states: Uint8Array}} Term what one term matches, as 1s */
+/** @typedef {(name: string) => boolean} Test */
+
+const FIELDS = "user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";
+const TERM = new RegExp(`(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`, "gi");
+
+/**
+ * @param {string} text
+ * @param {Known} known
+ * @returns {Term[]}
+ */
+export function parse(text, known) {
+  return [...text.matchAll(TERM)].map(([, field = "", value]) => {
+    const literal = unquoted(value);
+    if (literal !== null) return matching(field.toLowerCase(), (name) => name === literal, literal, known);
+    const term = matching(field.toLowerCase(), patternTest(value), value, known);
+    if (field || Object.values(term).some((mask) => mask.includes(1))) return term;
+    const part = new RegExp(escaped(value), "i");
+    return matching("", (name) => part.test(name), null, known);
+  });
+}
+
+/**
+ * Which runs match every term.
+ * @param {Term[]} terms
+ * @param {Strip} strip
+ * @param {Links} [links]
+ */
+export function matchRuns(terms, strip, links) {
+  const found = new Uint8Array(strip.length).fill(1);
+  for (const { jobs, nodes, states } of terms) {
+    const shared = Object.entries(links?.sharers ?? {}).filter(
+      ([run, others]) => found[+run] && others.some((job) => jobs[job]),
+    );
+    for (let run = 0; run < found.length; run++) {
+      const job = links ? links.job[run] : -1;
+      found[run] &= nodes[strip.node[run]] | states[strip.state[run]] | (job < 0 ? 0 : jobs[job]);
+    }
+    for (const [run] of shared) found[+run] = 1;
+  }
+  return found;
+}
+
+/**
+ * Which jobs match every term, by what they are or by where they run.
+ * @param {Term[]} terms
+ * @param {Strip} strip
+ * @param {Links} links
+ * @param {number} jobCount
+ */
+export function matchJobs(terms, strip, links, jobCount) {
+  const found = new Uint8Array(jobCount).fill(1);
+  for (const term of terms) {
+    const byPlace = matchRuns([{ ...term, jobs: new Uint8Array(jobCount) }], strip, links);
+    const placed = jobsOf(byPlace, links, jobCount);
+    for (let job = 0; job < jobCount; job++) found[job] &= term.jobs[job] | placed[job];
+  }
+  return found;
+}
+
+/**
+ * The jobs on the marked runs.
+ * @param {Uint8Array} runs
+ * @param {Links} links
+ * @param {number} jobCount
+ */
+export function jobsOf(runs, links, jobCount) {
+  const jobs = new Uint8Array(jobCount);
+  for (let run = 0; run < runs.length; run++) if (runs[run] && links.job[run] >= 0) jobs[links.job[run]] = 1;
+  for (const [run, others] of Object.entries(links.sharers)) for (const job of runs[+run] ? others : []) jobs[job] = 1;
+  return jobs;
+}
+
+/**
+ * The places of the 1s.
+ * @param {Uint8Array} mask
+ */
+export function marked(mask) {
+  const places = [];
+  for (let n = 0; n < mask.length; n++) if (mask[n]) places.push(n);
+  return places;
+}
+
+/**
+ * The mean efficiency of some jobs over their judged cores; NaN if they have none.
+ * @param {number[]} jobs
+ * @param {Index} index
+ */
+export function meanEfficiency(jobs, { jobs: { judged, efficiency } }) {
+  let [used, held] = [0, 0];
+  for (const job of jobs) {
+    if (judged[job] > 0) [used, held] = [used + judged[job] * efficiency[job], held + judged[job]];
+  }
+  return used / held;
+}
+
+/**
+ * @param {string} field
+ * @param {Test} test
+ * @param {string | null} whole the value, unless parts of names are wanted
+ * @param {Known} known
+ * @returns {Term}
+ */
+function matching(field, test, whole, { nodes, states, index, ids }) {
+  /** @param {string} name */
+  const wanted = (name) => !field || field === name;
+  /** @type {(mask: Uint8Array, labels: Labels, passes?: Test) => void} */
+  const mark = (mask, { names, codes }, passes = test) => {
+    const hits = names.map(passes);
+    if (hits.includes(true)) for (let n = 0; n < codes.length; n++) if (hits[codes[n]]) mask[n] = 1;
+  };
+  /** @type {(mask: Uint8Array, names: string[], passes: Test) => void} */
+  const markEach = (mask, names, passes) => {
+    for (let n = 0; n < names.length; n++) if (passes(names[n])) mask[n] = 1;
+  };
+  /** @type {(separator: string) => Test} A user or a host may be named without its domain. */
+  const without = (separator) => (name) => test(name) || test(name.split(separator, 1)[0]);
+
+  const term = {
+    jobs: new Uint8Array(index?.jobs.judged.length ?? 0),
+    nodes: new Uint8Array(nodes.glidein.length),
+    states: Uint8Array.from(states, (state) => Number(wanted("state") && test(state))),
+  };
+  for (const key of /** @type {const} */ (["source", "partition", "site"]))
+    if (wanted(key)) mark(term.nodes, nodes[key]);
+  if (!index) return term;
+  if (wanted("node")) markEach(term.nodes, index.nodes.names, without("."));
+  if (wanted("rack") && index.nodes.rack) mark(term.nodes, index.nodes.rack);
+  if (wanted("user")) mark(term.jobs, index.jobs.user, index.jobs.user.names.some(test) ? test : without("@"));
+  if (wanted("queue") || field === "partition") mark(term.jobs, index.jobs.queue, (name) => name.split(",").some(test));
+  for (const key of /** @type {const} */ (["group", "state", "source"]))
+    if (wanted(key)) mark(term.jobs, index.jobs[key]);
+  if (field === "type" || field === "basis" || field === "site") mark(term.jobs, index.jobs[field]);
+  if (field === "finding") {
+    const names = ["", ...index.findings.map(([kind]) => kind)];
+    mark(term.jobs, { names, codes: index.jobs.finding }, (kind) => kind !== "" && test(kind));
+    mark(term.nodes, { names, codes: index.nodes.finding }, (kind) => kind !== "" && test(kind));
+  }
+  if (ids && wanted("job")) markEach(term.jobs, ids.ids, whole && /^[\w.#/-]+$/.test(whole) ? idTest(whole) : test);
+  if (ids && wanted("batch")) mark(term.jobs, ids.batch);
+  return term;
+}
+
+/**
+ * A job id is matched by any whole piece of it: "ap1#12.0#1700000000" by "12.0" and by "12", but not by "2.0".
+ * @param {string} value
+ * @returns {Test}
+ */
+function idTest(value) {
+  const piece = new RegExp(`(?:^|[#/])${escaped(value)}(?:$|[#/]|\\.\\d+(?:#|$))`, "i");
+  return (id) => piece.test(id);
+}
+
+/**
+ * @param {string} value such as "cn[01-04,09],gpu*"
+ * @returns {Test}
+ */
+function patternTest(value) {
+  const choices = (value.match(/(?:\[[^\]]*\]|[^,])+/g) ?? []).map((choice) => {
+    const pieces = choice.split(/\[([\d\s,-]+)\]/);
+    const source = pieces.map((piece, n) => (n % 2 ? "(\\d+)" : escaped(piece).replace(/(\\\*)+/g, ".*"))).join("");
+    const ranges = pieces
+      .filter((_, n) => n % 2)
+      .map((list) => list.split(",").map((range) => range.trim().split("-")));
+    return { pattern: new RegExp(`^${source}$`, "i"), ranges };
+  });
+  /** @type {(digits: string, range: string[]) => boolean} */
+  const within = (digits, [low, high = low]) =>
+    +low <= +digits && +digits <= +high && digits === String(+digits).padStart(low.length, "0");
+  return (name) =>
+    choices.some(({ pattern, ranges }) => {
+      const found = pattern.exec(name);
+      return found && ranges.every((list, n) => list.some((range) => within(found[n + 1], range)));
+    });
+}
+
+/** @param {string} value */
+function unquoted(value) {
+  try {
+    return value.startsWith('"') ? /** @type {string} */ (JSON.parse(value)) : null;
+  } catch {
+    return value.replaceAll('"', "");
+  }
+}
+
+/** @param {string} text */
+function escaped(text) {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -1,0 +1,69 @@
+/* The shapes of the data that mosaic/site/ writes. */
+
+/** @typedef {Uint8Array | Uint16Array | Int32Array} Ints */
+/** @typedef {{names: string[], codes: Ints}} Labels */
+
+/**
+ * @typedef {object} Status
+ * @property {string} code
+ * @property {number} time
+ * @property {number} interval
+ * @property {Record<string, Record<string, string>>} fragments
+ * @property {number[]} frames
+ * @property {Record<string, {title: string, address: string, empty: string}>} views
+ * @property {{label: string, letter: string, icon: string}[] | null} marks
+ * @property {Ints | null} badges
+ */
+
+/**
+ * @typedef {object} Colours
+ * @property {string[]} states
+ * @property {string[]} named
+ * @property {number} steps
+ * @property {string} background
+ * @property {string} outline
+ * @property {Record<string, Uint8Array>} palettes
+ * @property {Record<string, Uint8Array>} ramps
+ */
+
+/** @typedef {{perNode: Ints, millis: Ints, shade: Ints, estimated: Ints, model?: Labels}} PackedStrip */
+/** @typedef {{glidein: Ints, home: Labels, source: Labels, partition: Labels, site: Labels}} Places */
+/** @typedef {{nodes: Places, cores: PackedStrip, gpus: PackedStrip}} Squares */
+/** @typedef {{job: Ints, sharers: Record<number, number[]>, recentShade?: Ints}} Links */
+/** @typedef {"source" | "state" | "basis" | "user" | "group" | "type" | "site" | "queue"} JobLabel */
+
+/**
+ * @typedef {object} Index
+ * @property {number} shard
+ * @property {Record<string, [string, unknown][]>} fields
+ * @property {{name: string, attributes: string[], queue: string, time: number | null, silent: boolean}[]} sources
+ * @property {[string, string][]} findings
+ * @property {Record<JobLabel, Labels> & Record<"judged" | "efficiency" | "recent", Float32Array>
+ *   & Record<"finding" | "memoryStep" | "ageStep", Ints>} jobs
+ * @property {{names: string[], rack: Labels | null, finding: Ints, loadStep: Ints}} nodes
+ * @property {Links} cores
+ * @property {Links} gpus
+ */
+
+/** @typedef {{ids: string[], batch: Labels}} Ids */
+/** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "resident" | "gpus" | "wasted", Float32Array> & {count: Ints}} Figures */
+/** @typedef {{texts: [kind: string, evidence: string, advice: string][], job: Ints, node: Ints}} Advice */
+
+/** @typedef {Record<"memory" | "efficiency" | "resident", number | null> & {cores: number, gpus: number}} Part */
+/** @typedef {{title: string, columns: string[], rows: string[][]}} Table */
+/** @typedef {Record<"use" | "memory" | "memory_used" | "memory_peak", number | null> & {state: string, model: string}} Gpu */
+
+/**
+ * The records of mosaic/model.py.
+ * @typedef {Record<"id" | "state" | "group" | "name" | "queue" | "batch" | "type" | "basis" | "gpu_model" | "reason", string>
+ *   & Record<"cores" | "restarts" | "gpus" | "count" | "node_count", number>
+ *   & Record<"submitted" | "started" | "wall" | "cpu" | "cpu_wall" | "efficiency" | "limit" | "cores_measured", number | null>
+ *   & Record<"memory" | "memory_limit" | "resident" | "resident_peak" | "virtual" | "virtual_peak", number | null>
+ *   & Record<"gpu_use" | "gpu_memory" | "gpu_memory_peak", number | null>
+ *   & {nodes: string[], backfill: boolean, attributes: unknown[], parts: Part[], tables: Table[]}} Job
+ * @typedef {Record<"name" | "site" | "note" | "status", string>
+ *   & Record<"load" | "memory" | "memory_free" | "memory_used", number | null>
+ *   & {partitions: string[], glidein: boolean, threads: number, gpus: Gpu[]}} Host
+ */
+
+export {};

@@ -1,0 +1,49 @@
+/* The wall as a table: a row for each node, or for each group where nodes have no names. */
+
+import { label } from "../data.js";
+import { number, percent } from "../format.js";
+import { meanEfficiency } from "../search.js";
+import { jobsOn } from "../strip.js";
+import { table } from "../table.js";
+import { nodeLink } from "../url.js";
+
+/** @typedef {{group: string, node: number, runs: number[], counts: Float64Array}} Row */
+
+/**
+ * @param {import("./scene.js").Scene} scene
+ * @param {Uint8Array | null} lit
+ */
+export function asTable({ strip, order, group, groupNames, index, links, squares, unit }, lit) {
+  /** @type {Row[]} */
+  const rows = [];
+  const present = new Set();
+  for (const run of lit ? order.filter((each) => lit[each]) : order) {
+    const [name, node] = [groupNames[group[run]], index ? strip.node[run] : -1];
+    if (rows.at(-1)?.group !== name || rows.at(-1)?.node !== node) {
+      rows.push({ group: name, node, runs: [], counts: new Float64Array(strip.states.length) });
+    }
+    rows[rows.length - 1].runs.push(run);
+    rows[rows.length - 1].counts[strip.state[run]] += strip.millis[run] / 1000;
+    present.add(strip.state[run]);
+  }
+  /** @type {import("../table.js").Column<Row>[]} */
+  const columns = [
+    { title: "group", value: (row) => row.group },
+    { title: `${unit}s`, value: (row) => row.counts.reduce((a, b) => a + b), format: number },
+  ];
+  for (const [state, title] of strip.states.entries()) {
+    if (present.has(state)) columns.push({ title, value: (row) => row.counts[state], format: number });
+  }
+  if (index && links) {
+    const { names } = index.nodes;
+    /** @param {Row} row */
+    const cell = ({ node }) => nodeLink(names[node], label(squares.nodes.source, node));
+    columns.unshift({ title: "node", value: (row) => names[row.node], cell });
+    columns.push({
+      title: "CPU efficiency",
+      value: (row) => meanEfficiency(jobsOn(links, row.runs), index),
+      format: percent,
+    });
+  }
+  return table("wall", columns, rows, { csv: true });
+}

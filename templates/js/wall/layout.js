@@ -1,0 +1,193 @@
+/*
+ * Where each square goes. A node is a tile, tiles fill shelves with a cell between them, and a group of shelves has a
+ * heading. mosaic/site/layout.py does much the same for the PNGs.
+ */
+
+/** @import { Scene } from "./scene.js" */
+/** @typedef {{name: string, from: number, to: number, rows: number, size: number, busy: number}} Group tiles from..to */
+/** @typedef {{group: Group, x: number, y: number, width: number}} Heading */
+
+/** Below this many pixels a cell, squares have no gaps and need not be whole pixels. */
+export const GAPPED = 3;
+/** From this many ems a cell, the row above a tile can hold its name. */
+export const NAMED = 0.85;
+
+const HEADING = { width: 13, height: 1.9 };
+const LARGEST = 4.5;
+
+export class Layout {
+  /**
+   * The largest squares with which a scene fits the canvas.
+   * @param {Scene} scene
+   * @param {number} width in device pixels, like `height` and `em`
+   * @param {number} height
+   * @param {number} em
+   */
+  constructor(scene, width, height, em) {
+    this.scene = scene;
+    /** For each run: its tile, and the first of its squares there. */
+    this.tileOf = new Int32Array(scene.strip.length);
+    this.offsetOf = new Int32Array(scene.strip.length);
+    /** @type {Group[]} */
+    this.groups = [];
+    /** @type {number[]} For each tile: its node, its squares, and its width and corner in cells. */
+    this.node = [];
+    /** @type {number[]} */
+    this.size = [];
+    const squares = this.#cut();
+    this.width = new Int32Array(this.size.length);
+    this.x = new Int32Array(this.size.length);
+    this.y = new Int32Array(this.size.length);
+    /** @type {Heading[]} */
+    this.headings = [];
+    this.columns = this.rows = 0;
+
+    const { area, widest } = this.#shape();
+    const titled = this.groups.length * HEADING.width * HEADING.height * em * em < 0.3 * width * height;
+    let pitch = Math.min(Math.sqrt((width * height) / area), width / widest, LARGEST * em);
+    for (; ; pitch = pitch > GAPPED ? pitch - 1 : pitch * 0.97) {
+      if (pitch >= GAPPED) pitch = Math.floor(pitch);
+      const above = (titled ? HEADING.height : 0) + (pitch >= NAMED * em ? NAMED : 0);
+      const least = titled ? Math.ceil((HEADING.width * em) / pitch) : 1;
+      this.#place(Math.floor(width / pitch), Math.max(Math.ceil((above * em) / pitch), titled ? 1 : 2), least);
+      if (this.rows * pitch <= height || pitch < 0.05) break;
+    }
+    this.pitch = pitch;
+    /** For each cell, its run, or -1. */
+    this.cells = this.#paint(squares);
+  }
+
+  /**
+   * What is in a cell.
+   * @param {number} x
+   * @param {number} y
+   * @returns {{run: number, square: number} | null} `square` counts from the node's first
+   */
+  at(x, y) {
+    const run = x >= 0 && x < this.columns ? (this.cells[y * this.columns + x] ?? -1) : -1;
+    if (run < 0) return null;
+    const tile = this.tileOf[run];
+    const inRun = (y - this.y[tile]) * this.width[tile] + x - this.x[tile] - this.offsetOf[run];
+    const { start, millis } = this.scene.strip;
+    const last = Math.ceil((start[run] + millis[run]) / 1000) - 1;
+    return { run, square: Math.min(Math.ceil(start[run] / 1000) + inRun, last) };
+  }
+
+  /** Cut the scene into groups and tiles. A square belongs to the run that covers its left edge. */
+  #cut() {
+    const { strip, order, group, groupNames } = this.scene;
+    const squares = new Int32Array(strip.length);
+    const busy = strip.stateMask("busy");
+    let [tile, code, millis] = [-1, -1, 0];
+    let current = { name: "", from: 0, to: 0, rows: 1, size: 0, busy: 0 };
+    for (let n = 0; n < order.length; n++) {
+      const run = order[n];
+      if (group[run] !== code) {
+        current = { name: groupNames[group[run]], from: tile + 1, to: 0, rows: 1, size: 0, busy: 0 };
+        this.groups.push(current);
+      }
+      if (group[run] !== code || strip.node[run] !== this.node[tile]) {
+        code = group[run];
+        this.node[++tile] = strip.node[run];
+        this.size[tile] = millis = 0;
+        current.to = tile + 1;
+      }
+      millis += strip.millis[run];
+      this.tileOf[run] = tile;
+      this.offsetOf[run] = this.size[tile];
+      this.size[tile] = Math.ceil(millis / 1000);
+      squares[run] = this.size[tile] - this.offsetOf[run];
+      current.size += strip.millis[run] / 1000;
+      current.busy += (busy[strip.state[run]] * strip.millis[run]) / 1000;
+    }
+    return squares;
+  }
+
+  /** A group's tiles have one height: a power of two that makes the typical one about square. */
+  #shape() {
+    let [area, widest] = [1, 1];
+    for (const group of this.groups) {
+      const largest = this.size.slice(group.from, group.to).reduce((a, b) => Math.max(a, b));
+      const typical = Math.max(group.size / (group.to - group.from), largest / 16, 1);
+      group.rows = 1 << Math.floor(Math.log2(typical) / 2 + 0.3);
+      for (let tile = group.from; tile < group.to; tile++) {
+        this.width[tile] = Math.ceil(this.size[tile] / group.rows);
+        area += (this.width[tile] + 1) * (group.rows + 1);
+        widest = Math.max(widest, this.width[tile] + 1);
+      }
+    }
+    return { area, widest };
+  }
+
+  /**
+   * Groups stand side by side in bands, wherever that takes less height than one below the other.
+   * @param {number} columns
+   * @param {number} above the rows that a heading takes
+   * @param {number} least the columns that a heading takes
+   */
+  #place(columns, above, least) {
+    let [left, top, bottom] = [0, 0, 0];
+    this.headings = this.groups.map((group) => {
+      const below = bottom + above + this.#shelve(group, columns);
+      const room = columns - left;
+      if (!left || room < least || top + above + this.#shelve(group, room) >= below) [left, top] = [0, bottom];
+      const height = Math.max(this.#shelve(group, columns - left), bottom - top - above);
+      let [narrow, wide] = [Math.min(least, columns - left), columns - left];
+      while (narrow < wide) {
+        const middle = (narrow + wide) >> 1;
+        if (this.#shelve(group, middle) <= height) wide = middle;
+        else narrow = middle + 1;
+      }
+      const heading = { group, x: left, y: top + above, width: wide };
+      bottom = top + above + height;
+      left += wide + 2;
+      return heading;
+    });
+    this.columns = 0;
+    for (const [n, heading] of this.headings.entries()) {
+      if (this.headings[n + 1]?.y !== heading.y) heading.width = columns - heading.x;
+      this.#shelve(heading.group, heading.width, heading.x, heading.y);
+      this.columns = Math.max(this.columns, Math.min(heading.x + least, columns));
+    }
+    for (const [tile, x] of this.x.entries()) this.columns = Math.max(this.columns, x + this.width[tile]);
+    this.rows = Math.max(bottom - 1, 0);
+  }
+
+  /**
+   * Put a group's tiles on shelves of some width, and return their height.
+   * @param {Group} group
+   * @param {number} width
+   */
+  #shelve({ from, to, rows }, width, left = 0, top = 0) {
+    let [x, y] = [0, 0];
+    for (let tile = from; tile < to; tile++) {
+      if (this.width[tile] > width) return Number.POSITIVE_INFINITY;
+      if (x + this.width[tile] > width) [x, y] = [0, y + rows + 1];
+      this.x[tile] = left + x;
+      this.y[tile] = top + y;
+      x += this.width[tile] + 1;
+    }
+    return y + rows + 1;
+  }
+
+  /** @param {Int32Array} squares */
+  #paint(squares) {
+    const { columns, scene } = this;
+    const cells = new Int32Array(columns * this.rows).fill(-1);
+    for (let n = 0; n < scene.order.length; n++) {
+      const run = scene.order[n];
+      const tile = this.tileOf[run];
+      const width = this.width[tile];
+      let across = this.offsetOf[run] % width;
+      let row = (this.y[tile] + (this.offsetOf[run] - across) / width) * columns + this.x[tile];
+      for (let left = squares[run]; left > 0; left--) {
+        cells[row + across] = run;
+        if (++across === width) {
+          across = 0;
+          row += columns;
+        }
+      }
+    }
+    return cells;
+  }
+}

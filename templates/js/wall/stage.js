@@ -1,0 +1,164 @@
+/* The canvas, and the part of the wall that it looks at. */
+
+import { GAPPED, Layout } from "./layout.js";
+import { drawNames } from "./lettering.js";
+import { mix } from "./paint.js";
+import { rasterise, squareSide } from "./raster.js";
+
+/** @import { Badges } from "./lettering.js" */
+/** @import { Paint } from "./paint.js" */
+/** @import { Scene } from "./scene.js" */
+/** @typedef {{x: number, y: number}} Point */
+
+const CLOSEST = 5;
+const WHITE = 0xffffffff;
+
+export class Stage {
+  /** @type {Layout | null} */
+  layout = null;
+  /** 1 is the whole wall. `x` and `y` are the point in the middle, as shares of the wall's width and height. */
+  camera = { zoom: 1, x: 0.5, y: 0.5 };
+  /** @type {{paint: Paint, badges: Badges | null} | null} */
+  #look = null;
+  /** @type {{cell: Point, runs: number[]} | null} */
+  #focus = null;
+  /** @type {ImageData | null} */
+  #image = null;
+  #em = 16;
+  #frame = 0;
+
+  /** @param {HTMLCanvasElement} canvas */
+  constructor(canvas) {
+    this.canvas = canvas;
+    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {Paint} paint
+   * @param {Badges | null} badges
+   */
+  show(scene, paint, badges) {
+    this.#look = { paint, badges };
+    this.#focus = null;
+    this.fit(scene);
+  }
+
+  /** Lay the scene out for the canvas's size, if either has changed, and draw it. */
+  fit(scene = this.layout?.scene) {
+    const box = this.canvas.getBoundingClientRect();
+    const [width, height] = [box.width, box.height].map((length) => Math.round(length * devicePixelRatio));
+    if (!scene || !width || !height) return;
+    if (width !== this.#image?.width || height !== this.#image.height) {
+      Object.assign(this.canvas, { width, height });
+      this.#image = new ImageData(width, height);
+      this.layout = null;
+    }
+    this.#em = Number.parseFloat(getComputedStyle(document.documentElement).fontSize) * devicePixelRatio;
+    if (this.layout?.scene !== scene) this.layout = new Layout(scene, width, height, this.#em);
+    this.#draw();
+  }
+
+  /** @returns {import("./raster.js").Place} */
+  get place() {
+    const { pitch: whole = 1, columns = 1, rows = 1 } = this.layout ?? {};
+    const scale = whole * this.camera.zoom;
+    const pitch = scale < GAPPED ? scale : Math.round(scale);
+    /** @type {(pixels: number, length: number, middle: number, slack: number) => number} */
+    const corner = (pixels, length, middle, slack) =>
+      Math.round(
+        length <= pixels ? (pixels - length) * slack : clamp(pixels / 2 - middle * length, pixels - length, 0),
+      );
+    const left = corner(this.canvas.width, columns * pitch, this.camera.x, 0.5);
+    return { pitch, left, top: corner(this.canvas.height, rows * pitch, this.camera.y, 0.3) };
+  }
+
+  /**
+   * Zoom about a point of the window, and move what is there by some pixels.
+   * @param {number} factor
+   * @param {Point} [about]
+   * @param {Point} [by]
+   */
+  move(factor, about, by = { x: 0, y: 0 }) {
+    if (!this.layout) return;
+    const { width, height } = this.canvas;
+    const { columns, rows, pitch: whole } = this.layout;
+    const fixed = about ? this.#onCanvas(about) : { x: width / 2, y: height / 2 };
+    const before = this.place;
+    this.camera.zoom = clamp(this.camera.zoom * factor, 1, Math.max((CLOSEST * this.#em) / whole, 1));
+    const { pitch } = this.place;
+    /** @type {(at: number, corner: number, shift: number, pixels: number, cells: number) => number} */
+    const middle = (at, corner, shift, pixels, cells) => {
+      const fromCorner = ((at - corner) * pitch) / before.pitch + pixels / 2 - at - shift * devicePixelRatio;
+      const margin = Math.min(pixels / 2 / (cells * pitch), 0.5);
+      return clamp(fromCorner / (cells * pitch || 1), margin, 1 - margin);
+    };
+    this.camera.x = middle(fixed.x, before.left, by.x, width, columns);
+    this.camera.y = middle(fixed.y, before.top, by.y, height, rows);
+    this.#drawSoon();
+  }
+
+  /**
+   * The cell at a point of the window.
+   * @param {Point} point
+   */
+  cellAt(point) {
+    const [{ x, y }, { pitch, left, top }] = [this.#onCanvas(point), this.place];
+    return { x: Math.floor((x - left) / pitch), y: Math.floor((y - top) / pitch) };
+  }
+
+  /**
+   * The middle of a cell, in the window.
+   * @param {Point} cell
+   */
+  pointOf(cell) {
+    const [box, { pitch, left, top }] = [this.canvas.getBoundingClientRect(), this.place];
+    const x = box.left + (left + (cell.x + 0.5) * pitch) / devicePixelRatio;
+    return { x, y: box.top + (top + (cell.y + 0.5) * pitch) / devicePixelRatio };
+  }
+
+  /**
+   * Ring a cell and light some runs; or neither.
+   * @param {{cell: Point, runs: number[]} | null} focus
+   */
+  light(focus) {
+    if (focus || this.#focus) this.#drawSoon();
+    this.#focus = focus;
+  }
+
+  /** @param {Point} point */
+  #onCanvas({ x, y }) {
+    const box = this.canvas.getBoundingClientRect();
+    return { x: (x - box.left) * devicePixelRatio, y: (y - box.top) * devicePixelRatio };
+  }
+
+  #drawSoon() {
+    this.#frame ||= requestAnimationFrame(() => this.#draw());
+  }
+
+  #draw() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = 0;
+    const { layout, pen, place } = this;
+    if (!layout || !this.#look || !this.#image) return;
+    const { paint, badges } = this.#look;
+    const lit = (this.#focus?.runs ?? []).map((run) => [run, paint.colour[run]]);
+    for (const [run, colour] of lit) paint.colour[run] = mix(colour, WHITE, 0.55);
+    rasterise(this.#image, layout, paint, place);
+    pen.putImageData(this.#image, 0, 0);
+    badges?.draw(pen, layout, paint, place);
+    for (const [run, colour] of lit) paint.colour[run] = colour;
+    drawNames(pen, layout, place, this.#em);
+    if (this.#focus) {
+      const { x, y } = this.#focus.cell;
+      const side = squareSide(place.pitch);
+      pen.strokeStyle = "#fff";
+      pen.lineWidth = 2 * Math.round(devicePixelRatio);
+      pen.strokeRect(place.left + x * place.pitch - 1, place.top + y * place.pitch - 1, side + 2, side + 2);
+    }
+    this.canvas.toggleAttribute("data-zoomed", this.camera.zoom > 1);
+  }
+}
+
+/** @type {(value: number, least: number, most: number) => number} */
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
