@@ -119,7 +119,7 @@ def _rows(samples: _Samples) -> _Table:
 
 
 def _raw(rows: _Table) -> _Table:
-    """NumPy copies opaque rows ten times faster than rows with fields."""
+    """NumPy copies opaque rows faster than rows with fields."""
     return rows.view(f"V{_ROW.itemsize}")
 
 

@@ -17,6 +17,7 @@ _ONE_THREAD = (0.85, 1.05)  # cores
 _HELD_FOR_MEMORY = 0.75  # of the memory that goes with its cores
 _WHOLE_NODE = 0.85
 _HEADROOM = 1.25
+_TRIFLE = 0.1  # cores
 
 
 class Jobs:
@@ -74,14 +75,14 @@ def _cpu(jobs: Jobs) -> Iterator[Cases]:
     lifetime = jobs.cluster.job.efficiency
     efficiency = np.fmax(lifetime, lately)
     used = efficiency * cores
-    without_gpu, single = jobs.gpus == 0, jobs.single
+    answerable, single = (jobs.gpus == 0) & (cores >= _TRIFLE), jobs.single
     wasted = jobs.unused(efficiency)
     cost = wasted * jobs.hours
 
-    asleep = without_gpu & (efficiency < settings.no_cpu) & (used < 0.5)
+    asleep = answerable & (efficiency < settings.no_cpu) & (used < 0.5)
     before = np.fmax(lifetime, jobs.recent.best)
     worked = (~asleep & (lifetime >= 4 * lately)) | (jobs.recent.best >= 4 * settings.stalled)
-    stalled = without_gpu & jobs.recent.whole & (lately < settings.stalled) & worked & ~_one_thread(lately * cores)
+    stalled = answerable & jobs.recent.whole & (lately < settings.stalled) & worked & ~_one_thread(lately * cores)
     stuck = jobs.unused(lately)
     facts = (lately.round(2), before.round(2), cores, np.full(len(cores), float(settings.window)))
     yield Cases("stalled", stalled, stuck, np.fmax(cost, stuck * settings.window / 3600), wording.stalled, facts)
@@ -90,7 +91,7 @@ def _cpu(jobs: Jobs) -> Iterator[Cases]:
     yield Cases("no_cpu", asleep & ~stalled, wasted, cost, wording.no_cpu, (1.0 * (several & single), cores))
 
     for_memory = several & (jobs.peak >= _HELD_FOR_MEMORY * cores * jobs.memory_a_core)
-    judged = without_gpu & ~stalled & ~asleep & ~for_memory
+    judged = answerable & ~stalled & ~asleep & ~for_memory
     idle_nodes, idle_cores = _idle_parts(jobs)
     partly = judged & (idle_nodes > 0) & (idle_nodes < jobs.nodes)
     yield Cases("no_cpu", partly, idle_cores, idle_cores * jobs.hours, wording.idle_nodes, (idle_nodes, jobs.nodes))

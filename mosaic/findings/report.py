@@ -140,7 +140,7 @@ def _report(cluster: Cluster, found: _Columns) -> Findings:
         (ids, cluster.jobs, found.job, "id"),
         (nodes, cluster.nodes, found.node, "name"),
     ):
-        # In the order in which the records lie in memory, which is several times faster.
+        # In the order in which the records lie in memory, which spares the processor's cache.
         order = np.argsort(index)[np.count_nonzero(index < 0) :]
         names[order] = list(map(attrgetter(field), map(records.__getitem__, index[order].tolist())))
     user = np.append(cluster.job.user.codes, len(cluster.job.user.names))[found.job]

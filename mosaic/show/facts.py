@@ -80,7 +80,7 @@ def node_facts(cluster: Cluster, row: int) -> NodeFacts:
 def user_facts(cluster: Cluster, user: str) -> UserFacts:
     job, findings = cluster.job, find(cluster, user)
     rows = np.flatnonzero(job.user.where(user.__eq__)).tolist()
-    rows.sort(key=lambda row: (findings.of_job.get(row, len(rows)), np.inf if job.waiting[row] else -job.cores[row]))
+    rows.sort(key=lambda row: (findings.of_job.get(row, np.inf), np.inf if job.waiting[row] else -job.cores[row]))
     periods = recall(cluster, user).history.periods
     return UserFacts(
         user=user,

@@ -259,7 +259,7 @@ def _jobs(jobs: Sequence[JobLine], with_user: bool) -> Iterator[RenderableType]:
         mark = "~" * (job.basis == "estimated")
         efficiency = "" if job.state in ("pending", "held") else mark + format_percent(job.efficiency)
         figures = (format_number(job.cores), _some(job.gpus), duration(job.wall_seconds), efficiency)
-        finding = text(TITLES[job.finding.kind], "yellow") if job.finding else ""
+        finding = text(job.finding.kind, "yellow") if job.finding else ""
         return job.id, job.user * with_user, *figures, percent(job.recent_efficiency), finding or state
 
     columns = ("Job", "User", "Cores", "GPUs", "Wall", "Efficiency", "Recent", "")

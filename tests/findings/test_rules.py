@@ -74,6 +74,7 @@ def test_no_cpu_fires():
         {"gpus": 1, "gpu_use": 0.9},
         {"gpus": 1},
         {"cores": 0},
+        {"cores": 0.05},
     ],
     ids=str,
 )

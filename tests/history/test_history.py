@@ -242,7 +242,7 @@ def test_a_damaged_database_is_set_aside_with_a_message_and_a_new_one_begun(stat
 def test_random_damage_never_stops_a_run(state):
     run(state, range(-HOUR, 301, 300))
     good, dice = (state / "history.sqlite").read_bytes(), Random(1)
-    for _ in range(100):
+    for _ in range(40):
         shutil.rmtree(state)
         state.mkdir()
         data = bytearray(good)

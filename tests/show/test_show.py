@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from mosaic.cli import group
-from mosaic.model import Table
+from mosaic.model import Job, Table
 from mosaic.show import facts
 from mosaic.show.lookup import look_up
 from mosaic.show.tables import print_answer
@@ -151,6 +151,13 @@ def test_a_mistyped_name_gets_a_suggestion(site):
 )
 def test_a_name_that_means_nothing_is_one_printable_line(site, name):
     assert show(site, name, status=1).removesuffix("\n").isprintable()
+
+
+def test_a_users_jobs_come_by_cost_then_by_size_then_those_that_wait(tmp_path):
+    jobs = [Job("waits", "ada", "pending", 99), running("small"), running("big", 8)]
+    jobs += [running("bad", 2, 0.0), running("worse", 4, 0.0)]
+    listed = facts.user_facts(cluster(reading([], jobs), state=tmp_path), "ada").jobs
+    assert [job.id for job in listed] == ["worse", "bad", "big", "small", "waits"]
 
 
 def test_a_source_tells_namesakes_apart():
