@@ -9,10 +9,10 @@ from mosaic.collector import Document
 from mosaic.errors import SourceError
 from mosaic.model import Job, Node, Queue, Snapshot, Words
 
-from .ads import HELD, IDLE, ON_A_SLOT, JobAd
+from .ads import HELD, IDLE, ON_A_SLOT, JobAd, Tally
 from .attributes import job_ad_with, shown_attributes, value_getter
 from .claims import Claims
-from .forms import SAVE_SLOTS
+from .forms import SAVE_JOBS, SAVE_SLOTS
 from .jobs import JobMaker
 from .machines import machines
 from .nodes import node_of
@@ -60,7 +60,7 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
         attributes=shown,
         words=WORDS,
         skipped=ads.skipped,
-        warnings=tuple(sorted({_warning(tally.name, tally.failure) for tally in ads.tallies.ads if tally.failure})),
+        warnings=_warnings(ads.tallies.ads, lacks_jobs=bool(jobs) and not lines and settings.schedds != ()),
     )
 
 
@@ -105,5 +105,8 @@ def _unheard(jobs: Sequence[Job], lines: Sequence[Queue]) -> list[Queue]:
     return [Queue(name, None, None, open=None, note="known only from its jobs' slots") for name in sorted(names)]
 
 
-def _warning(schedd: str, failure: str) -> str:
-    return f"schedd {schedd}: {failure}; its waiting jobs are not counted, and its running ones have only a rate"
+def _warnings(tallies: Iterable[Tally], *, lacks_jobs: bool) -> tuple[str, ...]:
+    loss = "waiting jobs are not counted, and running ones have only their slot's rate"
+    if lacks_jobs:
+        return (f"no schedd was heard, so {loss}; check `schedds`, or add the output of {SAVE_JOBS}",)
+    return tuple(sorted({f"schedd {tally.name}: {tally.failure}; its {loss}" for tally in tallies if tally.failure}))

@@ -77,30 +77,36 @@ class Pile(Generic[A]):
             self._build_decoders()
 
     def _build_decoders(self) -> None:
-        kind: Any = self._strict_kind()
-        self._one, self._many = msgspec.json.Decoder(kind), msgspec.json.Decoder(list[kind])
+        kind = _strict_kind(self._fields, self._spellings)
+        self._one, self._many = msgspec.json.Decoder(kind), msgspec.json.Decoder(list[kind])  # type: ignore[valid-type]
 
-    def _strict_kind(self) -> type[A]:
-        fields: list[Any] = []
-        twins: list[tuple[str, str]] = []
-        named: set[str] = set()
-        for number, spelling in enumerate(self._spellings):
-            known = self._fields.get(spelling.lower())
-            kind = _WORDS.get(spelling, known.type if known else Any)
-            if known and known.name not in named:
-                named.add(known.name)
-                fields.append((known.name, kind, field(default=known.default, name=spelling)))
-            else:
-                fields.append((f"spare_{number}", kind, field(default=None, name=spelling)))
-                twins += [(f"spare_{number}", known.name)] if known else []
 
-        def join_twins(ad: A) -> None:
-            for spare, name in twins:
-                if (value := getattr(ad, spare)) is not None:
-                    setattr(ad, name, value)
+def _strict_kind(known: Mapping[str, structs.FieldInfo], spellings: Iterable[str]) -> Any:
+    """A record with the known fields under these spellings, and a spare field for each other spelling.
 
-        namespace = {"__post_init__": join_twins} if twins else {}
-        return defstruct("Strict", fields, bases=(self._kind,), namespace=namespace, forbid_unknown_fields=True)  # type: ignore[return-value]
+    It refuses any further name, which might be a known one in another case. Its fields are in the order in which the
+    attributes come, as the decoder then finds each at the first try.
+    """
+    fields: list[Any] = []
+    twins: list[tuple[str, str]] = []
+    unseen = dict(known)
+    for number, spelling in enumerate(spellings):
+        meant = known.get(spelling.lower())
+        kind = _WORDS.get(spelling, meant.type if meant else Any)
+        if first := unseen.pop(spelling.lower(), None):
+            fields.append((first.name, kind, field(default=first.default, name=spelling)))
+        else:
+            fields.append((f"spare_{number}", kind, field(default=None, name=spelling)))
+            twins += [(f"spare_{number}", meant.name)] if meant else []
+    fields += [(each.name, each.type, field(default=each.default, name=each.encode_name)) for each in unseen.values()]
+
+    def join_twins(ad: Ad) -> None:
+        for spare, name in twins:
+            if (value := getattr(ad, spare)) is not None:
+                setattr(ad, name, value)
+
+    namespace = {"__post_init__": join_twins} if twins else {}
+    return defstruct("Strict", fields, bases=(Ad,), namespace=namespace, kw_only=True, forbid_unknown_fields=True)
 
 
 class Ads:
@@ -172,12 +178,12 @@ class Ads:
 
 def newest(one: A, other: A, moment: Callable[[A], float | None]) -> A:
     """Of two ads for the same thing, the later; whichever comes first in the input."""
-    if one == other:
-        return one
-    return max(one, other, key=lambda ad: (moment(ad) or 0, _content(ad)))
+    if (lead := (moment(one) or 0) - (moment(other) or 0)) or one == other:
+        return one if lead > 0 else other
+    return max(one, other, key=_content)
 
 
 def _content(ad: Ad) -> tuple[int, str]:
     """Only a value's text, and not its spelling or the decoder that read it, may break a tie."""
-    values = [getattr(ad, name) for name in ad.__struct_fields__ if not name.startswith("spare_")]
+    values = [getattr(ad, name) for name in sorted(ad.__struct_fields__) if not name.startswith("spare_")]
     return sum(map(bool, values)), repr([value or None for value in values])

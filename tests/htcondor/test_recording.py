@@ -116,6 +116,7 @@ def test_the_slots_alone_give_the_same_jobs_with_a_rate(snapshot):
     assert {job.basis for job in alone.jobs} == {"rate", "unknown"}
     assert {job.cpu for job in alone.jobs} == {None}
     assert (alone.pending, alone.held) == (None, None)
+    assert "condor_q -global -allusers -json" in alone.warnings[0]
 
 
 def test_a_missing_schedds_jobs_have_their_slots_rate():

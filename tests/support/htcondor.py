@@ -32,7 +32,7 @@ class Pool:
     Inside, /srv/pool/mosaic is this checkout's command.
     """
 
-    def __init__(self, **hosts):
+    def __init__(self, **hosts: tuple[str, ...]) -> None:
         need_htcondor()
         self._hosts = {"cm": ("COLLECTOR NEGOTIATOR",), **hosts}
         self._scratch = tempfile.TemporaryDirectory(prefix="mosaic-pool-")
@@ -42,7 +42,7 @@ class Pool:
         self.source = {"kind": "htcondor", "condor_config": self.folder / "client"}
         self._environment = {**os.environ, "POOL": str(self.folder), "PORT": str(self.port)}
 
-    def __enter__(self):
+    def __enter__(self) -> "Pool":
         lines = [("daemon", host, *config) for host, config in self._hosts.items()] + self._share_mosaic()
         (self.folder / "layout").write_text("".join(shlex.join(map(str, line)) + "\n" for line in lines))
         self.tools.mkdir()
@@ -58,7 +58,7 @@ class Pool:
             raise
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self._script("stop")
         self._scratch.cleanup()
 
@@ -67,8 +67,8 @@ class Pool:
         (self.folder / name).write_text(text)
         (self.folder / name).chmod(0o755)
 
-    def run(self, *command, stdin="", check=True):
-        return self._script("run", *command, stdin=stdin, check=check)
+    def run(self, *command: str, check: bool = True) -> str:
+        return self._script("run", *command, check=check)
 
     def submit(self, user, description, schedd="ap1", count=1):
         """Submit jobs, and return how the first one's GlobalJobId begins."""
@@ -78,7 +78,7 @@ class Pool:
         return f"{schedd}.example.org#{ids.split()[0]}#"
 
     def _reporting(self):
-        daemons = 'MyType == "Machine" || MyType == "Scheduler" || MyType == "Negotiator"'
+        daemons = 'MyType == "Machine" || MyType == "Scheduler" || MyType == "Collector"'
         return set(self.run("condor_status", "-any", "-constraint", daemons, "-af", "Machine", check=False).split())
 
     def _share_mosaic(self):
