@@ -22,6 +22,7 @@ _REMOTE_MEDDLERS = (
     *("SQUEUE_STATES", "SQUEUE_USERS", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML"),
 )
 _CONFS = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
+_REMEDY = "check that `scontrol ping` finds the controller up"
 _ON_CPUS = "RUNNING,SUSPENDED,CONFIGURING,STOPPED,RESIZING,SIGNALING"
 
 _JSON_TO_TEXT = 12
@@ -51,15 +52,11 @@ class Commands:
 
     def document(self, name: str, program: str, *arguments: str) -> Document:
         """A command's output. Raises SourceError unless it succeeds and prints what mosaic can read."""
-        try:
-            output = self.run(program, *arguments, timeout=self.deadline.left(self.settings.timeout))
-            document = Document(name, output.checked())
-            if kind_of(document) in (None, "failure"):
-                raise SourceError(f"{program} printed nothing that mosaic can read: {output.complaint or 'no error'}")
-        except SourceError as error:
-            if "; " in str(error) and not str(error).startswith(program):
-                raise
-            raise SourceError(f"{error}; check that `scontrol ping` finds the controller up") from None
+        output = self._ask(program, *arguments)
+        document = Document(name, output.stdout)
+        if output.status or kind_of(document) in (None, "failure"):
+            said = output.complaint or f"exit status {output.status}, and no output that mosaic can read"
+            raise SourceError(f"{program} failed: {said}; {_REMEDY}")
         return document
 
     def listing(self) -> Document:
@@ -67,15 +64,14 @@ class Commands:
         return self.document("squeue-listing.txt", "squeue", "-a", "-t", "all", "-o", LISTING_FORMAT)
 
     def version(self) -> tuple[int, int]:
-        output = self.run("scontrol", "--version", timeout=self.deadline.left(self.settings.timeout))
+        output = self._ask("scontrol", "--version")
         found = re.search(rb"^slurm\S* (\d+)\.(\d+)", output.stdout, re.MULTILINE)
         return (int(found[1]), int(found[2])) if found else (0, 0)
 
     def nodes(self, version: tuple[int, int]) -> list[Document]:
         """Nodes, partitions and reservations. Before 23.02 the JSON of nodes leaves out specialised cores."""
-        forced = self.settings.format == "json"
-        command = ("scontrol", "-a", "--json", "show", "node") if version >= (23, 2) else ("sinfo", "-a", "--json")
-        nodes = self._json("nodes.json", *command) if forced or version >= (23, 2) else None
+        as_json = ("scontrol", "-a", "--json", "show", "node")
+        nodes = self._json("nodes.json", *as_json) if version >= (23, 2) else None
         return [
             nodes or self.document("nodes.txt", "scontrol", "-a", "-d", "-o", "show", "node"),
             self.document("partitions.txt", "scontrol", "-a", "-o", "show", "partition"),
@@ -98,6 +94,15 @@ class Commands:
                 return [jobs, *self._head(head if in_part else [])]
         return [self.document("jobs.txt", "scontrol", "-a", "-d", "-o", "show", "job")]
 
+    def _ask(self, program: str, *arguments: str) -> Output:
+        timeout = Deadline(self.deadline.left(self.settings.timeout))
+        try:
+            return self.run(program, *arguments, timeout=self.deadline.left(self.settings.timeout))
+        except SourceError as error:
+            if timeout.left() or not self.deadline.left():
+                raise
+            raise SourceError(f"{error}; {_REMEDY}, or raise the source's `timeout`") from None
+
     def _head(self, ids: list[str]) -> list[Document]:
         documents = []
         for first in range(0, len(ids), _IDS_AT_ONCE):
@@ -111,7 +116,7 @@ class Commands:
         """None where text is to be used instead. JSON is a plug-in that a build may lack."""
         if self.settings.format != "auto":
             return self.document(name, program, *arguments) if self.settings.format == "json" else None
-        output = self.run(program, *arguments, timeout=self.deadline.left(self.settings.timeout))
+        output = self._ask(program, *arguments)
         document = Document(name, output.stdout)
         return document if not output.status and kind_of(document) == "json" else None
 

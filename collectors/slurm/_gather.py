@@ -8,18 +8,13 @@ from msgspec.structs import replace
 from mosaic import limits
 from mosaic.collector import Document
 from mosaic.errors import SourceError
+from mosaic.hosts import short_name
 from mosaic.units import printable
 
 from . import _attributes, _json, _prometheus, _scontrol, _tables
 from ._figures import of_job
-from ._kinds import SAVE_JOBS, SAVE_NODES, Kind, kind_of, misfit
-from ._records import Cluster
-
-
-def _refuse(document: Document, _: Cluster) -> None:
-    complaint = printable(document.head.decode(errors="replace").strip().rpartition("\n")[2])[:200]
-    raise SourceError(f"{document.name} holds only an error: {complaint}; save it again once the controller answers")
-
+from ._kinds import SAVE_JOBS, SAVE_NODES, Kind, misfit, sorted_out
+from ._records import Cluster, keep
 
 # The listing comes first, because scontrol's text is checked against it.
 _READERS: dict[Kind, Callable[[Document, Cluster], None]] = {
@@ -34,30 +29,43 @@ _READERS: dict[Kind, Callable[[Document, Cluster], None]] = {
 def gather(documents: Sequence[Document], attributes: Sequence[str] = ()) -> Cluster:
     """Raises SourceError unless the documents describe the nodes of one cluster."""
     cluster = Cluster(attributes=_attributes.shown(attributes))
-    kinds = [(kind_of(document), document) for document in documents]
+    kinds = sorted_out(documents)
     for wanted, read in _READERS.items():
         for kind, document in kinds:
             if kind == wanted:
                 read(document, cluster)
     for kind, document in kinds:
         if kind == "failure" and not cluster.kinds >= {"nodes", "jobs"}:
-            _refuse(document, cluster)
+            said = printable(document.head.decode(errors="replace").strip().rpartition("\n")[2])[:200]
+            raise SourceError(f"{document.name} holds only an error: {said}; save it again once the controller answers")
     if "nodes" not in cluster.kinds:
         raise SourceError(_without_nodes(documents, cluster))
     if len(cluster.names) > 1:
         names = printable(" and ".join(sorted(cluster.names)))[:200]
         raise SourceError(f"the files are of several clusters, {names}; give each a `[[source]]` of its own")
+    _merge_namesakes(cluster)
     _check_sizes(cluster)
     _set_ages(cluster)
     return cluster
 
 
 def _without_nodes(documents: Sequence[Document], cluster: Cluster) -> str:
-    if cluster.kinds:
+    if cluster.kinds or cluster.live:
         what = "jobs" if "jobs" in cluster.kinds else "figures"
         return f"Slurm's {what} are there without its nodes; also save {SAVE_NODES}"
     advice = (f"{document.name}: {advice}" for document in documents if (advice := misfit(document)))
     return next(advice, f"none of the output lists Slurm's nodes; save {SAVE_NODES} and {SAVE_JOBS}")
+
+
+def _merge_namesakes(cluster: Cluster) -> None:
+    """cn1 is cn1.example.org, unless there is a cn1 in another domain too."""
+    full_names: dict[str, list[str]] = {}
+    for name in cluster.nodes:
+        if (short := short_name(name)) != name and short in cluster.nodes:
+            full_names.setdefault(short, []).append(name)
+    for short, names in full_names.items():
+        if len(names) == 1:
+            keep(cluster.nodes, short, cluster.nodes.pop(names[0]))
 
 
 def _check_sizes(cluster: Cluster) -> None:

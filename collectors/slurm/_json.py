@@ -1,6 +1,7 @@
 """Records from the JSON of the commands and of slurmrestd. Its shape, not its version, says how to read it."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import TypeVar
@@ -91,7 +92,7 @@ def _each(
             yield convert(record, now, cluster)
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             names = dict(reversed(_IDENTITY.findall(bytes(record))))
-            name = names.get(b"job_id") or names.get(b"name") or b"#%d" % len(cluster.faults)
+            name = names.get(b"job_id") or names.get(b"name") or b"#%08x" % zlib.crc32(record)
             cluster.faults[f"{key}={name.decode()}"] = str(error)[:200]
 
 

@@ -1,6 +1,7 @@
 """Telling Slurm's outputs apart by how they begin."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from mosaic.collector import Document, json_body
@@ -33,6 +34,10 @@ _TEXTS: dict[Kind, re.Pattern[bytes]] = {
         r"(?:[|\t,;]\w*)* *$|\d+\.\w+\|cpu=\d|\d+(?:\.\w+)?\|[A-Z_]+(?: by \d+)?\|[\d:.-]+:[\d.]+\|?$"
     ),
     "failure": _lines(r"slurm_load_\w+(?: error)?: |(?:scontrol|squeue|sinfo): (?:error|fatal): "),
+}
+_ALSO: dict[Kind, tuple[Kind, re.Pattern[bytes]]] = {
+    "scontrol": ("steps", re.compile(rb"\nJobID(?:Raw)?\|")),
+    "steps": ("scontrol", re.compile(rb"\n(?:NodeName|JobId)=")),
 }
 _SLURM_JSON = re.compile(
     rb'\{\s*"(?:(?:jobs|nodes|partitions|reservations|errors|warnings)"\s*:\s*\[|last_(?:update|backfill)"'
@@ -82,6 +87,21 @@ def kind_of(document: Document) -> Kind | None:
     if starts:
         return min(starts)[1]
     return "failure" if _TEXTS["failure"].search(head) and not misfit(document) else None
+
+
+def sorted_out(documents: Sequence[Document]) -> list[tuple[Kind, Document]]:
+    """The useful documents with their kinds. A saved terminal session is of two, unless it came with the listing.
+
+    Then it is mosaic's own, and a table among its records is in a job's name.
+    """
+    found = [(kind, document) for document in documents if (kind := kind_of(document))]
+    if all(kind != "listing" for kind, _ in found):
+        found += [
+            (_ALSO[kind][0], document)
+            for kind, document in found
+            if kind in _ALSO and _ALSO[kind][1].search(document.data)
+        ]
+    return found
 
 
 def misfit(document: Document) -> str | None:

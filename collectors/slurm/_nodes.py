@@ -9,42 +9,9 @@ from mosaic.model import NO_JOB, Gpu, Job, Node, State
 
 from . import _states
 from ._figures import Figure
-from ._records import Cluster, JobRecord, NodeRecord, Reservation
-from ._seats import NodeFinder, Seat, lowest, of_cores, specialised, stretches
-
-Reserved = tuple[Reservation, int]
-"""A reservation with the CPUs that it takes of a node; 0 for the whole node, which the node's flags then tell."""
-
-
-def load_of(node: NodeRecord) -> float | None:
-    """Since 23.02 a node that has never reported has a load of 0, and only its free memory gives that away."""
-    return node.load if _states.answers(node) and (node.load or node.memory_unused is not None) else None
-
-
-def reservations_by_node(
-    cluster: Cluster, find: NodeFinder, seats_on: Mapping[str, Sequence[Seat]], jobs: Sequence[JobRecord]
-) -> dict[str, list[Reserved]]:
-    found: dict[str, list[Reserved]] = {}
-    for each in sorted(cluster.reservations, key=repr):
-        cores = dict(each.cores)
-        for name in each.nodes:
-            if node := find(name):
-                cpus = of_cores(node, cores.get(name, ()))
-                if not cpus and len(each.nodes) == 1:
-                    cpus = _counted_cores(each, node, seats_on.get(node.name, ()), jobs)
-                found.setdefault(node.name, []).append((each, cpus))
-    return found
-
-
-def _counted_cores(each: Reservation, node: NodeRecord, seats: Sequence[Seat], jobs: Sequence[JobRecord]) -> int:
-    """Which cores it has is not told, so it gets those of its own jobs and then the first free ones."""
-    wanted = of_cores(node, ((0, each.core_count or 0),)).bit_count()
-    used, free = 0, (1 << node.cpus) - 1 & ~specialised(node)
-    for seat in seats:
-        if jobs[seat.job].state == "running":
-            used |= seat.cpus if jobs[seat.job].reservation == each.name else 0
-            free &= ~seat.cpus
-    return used | lowest(free, wanted - used.bit_count()) if wanted < node.cpus else 0
+from ._records import NodeRecord
+from ._reservations import Reserved
+from ._seats import Seat, every_cpu, lowest, specialised, stretches
 
 
 def build_node(
@@ -57,13 +24,14 @@ def build_node(
     devices: Mapping[int, Gpu],
 ) -> Node:
     """`devices` has what an exporter measured on its GPUs, and `hidden` the partitions not to draw it under."""
-    rest = _states.free_state(node, partly_reserved=bool(reserved) and all(cpus for _, cpus in reserved))
+    whole = [each for each, cpus in reserved if cpus == every_cpu(node)]
+    rest = _states.free_state(node, whole if reserved else None)
     unused = node.memory_unused if _states.answers(node) else None
     return Node(
         node.name,
         tile(node.cpus, _holds(node, seats, jobs, figures, reserved), rest),
         partitions=tuple(sorted(node.partitions, key=hidden.__contains__)),
-        load=load_of(node),
+        load=_states.load_of(node),
         memory=node.memory,
         memory_free=None if node.memory is None else max(node.memory - node.memory_taken, 0),
         memory_used=node.memory - unused if node.memory and unused is not None and unused <= node.memory else None,
@@ -92,7 +60,7 @@ def _holds(
             taken |= seat.cpus
     system = specialised(node)
     others: list[tuple[int, State]] = [
-        (lowest((1 << node.cpus) - 1 & ~taken & ~system, node.allocated - taken.bit_count()), "busy"),
+        (lowest(every_cpu(node) & ~taken & ~system, node.allocated - taken.bit_count()), "busy"),
         (system, "owner"),
     ]
     others += [(cpus, "maintenance" if each.maintenance else "owner") for each, cpus in reserved]

@@ -10,7 +10,7 @@ from mosaic.collector import Document
 from mosaic.model import Gpu
 
 from . import _json
-from ._figures import Figure, cores_covered, efficiency, of_job, total
+from ._figures import UNKNOWN, Figure, cores_covered, efficiency, of_job, total
 from ._records import Cluster, JobRecord, Sample
 from ._seats import NodeFinder, Seat
 
@@ -111,7 +111,7 @@ class Exporters:
         wall = sum(walls) / len(walls)
         ratio = efficiency(sum(rates) * wall, wall, cores_covered(job, seats, covered), seats)
         if ratio is None:
-            return Figure()
+            return UNKNOWN
         devices = [_gpu(metrics) for seat in seats for metrics in self._held(seat, job).values()]
         uses = [gpu.use for gpu in devices if gpu.use is not None]
         by_node = {

@@ -3,6 +3,7 @@
 import math
 import re
 from functools import lru_cache
+from statistics import median_high
 
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from ._values import BLANKS, MIB, count, duration, gres, memory_and_gpus, moment
 NODE_REASON = re.compile(r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]| (?:Comment|Extra|InstanceId)=|\n|\Z)")
 SHARE = re.compile(r"Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
 RESERVED_CORES = re.compile(r"NodeName=(\S+) CoreIDs=(\S+)")
-JOB_REASON = re.compile(r"Reason=(.*?)\s+(?:\w+=|\Z)")
+JOB_REASON = re.compile(r"Reason=(.{0,200}?)(?:\s\w{1,40}=|\n|\Z)")
 
 
 def read(document: Document, cluster: Cluster) -> None:
@@ -38,10 +39,8 @@ def read(document: Document, cluster: Cluster) -> None:
         except (KeyError, ValueError) as error:
             cluster.faults[record.split()[0][:80]] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
     cluster.kinds.update(kind.decode().lower() for kind in _text.NOTHING.findall(document.head))
-    now = max(
-        (job.zero + job.wall for job in jobs if job.state == "running" and job.zero and job.wall is not None),
-        default=None,
-    )
+    moments = [job.zero + job.wall for job in jobs if job.state == "running" and job.zero and job.wall is not None]
+    now = median_high(moments) if moments else None
     cluster.saw(now)
     for job in jobs:
         keep(cluster.jobs, job.id, replace(job, seen=now))
@@ -76,7 +75,8 @@ def _node(record: str) -> NodeRecord:
 
 
 def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
-    values = _text.fields(f"{text.ids} {text.fields}")
+    values = _text.fields(text.fields)
+    ids = _text.fields(text.ids)
     get = values.get
     priority = int(get("Priority", "1"))
     state = job_state(values["JobState"], priority)
@@ -88,13 +88,14 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
     asked = [
         (gres(get(key, "")), times) for key, times in (("TresPerNode", min_nodes), ("TresPerJob", 1)) if key in values
     ]
-    array, task, het = get("ArrayJobId"), get("ArrayTaskId", ""), get("HetJobId")
-    label = f"{array}_{task}" if array else f"{het}+{get('HetJobOffset')}" if het else ""
+    array, task, het = ids.get("ArrayJobId"), ids.get("ArrayTaskId", ""), ids.get("HetJobId")
+    values["ArrayTaskId"] = task
+    label = f"{array}_{task}" if array else f"{het}+{ids.get('HetJobOffset')}" if het else ""
     reason = None if placed else JOB_REASON.search(text.fields)
     return JobRecord(
-        id=str(int(values["JobId"])),
+        id=str(int(ids["JobId"])),
         state=state,
-        aliases=tuple(filter(None, (label, get("SLUID")))),
+        aliases=tuple(filter(None, (label, ids.get("SLUID") or get("SLUID")))),
         batch=array or het or "",
         tasks=task,
         name=text.name,

@@ -1,5 +1,6 @@
 """Output for a bug report. It keeps only what mosaic reads, so command lines, paths and comments are gone."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
@@ -10,7 +11,7 @@ from mosaic import hosts
 from mosaic.collector import Document, Rename, withheld_state
 
 from . import _json, _prometheus, _schema, _scontrol, _tables, _text
-from ._kinds import NOTE, kind_of
+from ._kinds import NOTE, Kind, sorted_out
 from ._reasons import code_of
 from ._records import Cluster
 from ._values import word
@@ -30,6 +31,7 @@ _COLUMNS = frozenset(
     )
 )
 _LABELS = ("__name__", "jobid", "step", "task", "minor_number")
+_LATE_FACTS = re.compile(r"Features=\S*(?= DelayBoot=)|TresPer(?:Node|Job)=gres[\w:/=.,-]*")
 _STATE_WORDS = {"down": "ERROR ", "maintenance": "maintenance "}
 
 
@@ -69,22 +71,23 @@ class _Names:
 
 def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document]:
     names, listed = _Names(rename), Cluster()
-    kinds = [(kind_of(document), document) for document in documents]
+    kinds = sorted_out(documents)
     for kind, document in kinds:
         if kind == "listing":
             _tables.read_listing(document, listed)
-    scrubbers: dict[str | None, Callable[[Document], Iterator[str]]] = {
+    scrubbers: dict[Kind, Callable[[Document], Iterator[str]]] = {
         "scontrol": lambda document: _scontrol_lines(document, listed, names),
         "json": lambda document: _replies(document, names),
         "listing": lambda document: _listing_lines(document, names),
         "steps": lambda document: _step_lines(document, names),
         "prometheus": lambda document: _answers(document, names),
     }
-    return [
+    scrubbed = (
         Document(document.name, "".join(f"{line}\n" for line in scrubbers[kind](document)).encode())
         for kind, document in kinds
         if kind in scrubbers
-    ]
+    )
+    return [document for document in scrubbed if document.data]
 
 
 def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Iterator[str]:
@@ -94,7 +97,7 @@ def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Itera
             yield _job_line(record, listed, names)
         elif kind == "NodeName":
             reason = _scontrol.NODE_REASON.search(record)
-            facts = _pairs(record[: reason.start()] if reason else record, names)
+            facts = _pairs(record.partition("CfgTRES=")[0][: reason.start() if reason else None], names)
             yield f"{facts} CurrentWatts=0" + (f" Reason={names.note(reason[1])}" if reason else "")
         else:
             cores = "".join(
@@ -109,9 +112,12 @@ def _job_line(record: str, listed: Cluster, names: _Names) -> str:
         ids, name, fields = _text.job_text(record, listed.listing)
     except ValueError:
         return f"{record.split()[0][:16]} WorkDir="
+    # What follows is mostly free text, in which anything may look like a key.
+    fields, _, rest = fields.partition("MinCPUsNode=")
+    fields += " ".join(_LATE_FACTS.findall(rest))
     shares = "".join(
         f" Nodes={names.hostlist(nodes)} CPU_IDs={cpus} Mem={memory} GRES={devices}"
-        for nodes, cpus, memory, devices in _scontrol.SHARE.findall(fields.partition("MinCPUsNode=")[0])
+        for nodes, cpus, memory, devices in _scontrol.SHARE.findall(fields)
     )
     reason = _scontrol.JOB_REASON.search(fields)
     facts = _pairs(_scontrol.SHARE.sub("", fields), names)
@@ -190,7 +196,7 @@ def _records(records: list[Raw] | None, clean: Callable[[Raw, _Names], object], 
         try:
             cleaned.append(Raw(msgspec.json.encode(clean(record, names))))
         except (ValueError, RecursionError, msgspec.DecodeError):
-            cleaned.append(Raw(b'"malformed"'))
+            cleaned.append(Raw(b'"malformed %d"' % len(cleaned)))
     return cleaned
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from mosaic.hosts import HostIndex
 
-from ._records import JobRecord, NodeRecord, Share
+from ._records import Cluster, JobRecord, NodeRecord, Share
 from ._values import Spans
 
 
@@ -39,8 +40,19 @@ class NodeFinder:
         return self._found[name]
 
 
-def seat_jobs(jobs: Sequence[JobRecord], find: NodeFinder) -> tuple[list[list[Seat]], dict[str, list[Seat]]]:
-    """The seats of each job, and those on each node."""
+class Seating(NamedTuple):
+    """The jobs that have been given CPUs, in the order of their ids, with their seats."""
+
+    jobs: list[JobRecord]
+    by_job: list[list[Seat]]
+    by_node: dict[str, list[Seat]]
+    find: NodeFinder
+
+
+def seat_jobs(cluster: Cluster) -> Seating:
+    find = NodeFinder(cluster.nodes.values())
+    jobs = [job for job in cluster.jobs.values() if job.state in ("running", "suspended")]
+    jobs.sort(key=lambda job: int(job.id))
     by_job = [list(_seats(index, job, find)) for index, job in enumerate(jobs)]
     by_node: dict[str, list[Seat]] = {}
     for seats in by_job:
@@ -48,7 +60,11 @@ def seat_jobs(jobs: Sequence[JobRecord], find: NodeFinder) -> tuple[list[list[Se
             by_node.setdefault(seat.node.name, []).append(seat)
     for seats in by_node.values():
         _settle(seats[0].node, [seat for seat in seats if jobs[seat.job].state == "running"], jobs)
-    return by_job, by_node
+    return Seating(jobs, by_job, by_node, find)
+
+
+def every_cpu(node: NodeRecord) -> int:
+    return (1 << node.cpus) - 1
 
 
 def specialised(node: NodeRecord) -> int:
@@ -58,7 +74,7 @@ def specialised(node: NodeRecord) -> int:
     cores = node.sockets * node.cores_per_socket
     number = node.cpus - node.effective if node.effective else node.specialised_cores * node.cpus // (cores or 1)
     if number <= 0 or not 0 < cores <= node.cpus:
-        return ((1 << max(min(number, node.cpus), 0)) - 1) << max(node.cpus - number, 0)
+        return every_cpu(node) ^ every_cpu(node) >> max(number, 0)
     picks = range(min(number * cores // node.cpus, cores))
     ids = [(node.sockets - pick % node.sockets) * node.cores_per_socket - 1 - pick // node.sockets for pick in picks]
     return of_cores(node, tuple((core, core + 1) for core in ids))
@@ -131,7 +147,7 @@ def _settle(node: NodeRecord, seats: list[Seat], jobs: Sequence[JobRecord]) -> N
             loose.append(seat)
     if not loose:
         return
-    usable = (1 << node.cpus) - 1 & ~specialised(node)
+    usable = every_cpu(node) & ~specialised(node)
     uncounted = sum(seat.wanted is None for seat in loose)
     for seat in sorted(loose, key=lambda seat: (not seat.cpus, seat.wanted is None)):
         # What is left of the node's allocation can be given to one job, but not split between several.

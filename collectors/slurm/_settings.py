@@ -21,7 +21,7 @@ class SlurmSource(Source, frozen=True, kw_only=True):
     conf: Annotated[Path | None, Meta(description="The cluster's slurm.conf, where it is not the default one.")] = None
     format: Annotated[
         Literal["auto", "json", "text"],
-        Meta(description='What the commands print. "auto" is JSON where the build has it and it is not too bulky.'),
+        Meta(description='How the commands list jobs. "auto" is JSON where the build has it and it is not too bulky.'),
     ] = "auto"
     timeout: Annotated[Duration, Meta(description="The longest wait for one list of nodes or jobs.")] = Duration(60)
     url: Annotated[_Url, Meta(description="The address of slurmrestd, to ask instead of the commands.")] = ""

@@ -1,9 +1,11 @@
 """What a node's state and flags mean for its free CPUs."""
 
+from collections.abc import Sequence
+
 from mosaic.collector import withheld_state
 from mosaic.model import STATES, State
 
-from ._records import NodeRecord
+from ._records import NodeRecord, Reservation
 
 _SUFFIXES = {
     "*": "NOT_RESPONDING",
@@ -43,15 +45,18 @@ def flags(node: NodeRecord) -> list[str]:
     return [*names[:1], *sorted({*names[1:], *more} - {"", *names[:1]})]
 
 
-def free_state(node: NodeRecord, partly_reserved: bool = False) -> State:
-    """The state of the CPUs that no job holds."""
+def free_state(node: NodeRecord, reservations: Sequence[Reservation] | None) -> State:
+    """The state of the CPUs that no job holds. Any known reservations of the whole node overrule its flags."""
     names = flags(node)
     has = set(names)
+    if reservations is not None:
+        has -= {"MAINTENANCE", "RESERVED"}
+        has |= {"MAINTENANCE" if each.maintenance else "RESERVED" for each in reservations}
     silent = "NOT_RESPONDING" in has or "UNKNOWN" in has
     applies: dict[State, bool] = {
         "down": bool(has & {"DOWN", "ERROR"}) or (silent and not has & _ASLEEP),
-        "maintenance": "MAINTENANCE" in has and not partly_reserved,
-        "owner": "BLOCKED" in has or ("RESERVED" in has and not partly_reserved),
+        "maintenance": "MAINTENANCE" in has,
+        "owner": "BLOCKED" in has or "RESERVED" in has,
         "idle": True,
     }
     if has & _WITHHELD or names[0] not in _USABLE:
@@ -62,6 +67,11 @@ def free_state(node: NodeRecord, partly_reserved: bool = False) -> State:
 def answers(node: NodeRecord) -> bool:
     """Whether its slurmd can be asked, and so whether its load is fresh."""
     return not {"DOWN", "NOT_RESPONDING", "UNKNOWN", *_ASLEEP}.intersection(flags(node))
+
+
+def load_of(node: NodeRecord) -> float | None:
+    """In newer versions a node that has never reported has a load of 0, and only its free memory gives that away."""
+    return node.load if answers(node) and (node.load or node.memory_unused is not None) else None
 
 
 def is_transient(node: NodeRecord) -> bool:

@@ -16,7 +16,7 @@ UNREAD = re.compile(r"sstat: error: .*?(?:StepId=|step_layout for )(\d+)(?:\+\d+
 REFUSED = re.compile(r"Invalid user id|Access/permission denied")
 _HEADER = re.compile(r"(?=.*\bJobID)\w+([|\t,;])[\w|\t,;]*", re.IGNORECASE)
 ASKED = re.compile(r"asked about ([\d,]+) after (\d{1,6}\.\d) s")
-_STEP_ID = re.compile(r"(\d+(?:[_+]\d+)?)(?:\.([\w+]+))?")
+_STEP_ID = re.compile(r"\d{1,10}(?:[_+]\d{1,10})?(?:\.[\w+]{1,20})?")
 _UNFINISHED = ("RUNNING", "SUSPENDED", "PENDING")
 _LONGEST = 1e13
 """CPU seconds beyond any job: an unset counter prints as 213503982334 days."""

@@ -5,30 +5,30 @@ records. Hence the care over where a job's name ends, and the check against the 
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from mosaic.collector import Document
 from mosaic.errors import SourceError
 
-from ._records import Listed
+from ._records import Listed, job_state
 
 NOTHING = re.compile(rb"^[ \t]*No (jobs|nodes|partitions|reservations) in the system", re.MULTILINE | re.IGNORECASE)
 _KINDS = "NodeName|JobId|PartitionName|ReservationName"
 _FIRST = re.compile(rf"^([ \t]*)({_KINDS})=", re.MULTILINE | re.IGNORECASE)
 _START = re.compile(rf"\n(?=(?:{_KINDS})=)")
 _JOB_ID = re.compile(r"JobId=(\d+)")
-_OWNER = re.compile(r"UserId=(\S*)\((\d+)\) GroupId=")
-_COMMENT = re.compile(r"\n[ \t]*#.*")
+_OWNER = re.compile(r"UserId=([^\s(]{0,256})\((\d+)\) GroupId=")
 _LAST_KEYS = {"JobId": "WorkDir=", "NodeName": "Watts=", "PartitionName": "State=", "ReservationName": "State="}
 _PAIR = re.compile(r"(?<!\S)([A-Za-z][\w/:]*)=(\S*)")
 _KEYS = (
     f"{_KINDS}|Account|AllocMem|AllocTRES|ArrayJobId|ArrayTaskId|BatchFlag|BatchHost|CoreCnt|CoreIDs"
     "|CoreSpecCount|CoresPerSocket|CPU_IDs|CPUAlloc|CPUEfctv|CPULoad|CPUSpecList|CPUTot|CurrentWatts|Dependency"
-    "|Features|Flags|FreeMem|Gres|GresUsed|GroupId|HetJobId|HetJobOffset|Hidden|JobName|JobState|Mem"
-    "|MemSpecLimit|MinCPUsNode|NodeAddr|NodeHostName|NodeList|Nodes|NumCPUs|NumNodes|NumTasks|Partition|Partitions"
-    "|Priority|QOS|RealMemory|Reason|ReqTRES|Reservation|Restarts|RunTime|SecsPreSuspend|SLUID|Sockets|StartTime"
-    "|State|SubmitTime|SuspendTime|ThreadsPerCore|TimeLimit|TRES|TresPerJob|TresPerNode|UserId|WorkDir"
+    "|Features|Flags|FreeMem|Gres|GresUsed|GroupId|HetJobId|HetJobIdSet|HetJobOffset|Hidden|JobName|JobState"
+    "|Mem|MemSpecLimit|MinCPUsNode|NodeAddr|NodeHostName|NodeList|Nodes|NumCPUs|NumNodes|NumTasks|Partition"
+    "|Partitions|Priority|QOS|RealMemory|Reason|ReqTRES|Reservation|Restarts|RunTime|SecsPreSuspend|SLUID"
+    "|Sockets|StartTime|State|SubmitTime|SuspendTime|ThreadsPerCore|TimeLimit|TRES|TresPerJob|TresPerNode|UserId|WorkDir"
 )
 KEYS = frozenset(_KEYS.split("|"))
 """The keys that mosaic reads."""
@@ -43,24 +43,23 @@ class JobText(NamedTuple):
     fields: str
 
 
-def records(document: Document, listing: Mapping[str, Listed]) -> Iterator[tuple[str, str]]:
+def records(document: Document, listing: Mapping[str, Listed]) -> list[tuple[str, str]]:
     """Each record with its first key. Raises SourceError if the last one is cut off."""
     pieces = _pieces(document.data.decode())
+    found: list[tuple[str, str]] = []
     unfinished: list[str] = []
-    in_jobs = False
     for piece in pieces:
-        kind = piece[: piece.index("=")]
-        if unfinished or (kind == "JobId" and "JobName=" in piece and not _has_owner(piece)):
+        if unfinished or (piece.startswith("JobId") and "JobName=" in piece and not _has_fields(piece)):
             # The name holds a line break.
             unfinished.append(piece)
-            if not _has_owner(piece) or (piece is not pieces[-1] and "NumCPUs=" not in piece):
-                continue
-            kind, piece, unfinished = "JobId", "\n".join(unfinished), []
-        in_jobs = in_jobs or kind == "JobId"
-        if not (listing and in_jobs) or ((job := _JOB_ID.match(piece)) and job[1] in listing):
-            yield kind, piece
+            if _has_fields(piece):
+                found.append(("JobId", "\n".join(unfinished)))
+                unfinished = []
+        else:
+            found.append((piece[: piece.index("=")], piece))
     if unfinished or (pieces and _is_cut_off(pieces, document)):
         raise SourceError(f"{document.name} is cut off in its last record; save it again")
+    return _vouched_for(found, listing) if listing and found and found[0][0] == "JobId" else found
 
 
 def fields(text: str) -> dict[str, str]:
@@ -83,13 +82,33 @@ def job_text(record: str, listing: Mapping[str, Listed]) -> JobText:
             for owner, end in zip(owners, ends, strict=True)
         )
     name = rest[:start].rstrip()
-    return JobText(
-        ids, name.rpartition(" HetJobIdSet=")[0].rstrip() or name if "HetJob" in ids else name, rest[start:end]
-    )
+    if "HetJobId=" in ids:
+        name = name.rpartition(" HetJobIdSet=")[0].rstrip() or name
+    return JobText(ids, name, rest[start:end])
 
 
-def _has_owner(piece: str) -> bool:
+def _has_fields(piece: str) -> bool:
     return _OWNER.search(piece) is not None
+
+
+def _vouched_for(found: list[tuple[str, str]], listing: Mapping[str, Listed]) -> list[tuple[str, str]]:
+    """One record for each listed job. Of rivals, the one that agrees with the listing; failing that, the fullest."""
+    best: dict[str, str] = {}
+    for _, record in found:
+        job = _JOB_ID.match(record)
+        if job and job[1] in listing and (rival := best.setdefault(job[1], record)) is not record:
+            best[job[1]] = max(rival, record, key=partial(_agreement, listing[job[1]]))
+    return [("JobId", record) for record in best.values()]
+
+
+def _agreement(listed: Listed, record: str) -> tuple[bool, bool, bool, int]:
+    values = fields(record)
+    return (
+        values.get("UserId", "").endswith(f"({listed.uid})"),
+        job_state(values.get("JobState", ""), listed.priority) == listed.state,
+        values.get("NodeList") == listed.nodes,
+        len(values),
+    )
 
 
 def _pieces(text: str) -> list[str]:
@@ -100,7 +119,7 @@ def _pieces(text: str) -> list[str]:
         text = text.replace("\n" + first[1], "\n")
     if first[2] not in KEYS:
         text = _PAIR.sub(lambda pair: f"{_SPELLING.get(pair[1].lower(), pair[1])}={pair[2]}", text)
-    return _START.split(_COMMENT.sub(lambda line: line[0] if "UserId=" in line[0] else "", text))
+    return _START.split(text)
 
 
 def _is_cut_off(pieces: list[str], document: Document) -> bool:

@@ -1,0 +1,275 @@
+"""The collector against a real cluster."""
+
+import os
+import subprocess
+
+import pytest
+
+from mosaic.collector import Deadline
+from mosaic.errors import SourceError
+from mosaic.units import Duration
+from mosaic_collectors.slurm import Slurm
+from tests.slurm.conftest import NAP
+from tests.slurm.outputs import collect, cpus_of, jobs, nodes, slurm, states
+from tests.support.cli import COMMAND, api, mosaic, write_config
+from tests.support.needs import ROOT, need_program, wait_for
+from tests.support.slurm import REST_URL
+
+each_format = pytest.mark.parametrize("format", ["auto", "json", "text"])
+STATES = {"busy": 18, "idle": 55, "owner": 3, "offline": 8, "down": 8, "maintenance": 4}
+BURNERS = ("steady", "wide", "steps")
+
+
+def bases(snapshot):
+    return {job.basis for job in snapshot.jobs if job.state == "running"}
+
+
+def build_from_rest(cluster, folder, status=0, token=None, **settings):
+    if cluster.suite == "host":
+        pytest.skip("only the trixie suite has slurmrestd")
+    (folder / "token").write_text(token or cluster.run("scontrol", "token", "username=watcher"))
+    config = write_config(folder, {"kind": "slurm", "url": REST_URL, "token_file": "token", **settings}, out="site")
+    done = cluster.in_network(*COMMAND, "build", "-vv", "-c", config)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+    return done.stdout + done.stderr
+
+
+@each_format
+def test_every_cpu_is_in_its_state(cluster, format):
+    assert states(collect(format=format)) == STATES
+
+
+@each_format
+def test_jobs_keep_off_specialised_cores(cluster, format):
+    snapshot = collect(format=format, sstat=False)
+    assert states(snapshot, "sp01") == {"busy": 4, "owner": 3, "idle": 1}
+    assert not {3, 6, 7} & set(cpus_of(snapshot, cluster.jobs["specialised"])["sp01"])
+
+
+@each_format
+def test_thread_ids_are_scaled_where_a_cpu_is_a_core(cluster, format):
+    snapshot = collect(format=format, sstat=False)
+    assert cpus_of(snapshot, cluster.jobs["cores"]) == {"cc01": [0, 1, 2]}
+    assert nodes(snapshot)["cc01"].threads == 1
+
+
+def test_a_reservation_of_some_cores_withholds_only_those(cluster):
+    options = ("reservationname=few", "nodes=cn02", "corecnt=3", "users=root", "starttime=now", "duration=60")
+    cluster.run("scontrol", "create", "reservation", *options)
+    try:
+        assert states(collect(sstat=False), "cn02") == {"busy": 1, "owner": 3, "idle": 4}
+    finally:
+        cluster.run("scontrol", "delete", "reservationname=few")
+
+
+def test_an_unprivileged_user_gets_estimates_and_is_told_how_to_get_the_right(cluster, monkeypatch):
+    monkeypatch.setenv("TESTBED_USER", "mosaic")
+    snapshot = collect()
+    assert (states(snapshot), bases(snapshot), len(snapshot.jobs)) == (STATES, {"estimated"}, len(cluster.jobs))
+    assert ["cron/sudoers" in warning for warning in snapshot.warnings] == [True]
+
+
+def test_the_shipped_sudo_rule_is_valid():
+    done = subprocess.run([need_program("visudo"), "-csf", ROOT / "cron" / "sudoers"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_shipped_sudo_rule_gives_the_right(cluster, monkeypatch):
+    if cluster.suite != "host":
+        pytest.skip("only the host suite has sudo")
+    need_program("visudo")
+    monkeypatch.setenv("TESTBED_USER", "mosaic")
+    snapshot = collect(sstat_prefix=("sudo", "-n"))
+    assert (bases(snapshot), snapshot.warnings) == ({"measured"}, ())
+
+
+def test_sudo_without_the_rule_costs_only_the_figures(cluster, monkeypatch):
+    monkeypatch.setenv("TESTBED_USER", "bob")
+    snapshot = collect(sstat_prefix=("sudo", "-n"))
+    assert bases(snapshot) == {"estimated"}
+    assert ["cron/sudoers" in warning for warning in snapshot.warnings] == [True]
+
+
+@each_format
+def test_filters_and_formats_in_the_environment_have_no_effect(cluster, monkeypatch, format):
+    for name, value in {"SQUEUE_USERS": "bob", "SQUEUE_FORMAT": "%j", "SLURM_TIME_FORMAT": "relative"}.items():
+        monkeypatch.setenv(name, value)
+    snapshot = collect(format=format)
+    assert {job.id for job in snapshot.jobs if job.started and job.basis == "measured"} == set(cluster.jobs.values())
+
+
+def test_a_prefix_that_goes_through_a_remote_shell_reads_the_same(cluster, tmp_path):
+    # Like ssh, it joins its arguments for a shell that has an environment of its own.
+    remote = tmp_path / "remote"
+    remote.write_text(
+        f'#!/bin/sh\nexec env -i PATH="$PATH" SQUEUE_USERS=bob TZ=JST-9 {cluster.bin}/inside sh -c "$*"\n'
+    )
+    remote.chmod(0o755)
+    snapshot = collect(prefix=(str(remote),), format="text")
+    assert bases(snapshot) == {"measured"}
+    assert {job.id: job.started for job in snapshot.jobs} == {job.id: job.started for job in collect(sstat=False).jobs}
+
+
+def test_detected_settings_work_under_crons_bare_environment_with_a_name_that_is_not_utf8(cluster, tmp_path):
+    job = cluster.start("alice", NAP, "-J", os.fsdecode(b"caf\xe9"), "-w", "ht01")
+    config = write_config(tmp_path, {"kind": "slurm", **Slurm.detect()}, out="site")
+    bare = {"PATH": "/usr/bin:/bin", "LANG": "C"}
+    done = subprocess.run([*COMMAND, "build", "-c", config], env=bare, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert job in {row["id"] for row in api(tmp_path / "site", "jobs")}
+    assert jobs(collect(sstat=False))[job].name == "caf\N{REPLACEMENT CHARACTER}"
+
+
+def test_a_name_that_poses_as_a_record_loses_no_job_and_invents_none(cluster):
+    name = "a|b\nJobId=9999 JobName=x UserId=root(0) GroupId=root(0) JobState=RUNNING NumCPUs=8 WorkDir=/\nc"
+    comment = "--comment=\nJobId=9998 JobName=y UserId=root(0) GroupId=root(0) JobState=RUNNING NumCPUs=8 WorkDir=/"
+    job = cluster.start("alice", NAP, "-J", name, comment, "-w", "ht01")
+    for format in ("text", "json"):
+        found = jobs(collect(format=format, sstat=False))
+        assert set(found) == {job, *cluster.jobs.values()}
+        assert (found[job].user, found[job].name, found[job].cores) == ("alice", name, 2)
+
+
+def test_a_run_keeps_its_start_through_suspension_and_not_through_a_requeue(cluster):
+    def starts():
+        return {jobs(collect(format=format, sstat=False))[job].started for format in ("text", "json")}
+
+    job = cluster.start("carol", NAP, "-w", "ht01")
+    first = starts()
+    cluster.run("scontrol", "suspend", job)
+    wait_for(lambda: collect(sstat=False).time > min(first) + 3, "time to pass")
+    assert (starts(), states(collect(sstat=False))) == (first, STATES)
+    cluster.run("scontrol", "resume", job)
+    assert (starts(), len(first)) == (first, 1)
+    cluster.run("scontrol", "requeue", job)
+    cluster.wait_for_state(job, "PENDING")
+    # A node refuses a job that comes back within the second in which it left.
+    left = collect(sstat=False).time
+    wait_for(lambda: collect(sstat=False).time > left + 2, "time to pass")
+    cluster.run("scontrol", "update", f"jobid={job}", "starttime=now")
+    cluster.wait_for_state(job, "RUNNING")
+    assert min(starts()) > max(first)
+
+
+def test_a_long_queue_is_counted_exactly_and_listed_in_part(cluster):
+    later = "sbatch -o /dev/null -b now+1day --wrap true"
+    cluster.run("sh", "-c", f"for i in $(seq 210); do {later} --nice=9; done", user="alice")
+    first = cluster.submit("bob", NAP, "-b", "now+1day")
+    cluster.run("scontrol", "update", f"jobid={first}", "priority=4294967000")
+    scattered = ",".join(str(task * task) for task in range(30))
+    cluster.submit("bob", NAP, "-H", "-a", scattered)
+    collector = slurm(queue_head=3, sstat=False)
+    documents = collector.fetch(None, Deadline(600))
+    snapshot = collector.parse(documents, None)
+    waiting = [job.id for job in snapshot.jobs if job.state != "running"]
+    assert (snapshot.pending, snapshot.held, waiting[0], len(waiting)) == (211, 30, first, 3)
+    if cluster.suite != "host":
+        assert sum(document.data.count(b'"job_id"') for document in documents) == len(cluster.jobs) + 3
+
+
+def test_a_frozen_node_costs_only_its_own_jobs_a_new_figure(cluster):
+    before = collect()
+    sleeper = cluster.jobs["sleeper"]
+    with cluster.frozen("slurmd-cn04"):
+        after = collect(before, sstat_timeout=Duration(4))
+    kept = {job.id for job in after.jobs if job.cpu_wall == jobs(before)[job.id].cpu_wall}
+    assert (kept, bases(after)) == ({sleeper}, {"measured"})
+    assert jobs(after)[sleeper].wall - jobs(after)[sleeper].cpu_wall >= 3
+    assert ["frozen" in warning for warning in after.warnings] == [True]
+
+
+def test_a_job_that_works_and_then_sleeps_is_reported_as_stalled(cluster, tmp_path):
+    # It sleeps in the same process, because this cluster's way of counting forgets the time of one that has ended.
+    work = "perl -e 'for (1 .. 8) { 1 while (times)[0] < $_; select undef, undef, undef, .5 } sleep 3000'"
+    job = cluster.start("alice", work, "-w", "cn01")
+    findings = {"window": "12s", "grace": "5s", "stalled": 0.05}
+    config = write_config(tmp_path, {"kind": "slurm"}, out="site", findings=findings)
+
+    def kinds():
+        mosaic("build", "-c", config)
+        return [row["kind"] for row in api(tmp_path / "site", "findings") if row["job"] == job]
+
+    wait_for(lambda: kinds() == ["stalled"], "the job to be called stalled", pause=1)
+    assert [
+        row["user"] for row in api(tmp_path / "site", "findings") if row["kind"] == "stalled" and row["job"] == job
+    ] == ["alice"]
+
+
+def old_enough(cluster):
+    """sstat cuts CPU time to whole seconds, which must be small against a job's age."""
+    wait_for(lambda: min(jobs(collect(sstat=False))[cluster.jobs[name]].wall for name in BURNERS) >= 40, "age", pause=2)
+
+
+@each_format
+def test_jobs_read_within_five_points_of_what_they_truly_used(cluster, format):
+    old_enough(cluster)
+    before = {name: cluster.true_cpu(cluster.jobs[name]) for name in BURNERS}
+    found = jobs(collect(format=format))
+    for name in BURNERS:
+        job = found[cluster.jobs[name]]
+        least, most = (cpu / job.cpu_wall / job.cores for cpu in (before[name], cluster.true_cpu(job.id)))
+        assert (job.basis, job.cores_measured) == ("measured", None)
+        assert least - 0.05 <= job.efficiency <= most + 0.05
+        assert job.cpu >= before[name] - 2.5
+    assert found[cluster.jobs["wide"]].nodes == ("cn02", "cn03")
+    assert found[cluster.jobs["sleeper"]].efficiency == 0
+
+
+def test_slurmrestd_gives_the_same_wall_with_estimates(cluster, tmp_path):
+    build_from_rest(cluster, tmp_path)
+    cores = api(tmp_path / "site")["cores"]
+    assert {state: count for state, count in cores.items() if count} == {**STATES, "total": 96}
+    found = {row["id"]: row["basis"] for row in api(tmp_path / "site", "jobs")}
+    assert found == dict.fromkeys(cluster.jobs.values(), "estimated")
+
+
+def test_slurmrestd_with_sstat_reads_within_five_points(cluster, tmp_path):
+    old_enough(cluster)
+    before = {name: cluster.true_cpu(cluster.jobs[name]) for name in BURNERS}
+    build_from_rest(cluster, tmp_path, sstat=True)
+    found = {row["id"]: row for row in api(tmp_path / "site", "jobs")}
+    for name in BURNERS:
+        job = found[cluster.jobs[name]]
+        least, most = (cpu / job["wall_seconds"] / job["cores"] for cpu in (before[name], cluster.true_cpu(job["id"])))
+        assert job["basis"] == "measured"
+        assert least - 0.05 <= job["efficiency"] <= most + 0.05
+
+
+def test_slurmrestd_shows_reserved_cores(cluster, tmp_path):
+    options = ("reservationname=few", "nodes=cn02", "corecnt=3", "users=root", "starttime=now", "duration=60")
+    cluster.run("scontrol", "create", "reservation", *options)
+    try:
+        build_from_rest(cluster, tmp_path)
+    finally:
+        cluster.run("scontrol", "delete", "reservationname=few")
+    assert api(tmp_path / "site")["cores"]["owner"] == 6
+
+
+def test_the_token_is_in_no_log_and_no_file_that_mosaic_writes(cluster, tmp_path):
+    said = build_from_rest(cluster, tmp_path)
+    signature = (tmp_path / "token").read_text().strip().rpartition(".")[2]
+    assert signature not in said
+    assert [
+        file.name for file in tmp_path.rglob("*") if file.is_file() and signature.encode() in file.read_bytes()
+    ] == ["token"]
+
+
+def test_a_refused_token_is_a_failure_that_says_so(cluster, tmp_path):
+    token = "eyJhbGciOiJIUzI1NiJ9.eyJzdW4iOiJ3YXRjaGVyIn0.not-the-signature"
+    said = build_from_rest(cluster, tmp_path, status=1, token=token)
+    assert "refused the token" in said
+    assert "not-the-signature" not in said
+
+
+def test_a_frozen_controller_is_a_failure_that_says_so(cluster):
+    with cluster.frozen("slurmctld"), pytest.raises(SourceError, match=r"gave no answer in 2 s; .*scontrol ping"):
+        collect(timeout=Duration(2))
+
+
+def test_a_dead_controller_is_a_failure_that_says_so(cluster, tmp_path):
+    token = cluster.run("scontrol", "token", "username=watcher") if cluster.suite != "host" else None
+    with cluster.without_controller():
+        with pytest.raises(SourceError, match=r"Unable to contact slurm controller.*scontrol ping"):
+            collect()
+        if token:
+            assert "scontrol ping" in build_from_rest(cluster, tmp_path, status=1, token=token)

@@ -1,0 +1,174 @@
+"""Builds, servers and faults that the real cluster cannot be made to show."""
+
+import itertools
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+from mosaic.collector import Deadline
+from mosaic.errors import SourceError
+from mosaic.units import Duration
+from mosaic_collectors.slurm import Slurm
+from tests.slurm.outputs import collect, job, listing, node, recorded, slurm, states
+from tests.slurm.servers import serving
+from tests.support.needs import SAMPLES
+
+TOKEN = "eyJhbGciOiJIUzI1NiJ9.eyJzdW4iOiJ3YXRjaGVyIn0.canary-signature"
+
+
+@pytest.fixture(autouse=True)
+def token(monkeypatch):
+    monkeypatch.setenv("SLURM_JWT", TOKEN)
+
+
+def recorded_rest(request):
+    """Serves only v0.0.40, and puts the token into every reply."""
+    root, _, what = request.path.rpartition("/")
+    if root != "/slurm/v0.0.40":
+        return 404, {}, b"Unable find requested URL"
+    if request.headers["X-SLURM-USER-TOKEN"] != TOKEN or request.headers["X-SLURM-USER-NAME"] != "watcher":
+        return 401, {}, b"Authentication failure"
+    reply = (
+        json.loads(recorded("24.11", f"rest-v0.0.40-{what}.json")[0].data) if what in ("nodes", "jobs") else {what: []}
+    )
+    return 200, {}, json.dumps({**reply, "warnings": [TOKEN]}).encode()
+
+
+def failure(respond, **settings):
+    with serving(respond) as url, pytest.raises(SourceError) as caught:
+        collect(url=url, **settings)
+    assert "canary" not in str(caught.value)
+    return str(caught.value)
+
+
+def test_the_api_version_is_found_and_the_token_reaches_no_document():
+    with serving(recorded_rest) as url:
+        documents = slurm(url=url).fetch(None, Deadline(600))
+    assert states(slurm().parse(documents, None))["busy"] == 45
+    assert not [each.name for each in documents if b"canary" in each.data]
+
+
+@pytest.mark.parametrize(
+    "text", [f"{TOKEN}\n", f"SLURM_JWT={TOKEN}\r\n", f"# renewed daily\nexport SLURM_JWT='{TOKEN}'"]
+)
+def test_a_token_file_may_hold_what_scontrol_printed(tmp_path, monkeypatch, text):
+    monkeypatch.delenv("SLURM_JWT")
+    (tmp_path / "token").write_text(text)
+    with serving(recorded_rest) as url:
+        assert len(collect(url=url, token_file=tmp_path / "token").nodes) == 9
+
+
+def test_what_is_no_token_is_refused_without_being_shown(monkeypatch):
+    monkeypatch.setenv("SLURM_JWT", "canary with spaces")
+    assert "$SLURM_JWT holds no token" in failure(recorded_rest)
+
+
+def test_the_token_goes_to_no_redirect_and_no_proxy(monkeypatch):
+    reached = []
+    with serving(lambda request: (reached.append(request.path), recorded_rest(request))[1]) as elsewhere:
+        monkeypatch.setenv("http_proxy", elsewhere)
+        monkeypatch.setenv("no_proxy", "")
+        assert "redirects" in failure(lambda request: (307, {"Location": elsewhere + request.path}, b""))
+    assert reached == []
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        ((511, {}, TOKEN.encode()), "refused the token"),
+        (
+            (500, {}, json.dumps({"errors": [{"description": f"bad {TOKEN}"}]}).encode()),
+            "failed (HTTP 500): bad (token)",
+        ),
+        (
+            (200, {}, json.dumps({"nodes": [], "errors": [{"error": "Unable to contact"}]}).encode()),
+            "Unable to contact",
+        ),
+        ((200, {}, b"<html>Sign in</html>"), "did not answer with Slurm's JSON"),
+        ((200, {"Content-Length": "999"}, b'{"nodes": []}'), "IncompleteRead"),
+        ((404, {}, b""), "no version of the API"),
+    ],
+)
+def test_a_bad_answer_is_a_failure_and_never_an_empty_cluster(response, message):
+    assert message in failure(lambda request: response)
+
+
+def test_an_answer_that_trickles_for_ever_is_given_up():
+    drops = (time.sleep(0.02) or b" " for _ in itertools.count())
+    assert "gave no answer in 0.3 s" in failure(lambda request: (200, {}, drops), timeout=Duration(0.3))
+
+
+def install(
+    folder, version="slurm 23.11.4", json="echo 'fatal: no serializer plugin' >&2; exit 1", sstat="", sacct="", count=1
+):
+    """Stand-ins for the commands of a cluster with `count` one-CPU nodes and a job on each."""
+    ids = range(1, count + 1)
+    (folder / "nodes").write_text("".join(node(f"cn{at}", 1, 1) for at in ids))
+    (folder / "jobs").write_text("".join(job(at, [(f"cn{at}", "0")]) for at in ids))
+    (folder / "listing").write_text(listing(*(f"{at}/{at}/RUNNING/1001/1/16:40/cn{at}/batch" for at in ids)))
+    rows = 'echo "JobID|TRESUsageInTot"; for id in $(echo "$7" | tr , " "); do echo "$id.batch|cpu=00:08:20"; done'
+    scripts = {
+        "scontrol": f'case "$*" in --version) echo {version};; *json*) {json};; *node) cat nodes;; *job) cat jobs;;'
+        " *) echo No reservations in the system;; esac",
+        "squeue": f'case "$*" in *json*) {json};; *) cat listing;; esac',
+        "sstat": f'echo "$7" >> asked; {sstat or ":"}; {rows}',
+        "sacct": sacct or 'echo "JobIDRaw|State|TotalCPU"',
+    }
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\ncd {folder}\n{script}\n")
+        (folder / name).chmod(0o755)
+    return folder
+
+
+def test_a_build_without_json_is_read_as_text(tmp_path):
+    snapshot = collect(bin=install(tmp_path))
+    assert ([each.cpu for each in snapshot.jobs], snapshot.warnings) == ([500], ())
+
+
+def test_an_error_inside_a_reply_that_exits_0_is_a_failure(tmp_path):
+    install(tmp_path, "slurm 22.05.8", f"cat {SAMPLES}/slurm-22.05/dead-controller/squeue.json")
+    with pytest.raises(SourceError, match="Failed while looking for jobs"):
+        collect(bin=tmp_path)
+
+
+def test_a_host_without_slurm_says_so(tmp_path):
+    with pytest.raises(
+        SourceError, match=r"^cannot run \S+scontrol: No such file or directory; install it or put it on PATH$"
+    ):
+        collect(bin=tmp_path)
+
+
+def test_a_cluster_without_accounting_is_measured_by_its_live_steps(tmp_path):
+    snapshot = collect(bin=install(tmp_path, sacct="echo Slurm accounting storage is disabled >&2; exit 1"))
+    assert (snapshot.jobs[0].cpu, ["storage is disabled" in each for each in snapshot.warnings]) == (500, [True])
+
+
+def test_a_refusal_is_met_once(tmp_path):
+    refuse = "echo 'sstat: error: problem getting step_layout for StepId=1.batch: Invalid user id' >&2; exit"
+    collect(bin=install(tmp_path, sstat=refuse, count=100))
+    assert len((tmp_path / "asked").read_text().split()) == 1
+
+
+def test_jobs_beyond_the_budget_go_first_next_time(tmp_path):
+    # Every call after the first outlasts the budget.
+    install(tmp_path, sstat='[ "$(wc -l < asked)" = 1 ] || exec sleep 600', count=40)
+    first = collect(bin=tmp_path, sstat_budget=Duration(2))
+    (tmp_path / "asked").unlink()
+    second = collect(first, bin=tmp_path, sstat_budget=Duration(2))
+    assert [sum(job.basis == "measured" for job in each.jobs) for each in (first, second)] == [20, 40]
+    assert ["did not reach 20 jobs" in each for each in first.warnings] == [True]
+
+
+def test_detection_names_what_cron_would_not_find(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(install(tmp_path)))
+    monkeypatch.setenv("SLURM_CONF", "/opt/slurm/etc/slurm.conf")
+    assert Slurm.detect() == {"bin": str(tmp_path), "conf": "/opt/slurm/etc/slurm.conf"}
+
+
+def test_importing_the_collector_loads_no_parser():
+    code = "import sys, mosaic_collectors.slurm; print(*sorted(m for m in sys.modules if 'slurm._' in m))"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert [name.rpartition(".")[2] for name in loaded] == ["_kinds", "_settings"]
