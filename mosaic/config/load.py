@@ -23,7 +23,7 @@ _USUAL_PLACES = ("mosaic.toml", "~/.config/mosaic/mosaic.toml", "/etc/mosaic/mos
 _MOST_PROBLEMS = 50
 # tomllib takes quadratic time and memory over the parts of a dotted key, and a second for each megabyte.
 _MOST_LINES = 20_000
-_DEEP_KEY = re.compile(r"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}""", re.MULTILINE)
+_DEEP_KEY = re.compile(r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}""", re.M)
 _SETTING = re.compile(r"""\s*(?:\[+[\w\s."'-]*\]*\s*(?:#|$)|[\w."' -]*=)""")
 
 

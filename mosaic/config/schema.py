@@ -96,8 +96,8 @@ class Config(Struct, frozen=True, kw_only=True):
 
     def stale_age(self, interval: float) -> float:
         """The age at which the data of a source with this interval is stale."""
-        return self.stale_after or 3 * max(interval, self.interval)
+        return float(self.stale_after or 3 * max(interval, self.interval))
 
     def unknown_age(self, interval: float) -> float:
         """The age at which its cores turn unknown."""
-        return self.unknown_after or 4 * self.stale_age(interval)
+        return float(self.unknown_after or 4 * self.stale_age(interval))

@@ -83,7 +83,8 @@ class TableReader:
         try:
             return self._plain(annotation, kind, value, zero)
         except ValueError as error:
-            self.problems.append(f"{key}: {_in_toml_words(str(error))}")
+            message = _in_toml_words(str(error)) if isinstance(error, msgspec.ValidationError) else error
+            self.problems.append(f"{key}: {message}")
             return _BAD
 
     def _table(self, cls: type[Struct], table: Any, key: str, zero: bool) -> Struct | None:
@@ -110,10 +111,9 @@ class TableReader:
 
     def _plain(self, annotation: Any, kind: inspect.Type, value: Any, zero: bool) -> Any:
         if isinstance(kind, inspect.LiteralType):
-            choices = {str(choice).lower(): choice for choice in kind.values}
-            if (written := str(value).lower()) not in choices:
-                raise ValueError(f"{reprlib.repr(value)} is not a choice; {suggestion(written, choices)}")
-            return choices[written]
+            value = _choice(kind, value)
+        elif isinstance(kind, inspect.CollectionType) and isinstance(item := bare(kind.item_type), inspect.LiteralType):
+            value = [_choice(item, each) for each in value]
         result = msgspec.convert(value, annotation, strict=False, dec_hook=self._custom)
         if isinstance(result, float) and not math.isfinite(result):
             raise ValueError("must be a finite number")
@@ -135,6 +135,13 @@ class TableReader:
         if not isinstance(value, str) or not value or len(value) > 1024:
             raise ValueError(f"expected a path in quotes, got {reprlib.repr(value)}")
         return _resolve(self.folder, value)
+
+
+def _choice(kind: inspect.LiteralType, value: object) -> object:
+    choices = {str(choice).lower(): choice for choice in kind.values}
+    if (written := str(value).lower()) not in choices:
+        raise ValueError(f"{reprlib.repr(value)} is not a choice; {suggestion(written, choices)}")
+    return choices[written]
 
 
 def _resolve(folder: Path, written: str) -> Path:
@@ -165,4 +172,4 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 def _in_toml_words(message: str) -> str:
     message = re.sub(r" - at `\$.*", "", message).replace(" | null", "")
     message = re.sub(r"`(\w+)`", lambda word: _TOML_WORDS.get(word[1], word[0]), message)
-    return message[:1].lower() + message[1:300]
+    return re.sub("^Expected", "expected", message)[:300]

@@ -14,6 +14,7 @@ _SEPARATORS = " \t,;|"
 _CORES = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?")
 _HOST = re.compile(r"(?![0-9]+$)\w[\w.-]{0,252}", re.ASCII)
 _HEADING = re.compile(r"\W*(?:host|node|machine|name)\w*\W+(?:\w+\W+)?\w*(?:core|cpu|slot|proc|thread)\w*\W*", re.I)
+_PROMPT = re.compile(r"\[?[\w.-]+@[\w.-]+(?::\S*| \S*\])[$%>]?|[$%>]")
 # A machine's line, however badly it ends: a word with a digit, a word and a number, or a lone word.
 _MEANT_AS_ENTRY = re.compile(r"[\w.-]*[0-9][\w.\[\],-]*(?:[\s;|]|$)|[\w.-]+(?:\[[0-9]|[\s,;|]+-?[0-9]|(?:\s+\w+)?$)")
 
@@ -33,7 +34,7 @@ def parse_node_list(text: str, origin: str) -> dict[str, float]:
     passed_over: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
         line = line.partition("#")[0].replace('"', "").replace("\xa0", " ").strip(_SEPARATORS + "\ufeff\x1a")
-        if not line or (len(line) < 100 and _HEADING.fullmatch(line)):
+        if not line or (len(line) < 200 and (_HEADING.fullmatch(line) or _PROMPT.fullmatch(line))):
             continue
         try:
             machines.add(*_entry(line))

@@ -43,7 +43,7 @@ class _Handler(SimpleHTTPRequestHandler):
             self.send_response(HTTPStatus.FOUND)
             self.send_header("Location", "/admin/" if self._from_owner() else "/public/")
             self.end_headers()
-        elif parts[0] not in ("public", "admin") or any(part.startswith(".") for part in parts):
+        elif parts[0] not in ("public", "admin") or any(part[0] == "." or "\0" in part for part in parts):
             self.send_error(HTTPStatus.NOT_FOUND)
         elif parts[0] == "admin" and not self._from_owner():
             self.send_error(HTTPStatus.FORBIDDEN, "admin/ is only for the user who started mosaic serve")

@@ -80,7 +80,7 @@ def _from_state(config: Config, now: float) -> _Summary:
 def _from_site(config: Config) -> _Summary:
     """A monitoring agent has a user of its own, to which only the site is open."""
     admin = _summary_path(config, "admin")
-    path = admin if os.access(admin, os.R_OK) else _summary_path(config, "public")
+    path = admin if os.access(admin, os.R_OK, effective_ids=True) else _summary_path(config, "public")
     try:
         return msgspec.json.decode(path.read_bytes(), type=_Summary)
     except (OSError, ValueError) as error:

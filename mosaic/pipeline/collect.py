@@ -81,7 +81,7 @@ def shortcomings(snapshot: Snapshot) -> list[str]:
 
 
 def _collect(config: Config, source: Source, store: Store, timings: Timings) -> str | None:
-    with store.noting(), store.lock(source, _LOCK_WAIT):
+    with store.noting(), store.lock(source, min(_LOCK_WAIT, config.interval_of(source))):
         start = time.monotonic()
         with timings.stage("load"):
             previous = store.kept(source)

@@ -44,7 +44,7 @@ def _reading(config: Config, source: Source, entry: Entry | None, store: Store, 
     return Reading(
         name=source.name,
         kind=source.kind,
-        interval=source.interval or outcome.interval,
+        interval=float(source.interval or outcome.interval),
         snapshot=entry.picture.snapshot if entry.picture else None,
         collected=outcome.collected,
         error=printable(reason) if reason else None,

@@ -66,10 +66,11 @@ class Schedule:
         self._stopping = True
 
     def _follow_the_clock(self) -> None:
-        """APScheduler goes by the date, and would sit out all the time by which the clock is put back."""
+        """APScheduler goes by the date but sleeps by a timer, and would sit out the time that the clock is put back."""
         for job in self._scheduler.get_jobs():
             if job.next_run_time > _now() + job.trigger.interval + timedelta(seconds=1):
                 job.modify(next_run_time=_now())
+        self._scheduler.wakeup()
 
     def _collect(self, source: Source) -> None:
         start = time.monotonic()

@@ -1,0 +1,144 @@
+"""The samples under cron/ in the real programs, and `mosaic serve`."""
+
+import base64
+import grp
+import http.client
+import os
+import re
+import socket
+import subprocess
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import COMMAND, finish
+from tests.support.needs import ROOT, free_port, need_program, need_root, wait_for
+
+NGINX = """
+daemon off; pid {folder}/pid; error_log {folder}/error.log; user nobody {group};
+events {{}}
+http {{
+    access_log off; client_body_temp_path {folder}/t; proxy_temp_path {folder}/t; fastcgi_temp_path {folder}/t;
+    uwsgi_temp_path {folder}/t; scgi_temp_path {folder}/t;
+    server {{ listen 127.0.0.1:{port}; root {folder}/none; include {folder}/snippet; }}
+}}
+"""
+APACHE = """
+ServerName localhost
+Listen 127.0.0.1:{port}
+PidFile {folder}/pid
+ErrorLog {folder}/error.log
+User nobody
+Group {group}
+Include {folder}/snippet
+"""
+MODULES = "mpm_event alias dir authn_core authn_file authz_core authz_user auth_basic headers filter deflate"
+
+
+def get(port, path, **headers):
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.getheader("Location") or response.read()
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def web_server(name, site, group):
+    folder, port = site.folder, free_port()
+    snippet = (ROOT / "cron" / f"{name}.conf").read_text()
+    (folder / "snippet").write_text(
+        snippet.replace("/var/www/mosaic", str(site.out)).replace("/etc/mosaic", str(folder))
+    )
+    subprocess.run([need_program("htpasswd"), "-Bbc", folder / "htpasswd", "ada", "secret"], check=True, umask=0o22)
+    modules = "".join(f"LoadModule {each}_module /usr/lib/apache2/modules/mod_{each}.so\n" for each in MODULES.split())
+    main = folder / "main.conf"
+    main.write_text((NGINX if name == "nginx" else modules + APACHE).format(folder=folder, port=port, group=group))
+    if name == "nginx":
+        server = subprocess.Popen([need_program("nginx"), "-e", folder / "error.log", "-c", main])
+    else:
+        server = subprocess.Popen([need_program("apache2"), "-f", main, "-DFOREGROUND"], start_new_session=True)
+    try:
+        wait_for(lambda: server.poll() is not None or listens(port), f"{name} to listen")
+        yield port
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@pytest.mark.parametrize("name", ["nginx", "apache"])
+def test_the_web_server_publishes_public_and_asks_for_a_login_to_admin(site, name):
+    group = "daemon" if os.geteuid() == 0 else grp.getgrgid(os.getegid()).gr_name
+    site.configure(site.toy("a", "n1 4"), web_group=group).run("build", umask=0o077)
+    (site.out / "public/.hidden").write_text("x")
+    right, wrong = (f"Basic {base64.b64encode(login).decode()}" for login in (b"ada:secret", b"ada:guess"))
+    with web_server(name, site, group) as port:
+        assert get(port, "/mosaic/")[1].endswith("/mosaic/public/")
+        assert get(port, "/mosaic/public")[1].endswith("/mosaic/public/")
+        assert get(port, "/mosaic/public/") == (200, (site.out / "public/index.html").read_bytes())
+        assert get(port, "/mosaic/admin/", Authorization=right) == (200, (site.out / "admin/index.html").read_bytes())
+        for path in ("/mosaic/admin/", "/mosaic/admin/api/nodes.json", "/mosaic/public/../admin/api/nodes.json"):
+            assert (get(port, path)[0], get(port, path, Authorization=wrong)[0]) == (401, 401)
+        for path in ("/mosaic/public/.hidden", "/mosaic/public/data/", "/mosaic/.lock"):
+            assert get(port, path)[0] in (403, 404)
+
+
+def test_cron_accepts_the_crontab_and_its_alternatives():
+    lines = (ROOT / "cron/crontab").read_text()
+    everything = re.sub(r"^# (?=[*0-9])", "", lines, flags=re.MULTILINE)
+    assert subprocess.run([need_program("crontab"), "-n", "-"], input=everything, text=True).returncode == 0
+
+
+def test_systemd_accepts_the_units_and_rates_the_service_as_hardened(tmp_path):
+    analyze = need_program("systemd-analyze")
+    units = [tmp_path / "mosaic.service", tmp_path / "mosaic.timer"]
+    for unit in units:
+        unit.write_text((ROOT / "cron" / unit.name).read_text().replace("/opt/mosaic/bin/mosaic", " ".join(COMMAND)))
+    verified = subprocess.run([analyze, "verify", *units], capture_output=True, text=True)
+    assert (verified.returncode, "mosaic." in verified.stderr) == (0, False), verified.stderr
+    rated = subprocess.run([analyze, "security", "--offline=true", "--threshold=25", units[0]], capture_output=True)
+    assert rated.returncode == 0, rated.stdout.decode()
+
+
+@pytest.fixture
+def preview(site):
+    site.configure(site.toy("a", "n1 4")).run("build")
+    process = site.start("serve", "--port", 0)
+    try:
+        yield int(re.search(r":(\d+)/", process.stdout.readline())[1])
+    finally:
+        process.terminate()
+        finish(process)
+
+
+def test_serve_shows_the_two_folders_and_nothing_else_on_loopback_only(site, preview):
+    assert get(preview, "/") == (302, "/admin/")
+    for folder in ("public", "admin"):
+        assert get(preview, f"/{folder}/") == (200, (site.out / folder / "index.html").read_bytes())
+    for path in ("/.lock", "/../mosaic.toml", "/public/%2e%2e/%2e%2e/mosaic.toml", "/public/data/", "/public/%00"):
+        assert get(preview, path)[0] == 404
+    assert get(preview, "/admin/", Host="elsewhere.example.org")[0] == 403
+    sockets = map(str.split, Path("/proc/net/tcp").read_text().splitlines())
+    assert [row[1] for row in sockets if row[1].endswith(f":{preview:04X}") and row[3] == "0A"] == [
+        f"0100007F:{preview:04X}"
+    ]
+    assert "choose another --port" in site.run("serve", "--port", preview, status=1).stderr
+
+
+def test_serve_keeps_admin_from_other_users_of_the_host(preview):
+    need_root("acting as another user")
+
+    def status(path):
+        script = f"exec 3<>/dev/tcp/127.0.0.1/{preview}; printf 'GET {path} HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3"
+        return subprocess.run(["bash", "-c", script], user="nobody", capture_output=True, cwd="/").stdout.split()[1]
+
+    assert [status(path) for path in ("/public/", "/admin/", "/public/../admin/")] == [b"200", b"403", b"403"]
+
+
+def test_serve_says_when_there_is_no_site(site):
+    assert "run `mosaic build` first" in site.configure(site.toy("a")).run("serve", status=1).stderr

@@ -1,0 +1,73 @@
+"""A plug-in collector whose scheduler is a text file, for faults that no real scheduler shows on demand.
+
+Each line is a machine, "NAME CORES [WORD...]", or an order, "!WORD [ARGUMENT]".
+"""
+
+import os
+import random
+import signal
+import sys
+import time
+from pathlib import Path
+
+from mosaic.collector import Collector, Document, Source, run
+from mosaic.errors import SourceError
+from mosaic.model import Gpu, Job, Node, Run, Snapshot
+
+
+class ToySource(Source, frozen=True, kw_only=True):
+    path: Path
+
+
+class Toy(Collector):
+    Settings = ToySource
+
+    def fetch(self, previous, deadline):
+        text = self.settings.path.read_text()
+        with self.settings.path.with_suffix(".log").open("a") as log:
+            log.write(f"{os.getpid()}\n")
+        for order, _, argument in (line[1:].partition(" ") for line in text.splitlines() if line[:1] == "!"):
+            _obey(order, argument, deadline)
+        return [Document("toy.txt", text.encode())]
+
+    def parse(self, documents, previous):
+        nodes, jobs, more = [], [], {}
+        for name, *words in map(str.split, documents[0].data.decode().splitlines()):
+            if name == "!ballast":
+                more["memo"] = random.randbytes(int(words[0]))
+            elif name == "!warn":
+                more["warnings"] = (" ".join(words),)
+            elif name[0] != "!":
+                nodes.append(_node(name, int(words[0]), words[1:], jobs))
+        return Snapshot(time=None, nodes=tuple(nodes), jobs=tuple(jobs), pending=0, held=0, **more)
+
+
+def _obey(order, argument, deadline):
+    if order == "fail":
+        raise SourceError(argument)
+    if order == "bug":
+        raise KeyError("oops")
+    if order == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if order == "tool":
+        script = f"import os, time; open({argument!r}, 'w').write(str(os.getpid())); time.sleep(600)"
+        run([sys.executable, "-c", script], deadline.left())
+    while order == "await" and not Path(argument).exists():
+        time.sleep(0.01)
+
+
+def _node(name, cores, words, jobs):
+    """With the word "busy", one core runs a job that is 50 % efficient."""
+    runs = (Run("down" if "down" in words else "idle", cores),)
+    if "busy" in words:
+        runs = (Run("busy", 1, len(jobs)), Run("idle", cores - 1))
+        figures = {"wall": 3600, "cpu": 1800, "cpu_wall": 3600, "efficiency": 0.5, "basis": "measured"}
+        jobs.append(Job(f"job-{name}", "ada", "running", 1, (name,), **figures))
+    return Node(
+        name,
+        runs,
+        partitions=tuple(word[1:] for word in words if word[0] == "@"),
+        glidein="glidein" in words,
+        transient="transient" in words,
+        gpus=(Gpu("idle", "A100"),) * words.count("gpu"),
+    )
