@@ -17,6 +17,8 @@ Count = Annotated[int, Meta(ge=0, le=1 << 36)]
 Cores = Annotated[float, Meta(ge=0, le=limits.NODE_CORES)]
 Devices = Annotated[int, Meta(ge=0, le=limits.NODE_GPUS)]
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
+Label = Annotated[str, Meta(max_length=LONGEST_TEXT, pattern=r"^(?!/Expr\()")]
+"""Text that a site or a user sets, and may set to an expression. It is then unknown."""
 Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_TEXT)]
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -55,13 +57,13 @@ class Slot(Ad):
     absent: bool = False
     offline: bool = False
     draining: bool = False
-    drain_reason: Text = ""
+    drain_reason: Label = ""
     node_online: bool = True
-    node_online_reason: Text = ""
-    slot_broken_reason: Text = ""
+    node_online_reason: Label = ""
+    slot_broken_reason: Label = ""
 
-    site: Text = field(default="", name="GLIDEIN_Site")
-    resource: Text = field(default="", name="GLIDEIN_ResourceName")
+    site: Label = field(default="", name="GLIDEIN_Site")
+    resource: Label = field(default="", name="GLIDEIN_ResourceName")
     is_glidein: bool = field(default=False, name="IS_GLIDEIN")
     is_monitor: bool = field(default=False, name="IS_MONITOR_VM")
 
@@ -90,9 +92,9 @@ class JobAd(Ad):
     job_status: Annotated[int, Meta(ge=1, le=7)]
     user: Text = ""
     owner: Text = ""
-    acct_group: Text = ""
-    accounting_group: Text = ""
-    job_batch_name: Text = ""
+    acct_group: Label = ""
+    accounting_group: Label = ""
+    job_batch_name: Label = ""
     job_universe: Count = 0
     job_prio: Annotated[int, Meta(ge=-(1 << 40), le=1 << 40)] = 0
     q_date: Moment | None = None

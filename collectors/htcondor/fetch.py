@@ -10,6 +10,7 @@ import msgspec
 
 from mosaic.collector import Deadline, Document, run, run_each
 from mosaic.errors import SourceError
+from mosaic.hosts import same_host
 
 from .ads import JobAd, Slot, projection
 from .attributes import job_ad_with, shown_attributes
@@ -25,7 +26,7 @@ _ABSENT_TOO = "(Absent =?= true || true)"
 
 def fetch(settings: HTCondorSource, deadline: Deadline) -> list[Document]:
     pool = _Pool(settings, deadline)
-    schedds = pool.schedds() if settings.schedds is None else sorted(set(settings.schedds))
+    schedds = pool.schedds()
     wanted = projection(job_ad_with(shown_attributes(settings.attributes)))
     slots = Question(projection(Slot), f"{_ABSENT_TOO} && ({settings.constraint or 'true'})")
     queues = [Question(wanted, schedd=name, head=settings.queue_head) for name in schedds]
@@ -60,15 +61,21 @@ class _Pool:
         self._use_bindings = has_bindings and settings.client != "tools"
 
     def schedds(self) -> list[str]:
+        """Those to ask, as the collector spells them."""
+        if (listed := self._settings.schedds) == ():
+            return []
         answer = self.ask(Question(("Name", "MyType"), about_schedds=True))
-        return sorted({ad.name for ad in Ads([Document("the list of schedds", answer)], JobAd).schedds.ads})
+        known = sorted({ad.name for ad in Ads([Document("the list of schedds", answer)], JobAd).schedds.ads})
+        if listed is None:
+            return known
+        return sorted({each for name in listed for each in [k for k in known if same_host(k, name)] or [name]})
 
     def ask(self, question: Question) -> bytes:
         try:
             return self._answer(question, self._deadline.left(self._settings.timeout))
         except (SourceError, msgspec.MsgspecError) as error:
-            # An address is of no help to the reader, and may carry a session's key.
-            cause = re.sub(r"\s*<[^<>\s]*>?", "", str(error)).rstrip(". ")
+            # What follows the port in an address is of no help to the reader.
+            cause = re.sub(r"\?[^<>\s]*>", ">", str(error)).rstrip(". ")
             if question.schedd:
                 raise SourceError(cause) from None
             pool = f"the collector {self._settings.pool}" if self._settings.pool else "this host's collector"

@@ -27,6 +27,7 @@ WORDS = Words(
     ask_memory="request_memory = {}",
     ask_gpus="request_gpus = {}",
 )
+_NO_SLOTS = "the pool has no slots; if this is saved output, check that condor_status succeeded when it was saved"
 
 
 def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
@@ -60,7 +61,10 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
         attributes=shown,
         words=WORDS,
         skipped=ads.skipped,
-        warnings=_warnings(ads.tallies.ads, lacks_jobs=bool(jobs) and not lines and settings.schedds != ()),
+        warnings=(
+            *(() if nodes else (_NO_SLOTS,)),
+            *_unheard_warnings(ads.tallies.ads, lacks_jobs=bool(jobs) and not lines and settings.schedds != ()),
+        ),
     )
 
 
@@ -105,7 +109,7 @@ def _unheard(jobs: Sequence[Job], lines: Sequence[Queue]) -> list[Queue]:
     return [Queue(name, None, None, open=None, note="known only from its jobs' slots") for name in sorted(names)]
 
 
-def _warnings(tallies: Iterable[Tally], *, lacks_jobs: bool) -> tuple[str, ...]:
+def _unheard_warnings(tallies: Iterable[Tally], *, lacks_jobs: bool) -> tuple[str, ...]:
     loss = "waiting jobs are not counted, and running ones have only their slot's rate"
     if lacks_jobs:
         return (f"no schedd was heard, so {loss}; check `schedds`, or add the output of {SAVE_JOBS}",)

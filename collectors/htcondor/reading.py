@@ -14,7 +14,7 @@ from mosaic.collector import Document, json_body
 from mosaic.errors import SourceError
 
 from . import forms
-from .ads import EXPRESSION, TALLY_TYPE, Ad, JobAd, Schedd, Slot, Tally
+from .ads import TALLY_TYPE, Ad, JobAd, Schedd, Slot, Tally
 
 A = TypeVar("A", bound=Ad)
 
@@ -54,11 +54,8 @@ class Pile(Generic[A]):
 
     def add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> bool:
         """Add an ad whose names are in lower case, less the values that make no sense. False if too little is left."""
-        values = {}
-        for name in self._fields.keys() & ad.keys():
-            known, value = self._fields[name], value_of(ad[name])
-            if value is not None and not (known.default == "" and str(value).startswith(EXPRESSION)):
-                values[known.encode_name] = value
+        values = {self._fields[name].encode_name: value_of(ad[name]) for name in self._fields.keys() & ad.keys()}
+        values = {name: value for name, value in values.items() if value is not None}
         while True:
             try:
                 self.ads.append(msgspec.convert(values, self._kind, strict=False))
@@ -164,12 +161,10 @@ class Ads:
             pile = self.tallies
         elif kind == "scheduler" or (not kind and not ad.keys().isdisjoint(("totalidlejobs", "totalrunningjobs"))):
             pile = self.schedds
-        elif kind == "job" or (not kind and "jobstatus" in ad and "state" not in ad):
-            pile = self.jobs
-        elif kind in ("machine", "slot", ""):
-            pile = self.slots
-        else:
+        elif kind not in ("machine", "slot", "job", ""):
             return None
+        else:
+            pile = self.jobs if "jobstatus" in ad and not {"state", "cpus"} <= ad.keys() else self.slots
         if pile.add(ad, value_of):
             return pile
         self.skipped += 1

@@ -117,8 +117,10 @@ def test_an_empty_file_is_not_the_queue_while_the_slots_run_jobs():
     assert parse([busy()], b"").pending is None
 
 
-def test_an_empty_pool_is_valid():
-    assert parse(b"").nodes == ()
+def test_an_empty_pool_is_valid_but_warns_as_a_failed_command_prints_the_same():
+    snapshot = parse(b"")
+    assert snapshot.nodes == ()
+    assert "check that condor_status succeeded" in snapshot.warnings[0]
 
 
 @pytest.mark.parametrize("more", [(), (b"",)])
@@ -200,3 +202,12 @@ def test_deep_nesting_is_refused():
 def test_a_name_that_is_not_utf8_is_shown_with_the_bad_byte_replaced():
     queue = to_utf8(recorded("queue.long").replace(b'"duty20"', b'"caf\xe9 \\"1\\""'))
     assert 'caf\ufffd "1"' in [job.name for job in parse("status.long", queue).jobs]
+
+
+def test_a_label_that_is_an_expression_is_unknown_wherever_its_ad_comes():
+    slots = [slot(f"slot1@n{number}", GLIDEIN_Site=site) for number, site in enumerate(["/Expr(x)/", "A"] * 2)]
+    assert [node.site for node in parse(slots).nodes] == ["", "A", "", "A"]
+
+
+def test_text_of_absurd_length_is_unknown_and_its_ad_is_kept():
+    assert [job.name for job in parse([busy()], [job(JobBatchName="x" * 100_000)]).jobs] == [""]

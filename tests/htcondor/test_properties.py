@@ -61,9 +61,10 @@ def check_or_refused(*contents):
         copies = collector().scrub(documents(*contents), lambda kind, name: kind + name.encode().hex())
     except SourceError as error:
         assert "\n" not in str(error)  # noqa: PT017
-    else:
-        check(snapshot)
-        assert all(isinstance(json.loads(copy.data), list) for copy in copies)
+        return None
+    check(snapshot)
+    assert all(isinstance(json.loads(copy.data), list) for copy in copies)
+    return snapshot
 
 
 @quick
@@ -88,7 +89,7 @@ def test_any_value_in_any_attribute_gives_a_sound_snapshot_or_one_line(random):
     ads = [dict(ad) for ad in ADS]
     for ad in random.choices(ads, k=random.choice([20, 300])):
         ad[random.choice(NAMES if random.random() < 0.3 else list(ad))] = random.choice(ODD_VALUES)
-    check_or_refused(ads)
+    assert check_or_refused(ads) == check_or_refused(ads[::-1])
 
 
 @quick

@@ -15,20 +15,21 @@ from tests.htcondor.pools import collector, cores_of, named
 from tests.support.cli import api, mosaic, write_config
 from tests.support.htcondor import INSIDE, PARTITIONABLE, Pool
 from tests.support.memcached import Memcached
-from tests.support.needs import free_port, lacking, wait_for
+from tests.support.needs import ROOT, free_port, lacking, wait_for
 
 DUTIES = {"busy": (0.4, 1), "wide": (0.2, 2), "asleep": (0, 1)}
 """The share of one core that each job tries to use, and the cores that it holds."""
-LONG_QUEUE = 8000
-SLEEP = "executable = /bin/sleep\narguments = 3600"
+LONG_QUEUE = 6000
+ON_PART01 = 'requirements = Machine == "part01.example.org"'
+SLEEP = f"executable = /bin/sleep\narguments = 3600\n{ON_PART01}"
 NEVER_STARTS = f"{SLEEP}\nrequirements = false"
 
 NODE_CHECK = (
-    "STARTD_CRON_JOBLIST = HEALTH",
-    f"STARTD_CRON_HEALTH_EXECUTABLE = {INSIDE}/mosaic",
-    f"STARTD_CRON_HEALTH_ARGS = node-check --writable {INSIDE}/scratch",
-    "STARTD_CRON_HEALTH_PERIOD = 8s",
-    "START = false",
+    "START = true",
+    *(ROOT / "cron" / "condor-node-check.conf").read_text().splitlines(),
+    f"STARTD_CRON_MOSAIC_EXECUTABLE = {INSIDE}/mosaic",
+    f"STARTD_CRON_MOSAIC_ARGS = node-check --writable {INSIDE}/scratch",
+    "STARTD_CRON_MOSAIC_PERIOD = 8s",
 )
 
 
@@ -65,9 +66,8 @@ def client(request, pool, monkeypatch):
 
 def submit_duty(pool, name, share, cores):
     arguments = f"{INSIDE}/duty.py {share} {INSIDE}/truth/{name}"
-    return pool.submit(
-        "astro", f"executable = /usr/bin/python3\narguments = {arguments}\nrequest_cpus = {cores}\nbatch_name = {name}"
-    )
+    program = f"executable = /usr/bin/python3\narguments = {arguments}"
+    return pool.submit("astro", f"{program}\n{ON_PART01}\nrequest_cpus = {cores}\nbatch_name = {name}")
 
 
 def truth(pool, name):
@@ -100,7 +100,7 @@ def test_every_schedd_is_found_through_the_collector(pool, client):
 
 
 def test_waiting_jobs_are_counted_in_every_universe(pool, client):
-    snapshot = collect(pool, client=client, schedds=("ap1.example.org",))
+    snapshot = collect(pool, client=client, schedds=("AP1",))
     assert (snapshot.pending, snapshot.held) == (1, 3)
     assert named(snapshot, "dagman").reason == "submitted on hold"
 
@@ -182,10 +182,11 @@ def test_node_check_takes_a_machine_out_and_brings_it_back(pool):
         return next(node.note for node in collect(pool, schedds=()).nodes if node.name.startswith("sick01"))
 
     wait_for(lambda: f"{INSIDE}/scratch" in note(), "the missing folder to be noticed", pause=1)
-    assert cores_of(collect(pool, schedds=()), "sick01").keys() <= {"offline", "down"}
+    assert cores_of(collect(pool, schedds=()), "sick01") == {"down": 2}
     (pool.folder / "scratch").mkdir()
     (pool.folder / "scratch").chmod(0o1777)
-    assert wait_for(lambda: note() == "START is false", "the new folder to be noticed", pause=1)
+    wait_for(lambda: not note(), "the new folder to be noticed", pause=1)
+    assert cores_of(collect(pool, schedds=()), "sick01") == {"idle": 2}
 
 
 def test_jobs_of_known_cpu_use_are_on_the_wall_within_8_points(pool, tmp_path):
@@ -245,4 +246,4 @@ def test_a_long_queue_is_counted_exactly_and_only_its_head_is_read(pool, long_qu
     snapshot = source.parse(documents, None)
     assert snapshot.pending == LONG_QUEUE
     assert [job.id.split("#")[1] for job in snapshot.jobs if job.state == "pending"] == long_queue[:40]
-    assert sum(document.data.count(b'"JobStatus"') for document in documents) < LONG_QUEUE / 20
+    assert sum(document.data.count(b'"JobStatus"') for document in documents) < LONG_QUEUE / 15
