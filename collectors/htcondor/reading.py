@@ -172,13 +172,13 @@ class Ads:
 
 
 def newest(one: A, other: A, moment: Callable[[A], float | None]) -> A:
-    """Of two ads for the same thing, the later; whichever comes first in the input."""
+    """Of two ads for the same thing, the later. The order of the input never decides."""
     if (lead := (moment(one) or 0) - (moment(other) or 0)) or one == other:
         return one if lead > 0 else other
     return max(one, other, key=_content)
 
 
 def _content(ad: Ad) -> tuple[int, str]:
-    """Only a value's text, and not its spelling or the decoder that read it, may break a tie."""
+    """The fuller ad breaks a tie, and then the values, whichever decoder read them."""
     values = [getattr(ad, name) for name in sorted(ad.__struct_fields__) if not name.startswith("spare_")]
     return sum(map(bool, values)), repr([value or None for value in values])

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 from importlib.util import find_spec
 from pathlib import Path
@@ -170,6 +171,16 @@ def test_a_hung_schedds_jobs_are_still_known_from_their_slots(pool, client):
     assert (job.user, job.group, job.started) == ("bio@example.org", "group_life", before.started)
     assert any(warning.startswith("schedd ap2.example.org: ") for warning in snapshot.warnings)
     assert snapshot.queues[1].pending is None
+
+
+def test_a_recording_without_names_replays_to_the_same_counts(pool, tmp_path):
+    mosaic("record", "-c", write_config(tmp_path, pool.source), "--anonymise", "--out", tmp_path / "saved")
+    files = [path for path in (tmp_path / "saved").rglob("*") if path.is_file()]
+    assert not [path for path in files if re.search(r"astro|part01|example\.org", path.read_text())]
+    mosaic("build", *(path for path in files if path.suffix == ".json"), "--out", tmp_path / "site")
+    summary = api(tmp_path / "site")
+    assert (summary["cores"]["total"], summary["cores"]["busy"]) == (18, 5)
+    assert summary["jobs"] == {"running": 4, "suspended": 0, "pending": 1, "held": 3}
 
 
 def test_a_machine_that_is_switched_off_is_down(pool, client):

@@ -1,5 +1,6 @@
 """Finding the pool, and what is said where there is none."""
 
+import gc
 import subprocess
 import sys
 
@@ -8,7 +9,8 @@ import pytest
 from mosaic.collector import Deadline
 from mosaic.errors import SourceError
 from mosaic_collectors.htcondor import HTCondor
-from tests.htcondor.pools import collector
+from mosaic_collectors.htcondor.ads import Ad
+from tests.htcondor.pools import busy, collector, job, parse
 
 
 @pytest.fixture
@@ -45,3 +47,13 @@ def test_importing_the_collector_loads_neither_the_bindings_nor_the_parser():
     code = "import sys, mosaic_collectors.htcondor; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"htcondor2", "numpy", "mosaic_collectors.htcondor.parse"}.isdisjoint(loaded)
+
+
+def test_the_decoders_that_are_made_for_one_collection_do_not_pile_up():
+    def made():
+        parse([busy()], [job()])
+        gc.collect()
+        return len(Ad.__subclasses__())
+
+    made()
+    assert made() == made()
