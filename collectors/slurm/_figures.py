@@ -28,6 +28,7 @@ class Figure(Struct, frozen=True, gc=False):
     resident: int | None = None
     resident_peak: int | None = None
     virtual: int | None = None
+    virtual_peak: int | None = None
     gpu_use: float | None = None
     gpu_memory: int | None = None
     covered: frozenset[str] | None = None

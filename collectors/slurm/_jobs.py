@@ -48,6 +48,7 @@ def build_job(
         resident=figure.resident,
         resident_peak=figure.resident_peak,
         virtual=figure.virtual,
+        virtual_peak=figure.virtual_peak,
         limit=job.limit,
         restarts=job.restarts,
         attributes=job.attributes,

@@ -141,9 +141,8 @@ def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
     started, resumed, wall_before = _moment(job.start_time), _moment(job.suspend_time), number(job.pre_sus_time) or 0
     zero = resumed - wall_before if resumed else started
     min_nodes, tasks, limit = number(job.node_count) or 1, number(job.tasks), number(job.time_limit)
-    memory, gpus, gpu_model = memory_and_gpus((placed and job.tres_alloc_str) or job.tres_req_str or "")
-    asked = [(item, min_nodes) for item in gres(job.tres_per_node or "") if item.whole]
-    asked += [(item, 1) for item in gres(job.tres_per_job or "") if item.whole]
+    tres = (placed and job.tres_alloc_str) or job.tres_req_str or ""
+    memory, gpus, gpu_model = memory_and_gpus(tres, job.tres_per_node or "", job.tres_per_job or "", min_nodes)
     array, het = number(job.array_job_id), number(job.het_job_id)
     task = job.array_task_string or _text(number(job.array_task_id)) or "" if array else ""
     label = f"{array}_{task}" if array else f"{het}+{number(job.het_job_offset)}" if het else ""
@@ -174,8 +173,8 @@ def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
         min_nodes=min_nodes,
         max_nodes=number(job.max_nodes) or max(min_nodes, tasks or 1),
         memory=memory,
-        gpus=gpus or sum(item.number * times for item, times in asked),
-        gpu_model=gpu_model or next((item.model for item, _ in asked), ""),
+        gpus=gpus,
+        gpu_model=gpu_model,
         batch_host=word(job.batch_host),
         shares=_shares(job, cluster) if placed else (),
         attributes=(*map(_text, defaults), *_more_attributes(raw, cluster.attributes[len(_attributes.DEFAULT) :])),

@@ -12,14 +12,14 @@ SAVE_NODES = "`scontrol -a -d -o show node`"
 SAVE_JOBS = "`scontrol -a -d -o show job`"
 LISTING_FORMAT = "%A/%i/%T/%U/%Q/%M/%N/%P"
 """Free of anything that a remote shell would act on."""
-SSTAT_COLUMNS = "JobID,NTasks,MaxRSS,Nodelist,TRESUsageInTot"
+SSTAT_COLUMNS = "JobID,NTasks,MaxRSS,MaxVMSize,Nodelist,TRESUsageInTot"
 SACCT_COLUMNS = "JobIDRaw,State,ElapsedRaw,NTasks,TotalCPU,MaxRSS,NodeList,TRESUsageInTot"
 NOTE = "# mosaic 1: "
 """Begins the lines that mosaic adds to what it fetches. The number is their format's."""
 
 
 def _lines(pattern: str) -> re.Pattern[bytes]:
-    return re.compile(rf"^[ \t]*(?:{pattern})".encode(), re.MULTILINE | re.IGNORECASE)
+    return re.compile(rf"^[ \t]*+(?:{pattern})".encode(), re.MULTILINE | re.IGNORECASE)
 
 
 _TEXTS: dict[Kind, re.Pattern[bytes]] = {

@@ -1,5 +1,6 @@
 """What Slurm says, in one form for text and JSON and for every version."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -143,6 +144,7 @@ class Step(_Record, frozen=True):
     resident: int | None = None
     peak: int | None = None
     virtual: int | None = None
+    virtual_peak: int | None = None
     gpu_percent: float | None = None
     gpu_memory: int | None = None
     delay: float | None = None
@@ -184,7 +186,7 @@ class Cluster(Struct, kw_only=True):
     partitions: dict[str, Partition] = {}
     reservations: set[Reservation] = set()
     live: dict[str, dict[str, Step]] = {}
-    accounts: dict[str, Account] = {}
+    accounts: dict[str, Account] = field(default_factory=lambda: defaultdict(Account))
     unread: dict[str, dict[str, bool]] = {}
     """The steps that sstat could not read, and whether that is because it was refused."""
     asked: set[str] = set()

@@ -11,11 +11,11 @@ from mosaic.collector import Document
 
 from . import _attributes, _text
 from ._records import Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
-from ._values import BLANKS, MIB, count, duration, gres, memory_and_gpus, moment, size, spans, word
+from ._values import MIB, count, duration, gres, memory_and_gpus, moment, size, spans, word
 
 NODE_REASON = re.compile(r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]| (?:Comment|Extra|InstanceId)=|\n|\Z)")
-SHARE = re.compile(r"Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
-RESERVED_CORES = re.compile(r"NodeName=(\S+) CoreIDs=(\S+)")
+SHARE = re.compile(r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
+RESERVED_CORES = re.compile(r" NodeName=(\S+) CoreIDs=(\S+)")
 JOB_REASON = re.compile(r"Reason=(.{0,200}?)(?:\s\w{1,40}=|\n|\Z)")
 
 
@@ -84,13 +84,16 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
     cpus = count(values["NumCPUs"].partition("-")[0]) or 0
     least, _, most = get("NumNodes", "1").partition("-")
     min_nodes = count(least) or 1
-    memory, gpus, gpu_model = memory_and_gpus(word(get("AllocTRES")) or get("ReqTRES") or get("TRES", ""))
-    asked = [
-        (gres(get(key, "")), times) for key, times in (("TresPerNode", min_nodes), ("TresPerJob", 1)) if key in values
-    ]
+    memory, gpus, gpu_model = memory_and_gpus(
+        word(get("AllocTRES")) or get("ReqTRES") or get("TRES", ""),
+        get("TresPerNode", ""),
+        get("TresPerJob", ""),
+        min_nodes,
+    )
     array, task, het = ids.get("ArrayJobId"), ids.get("ArrayTaskId", ""), ids.get("HetJobId")
     values["ArrayTaskId"] = task
     label = f"{array}_{task}" if array else f"{het}+{ids.get('HetJobOffset')}" if het else ""
+    extra = cluster.attributes[len(_attributes.DEFAULT) :]
     reason = None if placed else JOB_REASON.search(text.fields)
     return JobRecord(
         id=str(int(ids["JobId"])),
@@ -99,7 +102,7 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
         batch=array or het or "",
         tasks=task,
         name=text.name,
-        user=values["UserId"].rpartition("(")[0] or values["UserId"].strip("()"),
+        user=text.user,
         account=word(get("Account")),
         partition=word(get("Partition")),
         qos=word(get("QOS")),
@@ -118,24 +121,27 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
         min_nodes=min_nodes,
         max_nodes=count(most) or max(min_nodes, count(get("NumTasks")) or 1),
         memory=memory,
-        gpus=gpus or sum(item.number * times for items, times in asked for item in items if item.whole),
-        gpu_model=gpu_model or next((item.model for items, _ in asked for item in items if item.whole), ""),
+        gpus=gpus,
+        gpu_model=gpu_model,
         batch_host=word(get("BatchHost")),
         shares=_shares(text.fields, get("NodeList", ""), cluster) if placed else (),
-        attributes=(
-            *[None if (value := get(key, "")) in BLANKS else value for key in _attributes.DEFAULT],
-            *[_attribute(text, name) for name in cluster.attributes[len(_attributes.DEFAULT) :]],
-        ),
+        attributes=_defaults(*map(get, _attributes.DEFAULT)) + tuple([_attribute(text, name) for name in extra]),
     )
 
 
 def _shares(text: str, hostlist: str, cluster: Cluster) -> tuple[Share, ...]:
     """Without `-d` there is only the list of nodes."""
-    found = SHARE.findall(text.partition("MinCPUsNode=")[0])
-    return tuple(
-        Share(cluster.expand(nodes), spans(ids), memory=size(memory, MIB) or None, gres=gres(devices))
+    found = SHARE.findall(text.partition("MinCPUsNode=")[0].partition("NumCPUs=")[2])
+    shares = [
+        Share(cluster.expand(nodes), spans(ids), (), None, size(memory, MIB) or None, gres(devices))
         for nodes, ids, memory, devices in found
-    ) or (Share(cluster.expand(hostlist)),)
+    ]
+    return tuple(shares) or (Share(cluster.expand(hostlist)),)
+
+
+@lru_cache(1 << 12)
+def _defaults(*values: str | None) -> tuple[str | None, ...]:
+    return tuple(word(value) or None for value in values)
 
 
 def _attribute(text: _text.JobText, name: str) -> str | None:

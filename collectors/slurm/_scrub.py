@@ -26,6 +26,7 @@ _COLUMNS = frozenset(
         "ntasks",
         "totalcpu",
         "maxrss",
+        "maxvmsize",
         "nodelist",
         "tresusageintot",
     )
@@ -109,7 +110,7 @@ def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Itera
 
 def _job_line(record: str, listed: Cluster, names: _Names) -> str:
     try:
-        ids, name, fields = _text.job_text(record, listed.listing)
+        ids, name, user, fields = _text.job_text(record, listed.listing)
     except ValueError:
         return f"{record.split()[0][:16]} WorkDir="
     # What follows is mostly free text, in which anything may look like a key.
@@ -120,7 +121,9 @@ def _job_line(record: str, listed: Cluster, names: _Names) -> str:
         for nodes, cpus, memory, devices in _scontrol.SHARE.findall(fields)
     )
     reason = _scontrol.JOB_REASON.search(fields)
-    facts = _pairs(_scontrol.SHARE.sub("", fields), names)
+    owner, _, fields = fields.partition(" GroupId=")
+    owner = f"UserId={names.of('user', user)}(0)" if names.renaming else owner
+    facts = f"{owner} GroupId= {_pairs(_scontrol.SHARE.sub('', fields), names)}"
     code = code_of(reason[1]).replace(" ", "_") if reason else ""
     return f"{_pairs(ids, names)} JobName={names.of('job', name)} {facts} Reason={code or None}{shares} WorkDir="
 
@@ -133,8 +136,6 @@ def _pairs(text: str, names: _Names) -> str:
 
 
 def _value(key: str, value: str, names: _Names) -> str:
-    if key in ("UserId", "GroupId") and names.renaming:
-        return names.of("user" if key == "UserId" else "group", value.rpartition("(")[0]) + "(0)"
     if key in ("NodeName", "NodeHostName", "NodeAddr", "BatchHost", "NodeList", "Nodes"):
         return names.hostlist(value)
     if key in ("Partition", "Partitions", "PartitionName", "QOS", "Reservation", "ReservationName", "Features"):

@@ -23,7 +23,11 @@ def from_steps(
     noted = [step.delay for step in now if step.delay is not None]
     wall = job.wall + (0 if job.state == "suspended" else max(noted) if noted else delay)
     cpu = total([step.cpu for step in steps.values()])
-    if cpu is None or _lacks_steps(steps, account, cluster.unread.get(job.id, ()), wall):
+    if (
+        cpu is None
+        or _is_elsewhere(live.get("batch"), job)
+        or _lacks_steps(steps, account, cluster.unread.get(job.id, ()), wall)
+    ):
         return UNKNOWN
     covered, by_node = _coverage(job, seats, steps, wall, cluster, find) if len(seats) > 1 else (None, None)
     if (ratio := efficiency(cpu, wall, cores_covered(job, seats, covered), seats)) is None:
@@ -38,11 +42,17 @@ def from_steps(
         resident,
         _peak(job, resident, [total([step.peak for step in now]), *[step.peak for step in finished.values()]]),
         total([step.virtual for step in now]),
+        total([step.virtual_peak for step in now]),
         None if percent is None else min(percent / 100 / job.gpus, 1),
         total([step.gpu_memory for step in now]) if job.gpus else None,
         covered,
         by_node,
     )
+
+
+def _is_elsewhere(batch: Step | None, job: JobRecord) -> bool:
+    """Whether sstat, just now, found a job of this id on another node: it was requeued, or is another cluster's."""
+    return bool(batch and batch.delay is not None and batch.nodes and job.batch_host not in ("", batch.nodes))
 
 
 def _all_steps(live: Mapping[str, Step], finished: Mapping[str, Step]) -> dict[str, Step]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from mosaic.collector import Document
 from mosaic.errors import SourceError
@@ -10,23 +9,18 @@ from mosaic.units import printable
 
 from ._kinds import NOTE
 from ._records import Account, Cluster, Listed, Step, job_state, keep
-from ._values import count, duration, size, tres
+from ._values import count, duration, size
 
 UNREAD = re.compile(r"sstat: error: .*?(?:StepId=|step_layout for )(\d+)(?:\+\d+)?\.(\w+)")
 REFUSED = re.compile(r"Invalid user id|Access/permission denied")
 _HEADER = re.compile(r"(?=.*\bJobID)\w+([|\t,;])[\w|\t,;]*", re.IGNORECASE)
 ASKED = re.compile(r"asked about ([\d,]+) after (\d{1,6}\.\d) s")
 _STEP_ID = re.compile(r"\d{1,10}(?:[_+]\d{1,10})?(?:\.[\w+]{1,20})?")
+_USAGE = re.compile(r"(?:^|,)(?:gres/)?(cpu|v?mem|gpuutil|gpumem)=([^,]*)")
+_LACKING = "(cut short)"
 _UNFINISHED = ("RUNNING", "SUSPENDED", "PENDING")
 _LONGEST = 1e13
 """CPU seconds beyond any job: an unset counter prints as 213503982334 days."""
-
-
-class Row(NamedTuple):
-    """A line of a table. Anything else in the document is a row without cells."""
-
-    line: str
-    cells: dict[str, str]
 
 
 def asked_note(ids: list[str], delay: float) -> str:
@@ -39,25 +33,24 @@ def notes(name: str, warnings: Iterable[str]) -> Document:
     return Document(name, "".join(f"{NOTE}{printable(line)}\n" for line in sorted(warnings)).encode())
 
 
-def rows(document: Document) -> Iterator[Row]:
-    """The lines of sstat's or sacct's output, with cells under lower-case column names."""
-    columns: list[str] = []
+def rows(document: Document) -> Iterator[tuple[str, dict[str, str]]]:
+    """The lines of sstat's or sacct's output, each with its cells under lower-case column names if it is a row."""
+    header: list[str] = []
     separator = "|"
     lines = document.data.decode().split("\n")
-    for number, line in enumerate(lines, 1):
-        line = line.strip(" ")
-        if not line[:1].isdigit() and (header := _HEADER.fullmatch(line)):
-            separator, columns = header[1], line.lower().rstrip(header[1]).split(header[1])
-        elif separator in line and not line.startswith(("#", "sstat:", "sacct:")):
-            names = columns or (["jobid", "tresusageintot"] if "cpu=" in line else ["jobid", "state", "totalcpu"])
-            cells = dict(zip(names, line.split(separator, len(names) - 1), strict=False))
-            if _STEP_ID.fullmatch(cells.get("jobidraw") or cells.get("jobid", "")):
-                if number == len(lines) and _is_cut_off(cells, names, document):
-                    raise SourceError(f"{document.name} is cut off in its last line; save it again")
-                cells[names[-1]] = cells[names[-1]].rstrip(separator) if len(cells) == len(names) else "?"
-                yield Row(line, cells)
-                continue
-        yield Row(line, {})
+    for line in lines:
+        text = line.strip(" ")
+        names = header or (["jobid", "tresusageintot"] if "cpu=" in text else ["jobid", "state", "totalcpu"])
+        cells = dict(zip(names, text.split(separator, len(names) - 1), strict=False))
+        if len(cells) > 1 and _STEP_ID.fullmatch(cells.get("jobidraw") or cells.get("jobid", "")):
+            if line is lines[-1] and _is_cut_off(cells, names, document):
+                raise SourceError(f"{document.name} is cut off in its last line; save it again")
+            cells[names[-1]] = cells[names[-1]].rstrip(separator) if len(cells) == len(names) else _LACKING
+            yield text, cells
+        else:
+            if found := _HEADER.fullmatch(text):
+                separator, header = found[1], text.lower().rstrip(found[1]).split(found[1])
+            yield text, {}
 
 
 def read_steps(document: Document, cluster: Cluster) -> None:
@@ -71,15 +64,14 @@ def read_steps(document: Document, cluster: Cluster) -> None:
         try:
             if "totalcpu" not in cells and "state" not in cells:
                 _keep_step(cluster.live.setdefault(job, {}), step, _step(cells, delay))
-            elif not step:
-                earlier_run = "" if cells.get("state", "RUNNING").upper() in _UNFINISHED else job
-                if not earlier_run:
-                    account = _account(job, cluster)
-                    account.wall = max(filter(None, (account.wall, _elapsed(cells))), default=None)
-            elif job != earlier_run:
-                _account_step(_account(job, cluster), step, cells)
+                continue
+            unfinished = cells.get("state", "").upper() in _UNFINISHED
+            if not step:
+                earlier_run = "" if unfinished or "state" not in cells else job
+            if job != earlier_run:
+                _account_for(cluster.accounts[job], step, unfinished, cells)
         except ValueError as error:
-            cluster.faults[f"step {job}.{step}"[:80]] = str(error)
+            cluster.faults[f"step {job}.{step}"] = str(error)
             cluster.unread.setdefault(job, {}).setdefault(step, False)
 
 
@@ -122,22 +114,32 @@ def _remark(line: str, delay: float | None, cluster: Cluster) -> float | None:
 
 
 def _step(cells: dict[str, str], delay: float | None) -> Step:
-    usage = tres(cells.get("tresusageintot", ""))
-    if "?" in usage:
+    text = cells.get("tresusageintot", "")
+    if text == _LACKING:
         raise ValueError("its line lacks columns")
+    usage = dict(_USAGE.findall(text.lower()))
+    cpu = _seconds(usage.get("cpu", ""))
     # Slurm 25.05 may leave TotalCPU at zero, while the TRES of a finished step are only its last poll.
-    times = [duration(text) for text in (usage.get("cpu"), cells.get("totalcpu")) if text]
-    largest_task = size(cells.get("maxrss"))
+    if (exact := _seconds(cells.get("totalcpu", ""))) is not None:
+        cpu = max(exact, cpu or 0)
+    tasks = count(cells.get("ntasks")) or 1
+    largest, largest_virtual = size(cells.get("maxrss")), size(cells.get("maxvmsize"))
     return Step(
-        max([time for time in times if time is not None and time < _LONGEST], default=None),
+        cpu,
         cells.get("nodelist", ""),
         size(usage.get("mem")),
-        largest_task and largest_task * (count(cells.get("ntasks")) or 1),
+        largest and largest * tasks,
         size(usage.get("vmem")),
-        count(usage.get("gres/gpuutil")),
-        size(usage.get("gres/gpumem")),
+        largest_virtual and largest_virtual * tasks,
+        count(usage.get("gpuutil")),
+        size(usage["gpumem"]) if "gpumem" in usage else None,
         delay,
     )
+
+
+def _seconds(text: str) -> float | None:
+    seconds = duration(text)
+    return seconds if seconds is not None and seconds < _LONGEST else None
 
 
 def _keep_step(steps: dict[str, Step], name: str, step: Step) -> None:
@@ -146,18 +148,12 @@ def _keep_step(steps: dict[str, Step], name: str, step: Step) -> None:
         steps[name] = max(other, step, key=lambda each: (each.cpu is not None, each.cpu, each.delay or 0, repr(each)))
 
 
-def _account(job: str, cluster: Cluster) -> Account:
-    cluster.kinds.add("sacct")
-    return cluster.accounts.get(job) or cluster.accounts.setdefault(job, Account())
-
-
-def _account_step(account: Account, step: str, cells: dict[str, str]) -> None:
-    if cells.get("state", "").upper() in _UNFINISHED:
-        age = _elapsed(cells)
-        account.running[step] = max(account.running.get(step, 0), _LONGEST if age is None else age)
-    else:
+def _account_for(account: Account, step: str, unfinished: bool, cells: dict[str, str]) -> None:
+    if step and not unfinished:
         _keep_step(account.finished, step, _step(cells, None))
-
-
-def _elapsed(cells: dict[str, str]) -> float | None:
-    return count(cells["elapsedraw"]) if "elapsedraw" in cells else duration(cells.get("elapsed", ""))
+        return
+    age = count(cells["elapsedraw"]) if "elapsedraw" in cells else _seconds(cells.get("elapsed", ""))
+    if step:
+        account.running[step] = max(account.running.get(step, 0), _LONGEST if age is None else age)
+    elif age and age > (account.wall or 0):
+        account.wall = age

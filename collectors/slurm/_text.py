@@ -7,19 +7,21 @@ records. Hence the care over where a job's name ends, and the check against the 
 import re
 from collections.abc import Mapping
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 from mosaic.collector import Document
 from mosaic.errors import SourceError
 
 from ._records import Listed, job_state
+from ._values import word
 
 NOTHING = re.compile(rb"^[ \t]*No (jobs|nodes|partitions|reservations) in the system", re.MULTILINE | re.IGNORECASE)
 _KINDS = "NodeName|JobId|PartitionName|ReservationName"
 _FIRST = re.compile(rf"^([ \t]*)({_KINDS})=", re.MULTILINE | re.IGNORECASE)
 _START = re.compile(rf"\n(?=(?:{_KINDS})=)")
 _JOB_ID = re.compile(r"JobId=(\d+)")
-_OWNER = re.compile(r"UserId=([^\s(]{0,256})\((\d+)\) GroupId=")
+_OWNER = re.compile(r"UserId=([^=\n]{0,256}?)\((\d+)\) GroupId=")
 _LAST_KEYS = {"JobId": "WorkDir=", "NodeName": "Watts=", "PartitionName": "State=", "ReservationName": "State="}
 _PAIR = re.compile(r"(?<!\S)([A-Za-z][\w/:]*)=(\S*)")
 _KEYS = (
@@ -40,6 +42,7 @@ class JobText(NamedTuple):
 
     ids: str
     name: str
+    user: str
     fields: str
 
 
@@ -55,16 +58,19 @@ def records(document: Document, listing: Mapping[str, Listed]) -> list[tuple[str
             if _has_fields(piece):
                 found.append(("JobId", "\n".join(unfinished)))
                 unfinished = []
+                # Or else what began it was in a comment. Only the listing can tell.
+                found += [("JobId", piece)] if listing else []
         else:
             found.append((piece[: piece.index("=")], piece))
-    if unfinished or (pieces and _is_cut_off(pieces, document)):
+    vouched = bool(listing and pieces and pieces[0].startswith("JobId"))
+    if not (vouched and document.data.endswith(b"\n")) and (unfinished or (pieces and _is_cut_off(pieces, document))):
         raise SourceError(f"{document.name} is cut off in its last record; save it again")
-    return _vouched_for(found, listing) if listing and found and found[0][0] == "JobId" else found
+    return _vouched_for(found, listing) if vouched else found
 
 
 def fields(text: str) -> dict[str, str]:
     """The first word of each key's value. A key's first use counts, as free text comes after the facts."""
-    return dict([token.partition("=")[::2] for token in reversed(text.split())])
+    return {key: value for key, _, value in map(str.partition, reversed(text.split()), repeat("="))}
 
 
 def job_text(record: str, listing: Mapping[str, Listed]) -> JobText:
@@ -84,7 +90,8 @@ def job_text(record: str, listing: Mapping[str, Listed]) -> JobText:
     name = rest[:start].rstrip()
     if "HetJobId=" in ids:
         name = name.rpartition(" HetJobIdSet=")[0].rstrip() or name
-    return JobText(ids, name, rest[start:end])
+    owner = next(owner for owner in owners if owner.start() == start)
+    return JobText(ids, name, word(owner[1]) or owner[2], rest[start:end])
 
 
 def _has_fields(piece: str) -> bool:
@@ -101,12 +108,13 @@ def _vouched_for(found: list[tuple[str, str]], listing: Mapping[str, Listed]) ->
     return [("JobId", record) for record in best.values()]
 
 
-def _agreement(listed: Listed, record: str) -> tuple[bool, bool, bool, int]:
+def _agreement(listed: Listed, record: str) -> tuple[bool, bool, bool, bool, int]:
     values = fields(record)
     return (
-        values.get("UserId", "").endswith(f"({listed.uid})"),
+        (owner := _OWNER.search(record)) is not None and owner[2] == listed.uid,
         job_state(values.get("JobState", ""), listed.priority) == listed.state,
         values.get("NodeList") == listed.nodes,
+        "\nJobId=" not in record,
         len(values),
     )
 

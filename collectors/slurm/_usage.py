@@ -83,6 +83,7 @@ def _carried(job: JobRecord, last: Job | None, covered: list[str] | None) -> Fig
         last.resident,
         last.resident_peak,
         last.virtual,
+        last.virtual_peak,
         last.gpu_use,
         last.gpu_memory,
         frozenset(covered) if covered else None,

@@ -60,6 +60,7 @@ def word(text: str | None) -> str:
     return "" if text is None or text in BLANKS else text
 
 
+@lru_cache(1 << 12)
 def count(text: str | None) -> int | None:
     """A whole number that may be missing."""
     if text is None or text in BLANKS or text.upper() in BLANKS:
@@ -92,24 +93,23 @@ def moment(text: str) -> float | None:
 
 def size(text: str | None, unit: int = 1) -> int | None:
     """Bytes from "62.50G", or from a bare number of `unit`s. An unset 64-bit counter is unknown."""
-    if text is None or text in BLANKS:
+    if not text or text in BLANKS:
         return None
     number = int(text) * unit if text.isdigit() else int(parse_size(text))
     return number if number < 1 << 60 else None
 
 
-def tres(text: str) -> dict[str, str]:
-    """The items of "cpu=4,mem=2G,gres/gpu=1"."""
-    return dict([item.partition("=")[::2] for item in text.lower().split(",")])
-
-
 @lru_cache(1 << 12)
-def memory_and_gpus(text: str) -> tuple[int | None, int, str]:
-    """A job's memory, its number of GPUs and their model, from its TRES."""
-    items = tres(text)
-    typed = {key[9:]: count(value) or 0 for key, value in items.items() if key.startswith("gres/gpu:")}
-    gpus = count(items.get("gres/gpu")) or sum(typed.values())
-    return size(items.get("mem"), MIB) or None, gpus, next(iter(typed)) if len(typed) == 1 else ""
+def memory_and_gpus(tres: str, per_node: str, per_job: str, nodes: int) -> tuple[int | None, int, str]:
+    """A job's memory, its number of GPUs and their model. TRES name GPUs only where accounting tracks them."""
+    items = dict(item.partition("=")[::2] for item in tres.lower().split(","))
+    tracked = {key[9:]: count(value) or 0 for key, value in items.items() if key.startswith("gres/gpu:")}
+    asked = {item.model: item.number * nodes for item in gres(per_node) if item.whole}
+    asked |= {item.model: item.number for item in gres(per_job) if item.whole}
+    gpus = count(items.get("gres/gpu")) or sum(tracked.values()) or sum(asked.values())
+    if gpus >= NO_VALUE:
+        raise ValueError("it asks for more GPUs than there can be")
+    return size(items.get("mem"), MIB) or None, gpus, ", ".join(sorted({*tracked, *asked} - {""}))
 
 
 @lru_cache(1 << 14)

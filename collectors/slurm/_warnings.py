@@ -68,5 +68,5 @@ def _of_figures(cluster: Cluster, jobs: Sequence[JobRecord], figures: Sequence[F
             yield f"There are no figures from sstat, {_ESTIMATED}"
         elif all(step.cpu is None for steps in cluster.live.values() for step in steps.values()):
             yield "sstat has no figures for any job; check that slurm.conf sets JobAcctGatherType"
-    if cluster.live and "sacct" not in cluster.kinds and not cluster.asked:
+    if cluster.live and not ("sacct" in cluster.kinds or cluster.accounts or cluster.asked):
         yield "There are no figures from sacct, so the steps that jobs have finished are not counted"

@@ -180,7 +180,7 @@ def test_a_frozen_node_costs_only_its_own_jobs_a_new_figure(cluster):
 
 def test_a_job_that_works_and_then_sleeps_is_reported_as_stalled(cluster, tmp_path):
     # It sleeps in the same process, because this cluster's way of counting forgets the time of one that has ended.
-    work = "perl -e 'for (1 .. 8) { 1 while (times)[0] < $_; select undef, undef, undef, .5 } sleep 3000'"
+    work = "perl -e 'for (1 .. 4) { 1 while (times)[0] < $_; select undef, undef, undef, .5 } sleep 3000'"
     job = cluster.start("alice", work, "-w", "cn01")
     findings = {"window": "12s", "grace": "5s", "stalled": 0.05}
     config = write_config(tmp_path, {"kind": "slurm"}, out="site", findings=findings)

@@ -70,6 +70,11 @@ def test_memory_adds_up_over_live_steps_and_peaks_in_any():
     assert (found.resident, found.virtual, found.resident_peak) == (90 * MIB, 1054 * MIB, 600 * MIB)
 
 
+def test_max_vm_size_is_for_each_task_too():
+    table = "JobID|NTasks|MaxVMSize|TRESUsageInTot\n1.0|4|2G|cpu=00:01:00\n"
+    assert parse(NODE, job(), table).jobs[0].virtual_peak == 8 << 30
+
+
 def test_an_unset_counter_drops_its_step_and_keeps_the_others():
     assert figure(NODE, job(), sstat(step("1.extern", ABSURD), step("1.batch", 900))) == ("measured", 900, 1000, 0.9)
 
@@ -130,6 +135,11 @@ def test_each_batch_is_set_against_the_age_at_which_it_was_read():
     snapshot = parse(NODE, job(1, wall=100) + job(2, wall=100), table)
     assert [(each.efficiency, each.cpu_wall, each.wall) for each in snapshot.jobs] == [(1, 100, 200), (1, 200, 200)]
     assert snapshot.time == NOW + 100
+
+
+def test_the_figure_of_a_namesake_on_another_cluster_is_not_taken():
+    table = asked(1, 0) + sstat(step("1.batch", 500, "other7"))
+    assert figure(NODE, job(BatchHost="cn1"), table) == ("unknown", None, None, None)
 
 
 def test_a_figure_is_carried_with_its_age():

@@ -69,7 +69,7 @@ def test_all_figures_come_from_a_real_prometheus(cluster, prometheus):
     def measured():
         snapshot = collect(prometheus=prometheus, prometheus_cluster="here")
         found = jobs(snapshot)[cluster.jobs["gpu"]]
-        return found.basis == "measured" and found.wall > 30 and snapshot
+        return found.basis == "measured" and found.wall > 60 and snapshot
 
     snapshot = wait_for(measured, "Prometheus to scrape", pause=1)
     wide, gpu, sleeper = (jobs(snapshot)[cluster.jobs[name]] for name in ("wide", "gpu", "sleeper"))

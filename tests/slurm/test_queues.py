@@ -130,6 +130,25 @@ def test_a_comment_that_poses_as_a_record_is_caught_by_the_listing(forged):
     assert [(each.id, each.user, each.cores) for each in snapshot.jobs] == [("1", "alice", 1), ("3", "bob", 1)]
 
 
+@pytest.mark.parametrize(
+    "comment", ["JobId=9 JobName=x", "JobId=1 JobName=x", "JobId=3 JobName=x", "JobId=9 x", "NodeName=x"]
+)
+def test_half_a_record_in_a_comment_neither_hides_the_next_job_nor_fails_the_source(comment):
+    rows = listing("1/1/RUNNING/1001/1/9:00/cn1/batch", "3/3/RUNNING/1002/1/9:00/cn1/batch")
+    tail = f"Comment=\n{comment}"
+    snapshot = parse(NODE, job(1, tail=tail) + job(3, on=[("cn1", "1")], UserId="bob(1002)", tail=tail), rows)
+    assert [(each.id, each.user, each.name) for each in snapshot.jobs] == [("1", "alice", "job"), ("3", "bob", "job")]
+
+
+def test_a_comment_cannot_make_its_job_an_array():
+    assert parse(NODE, waiting(tail="Comment= ArrayJobId=1 ArrayTaskId=1-999999")).pending == 1
+
+
+@pytest.mark.parametrize(("owner", "user"), [("jo smith(77)", "jo smith"), ("(null)(77)", "77")])
+def test_a_user_may_have_an_odd_name_or_none(owner, user):
+    assert parse(NODE, job(UserId=owner, GroupId="domain users(513)")).jobs[0].user == user
+
+
 def test_a_job_without_a_user_name_goes_by_its_uid():
     reply = json.loads(recorded("22.05", "squeue.json")[0].data)
     reply["jobs"] = [{**each, "user_name": ""} for each in reply["jobs"] if each["job_id"] == 1]
