@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.support.memcached"]
+pytest_plugins = ["tests.support.memcached", "tests.support.sites"]

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 from msgspec import structs
@@ -19,9 +20,9 @@ from mosaic.site.views import Wall
 from mosaic.timings import Timings
 from mosaic.tracking import track
 
-_STEP = 900
-_STEPS = 96
-_CORE_STEPS = 2_000_000
+_STEPS = (600,) * 6 + (1800,) * 46
+"""The seconds between collections, from now back through a day. The last hour's give the recent efficiencies."""
+_CORE_STEPS = 1_000_000
 """A larger pool gets a shorter past, so that it builds about as fast."""
 
 Progress = Callable[[Sequence[float]], Iterable[float]]
@@ -30,7 +31,7 @@ Progress = Callable[[Sequence[float]], Iterable[float]]
 def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress = iter) -> None:
     """The caller holds the site's lock."""
     simulation = Simulation(cores, seed, now)
-    steps = min(max(_CORE_STEPS // cores, 2), _STEPS)
+    moments = sorted(now - past for past in accumulate(_STEPS[: max(_CORE_STEPS // cores, 1)], initial=0))
     with tempfile.TemporaryDirectory(prefix="mosaic-demo-") as state:
         config = Config(
             title="Example cluster",
@@ -42,7 +43,7 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
             badges=(Badge(group="astro*", letter="A", label="astronomy"),),
         )
         readings: list[Reading] = []
-        for moment in progress([now - _STEP * step for step in range(steps, -1, -1)]):
+        for moment in progress(moments):
             readings = _collected(simulation, config, moment, readings)
             if moment == now:
                 render(config, readings, now, Timings())
@@ -54,12 +55,13 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
 
 def _collected(simulation: Simulation, config: Config, moment: float, before: Sequence[Reading]) -> list[Reading]:
     output, earlier = simulation.output(moment), {reading.name: reading.snapshot for reading in before}
+    interval = moment - (before[0].collected or 0) if before else _STEPS[-1]
     readings = []
     for source in config.sources:
         previous = earlier.get(source.name)
         snapshot = track(previous, collector_for(source).parse(output[source.name], previous), config.findings)
         snapshot = structs.replace(snapshot, simulated=True)
         readings.append(
-            Reading(name=source.name, kind=source.kind, interval=_STEP, snapshot=snapshot, collected=moment)
+            Reading(name=source.name, kind=source.kind, interval=interval, snapshot=snapshot, collected=moment)
         )
     return readings

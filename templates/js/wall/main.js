@@ -60,8 +60,8 @@ async function draw() {
   keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit)));
   showReplay(status.frames, frame);
   stage.show(scene, paint(scene, chosen("palette"), colour, lit), badges);
-  pointing.use(generation, scene);
-  if (named && !index) generation.index().then(draw, console.warn);
+  if (named && !index) generation.index().then(draw).catch(console.warn);
+  else pointing.use(generation, scene);
 }
 
 function readCamera() {

@@ -13,6 +13,12 @@ export class Pointing {
   /** @type {{cell: Point, pinned: boolean} | null} */
   #target = null;
 
+  #begin = () => {};
+  /** A click may come before the names have loaded. */
+  #usable = new Promise((resolve) => {
+    this.#begin = () => resolve(null);
+  });
+
   /** @param {Stage} stage */
   constructor(stage) {
     this.stage = stage;
@@ -26,6 +32,7 @@ export class Pointing {
   use(generation, scene) {
     const target = this.#target;
     this.#data = { generation, scene };
+    this.#begin();
     this.#target = null;
     if (target) this.point(target.cell, target.pinned);
   }
@@ -51,6 +58,7 @@ export class Pointing {
    * @param {boolean} apart
    */
   async open(cell, apart) {
+    await this.#usable;
     const spot = this.stage.layout?.at(cell.x, cell.y);
     const page = spot && this.#data && (await pageOf(this.#data.generation, this.#data.scene, spot));
     if (page) window.open(page, apart ? "_blank" : "_self");

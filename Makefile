@@ -1,0 +1,41 @@
+PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(shell \
+	$(name) -c 'import sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null)))
+BIN := .venv/bin
+
+.PHONY: demo test test-long lint bench clean
+
+demo: .venv/.product
+	@$(BIN)/mosaic demo --out demo
+
+test: .venv/.tools
+	$(BIN)/pytest
+
+test-long: .venv/.tools
+	$(BIN)/pytest -m long
+
+lint: .venv/.tools
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run --silent lint
+
+bench: .venv/.tools
+	$(BIN)/python -m benchmarks $(BENCH)
+
+clean:
+	rm -rf .venv node_modules demo build dist *.egg-info
+
+$(BIN)/pip:
+	$(if $(PYTHON),,$(error mosaic needs Python 3.11 or newer; name one with PYTHON=/path/to/python))
+	$(PYTHON) -m venv .venv
+
+.venv/.product: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+# Without npm, the accessibility tests skip and `make lint` cannot check the JavaScript.
+.venv/.tools: setup.cfg package-lock.json | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[test,lint]'
+	@if command -v npm >/dev/null; then npm ci --silent --no-audit --no-fund || echo "npm ci failed" >&2; fi
+	@touch $@ .venv/.product
