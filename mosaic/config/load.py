@@ -10,7 +10,6 @@ from typing import Any
 
 from msgspec import structs
 
-from mosaic import limits
 from mosaic.config.checks import problems_of
 from mosaic.config.schema import Config
 from mosaic.config.servers import parse_server
@@ -21,10 +20,12 @@ from mosaic.units import printable
 
 _USUAL_PLACES = ("mosaic.toml", "~/.config/mosaic/mosaic.toml", "/etc/mosaic/mosaic.toml")
 _MOST_PROBLEMS = 50
-# tomllib takes quadratic time and memory over the parts of a dotted key, and a second for each megabyte.
-_MOST_LINES = 20_000
+# tomllib takes a second for each megabyte, and quadratic time and memory over the parts of a dotted key.
+_LARGEST = 256 << 10
 _DEEP_KEY = re.compile(r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}""", re.M)
-_SETTING = re.compile(r"""\s*(?:\[+[\w\s."'-]*\]*\s*(?:#|$)|[\w."' -]*=)""")
+# What comes along from a web page: the fence of a code block, and no-break spaces around a key.
+_PASTED = re.compile(r"^```\w*$|^\xa0+|\xa0(?==)|(?<==)\xa0", re.M)
+_SETTING = re.compile(r"""\s*+(?:\[++[\w\s."'-]*\]*\s*(?:#|$)|[\w."' -]*=)""")
 
 
 def find_config() -> Path | None:
@@ -35,7 +36,7 @@ def find_config() -> Path | None:
 def load_config(path: Path) -> Config:
     """Read a config file, or raise a ConfigError that lists all that is wrong with it."""
     try:
-        table = _parse(read_utf8(path, limits.SETTINGS_BYTES).decode())
+        table = _parse(read_utf8(path, _LARGEST).decode())
     except ValueError as error:
         raise ConfigError(printable(f"{path} {error}")) from None
     return config_from(table, path.absolute().parent, f"{path}: ")
@@ -65,9 +66,7 @@ def _anchored(server: str, folder: Path) -> str:
 
 
 def _parse(text: str) -> dict[str, Any]:
-    lines = text.split("\n", _MOST_LINES)
-    if len(lines) > _MOST_LINES:
-        raise ValueError(f"has over {_MOST_LINES:,} lines; is it the config?")
+    lines = _PASTED.sub(lambda found: " " * len(found[0]), text).split("\n")
     try:
         if _DEEP_KEY.search(text):
             raise RecursionError
@@ -87,7 +86,7 @@ def _without_banner(lines: list[str]) -> list[str]:
     """Blank a prompt or banner that was pasted above the settings, but not a setting that lacks its `=`."""
     for number, line in enumerate(lines[:100]):
         word = re.match(r"\s*(\w{0,40})", line.lower())
-        if _SETTING.match(line) or (
+        if _SETTING.match(line[:200]) or (
             word and difflib.get_close_matches(word[1], Config.__struct_encode_fields__, 1, 0.8)
         ):
             return [""] * number + lines[number:]

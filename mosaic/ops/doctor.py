@@ -19,7 +19,7 @@ from mosaic.ops.health import why_unwritable
 from mosaic.ops.nodelist import read_node_list
 from mosaic.ops.notes import read_notes
 from mosaic.pipeline.collect import fetch, guarded, shortcomings
-from mosaic.site.publish import group_id as group_id
+from mosaic.site.publish import group_id
 from mosaic.store import Picture, Store
 from mosaic.store.connection import Connection
 from mosaic.store.packing import pack
@@ -101,7 +101,7 @@ def _state(config: Config) -> Iterator[Result]:
         return
     yield from _folder("state", config.state)
     if status and status.st_mode & 0o077:
-        yield Result("warning", "state", f"{config.state} is open to other users; the next run closes it")
+        yield Result("warning", "state", f"{config.state} is open to other users; `chmod 700` it")
     try:
         read_notes(config.state)
     except MosaicError as error:

@@ -1,6 +1,8 @@
 """`nodes.list`: the machines that should be there, as lines of hosts and their cores."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from mosaic import limits
@@ -10,11 +12,14 @@ from mosaic.hosts import HostIndex, expand
 from mosaic.textfiles import read_utf8
 from mosaic.units import format_number
 
-_SEPARATORS = " \t,;|"
-_CORES = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9})?")
+_BLANK = " \t,;|\ufeff\x1a"
+_BANNER_LINES = 100
+_MOST_BAD_LINES = 50
+_ENTRY = re.compile(r"([^\s,;|]++(?:, ?+(?![0-9.]++$)[^\s,;|]++)*+)[ \t,;|]++([0-9]{1,9}(?:\.[0-9]{1,9})?)")
 _HOST = re.compile(r"(?![0-9]+$)\w[\w.-]{0,252}", re.ASCII)
-_HEADING = re.compile(r"\W*(?:host|node|machine|name)\w*\W+(?:\w+\W+)?\w*(?:core|cpu|slot|proc|thread)\w*\W*", re.I)
-_PROMPT = re.compile(r"\[?[\w.-]+@[\w.-]+(?::\S*| \S*\])[$%>]?|[$%>]")
+_HEADING = re.compile(r"(?:host|node|machine|name)[a-z_ ]*[\t ,;|][a-z_ ]*(?:core|cpu|slot|proc|thread)[a-z]*", re.I)
+# A prompt, the fence of a code block, or a spreadsheet's sum.
+_FURNITURE = re.compile(r"\[?[\w.-]++@[\w.-]+(?::\S*| \S*\])[$%>]?|[$%>]|```\w*|(?:total|sum)\W+[0-9]+", re.I)
 # A machine's line, however badly it ends: a word with a digit, a word and a number, or a lone word.
 _MEANT_AS_ENTRY = re.compile(r"[\w.-]*[0-9][\w.\[\],-]*(?:[\s;|]|$)|[\w.-]+(?:\[[0-9]|[\s,;|]+-?[0-9]|(?:\s+\w+)?$)")
 
@@ -31,27 +36,24 @@ def read_node_list(path: Path) -> dict[str, float]:
 def parse_node_list(text: str, origin: str) -> dict[str, float]:
     machines = _Machines()
     problems: list[str] = []
-    passed_over: list[str] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.partition("#")[0].replace('"', "").replace("\xa0", " ").strip(_SEPARATORS + "\ufeff\x1a")
-        if not line or (len(line) < 200 and (_HEADING.fullmatch(line) or _PROMPT.fullmatch(line))):
-            continue
+    for number, line in _entries(text):
         try:
             machines.add(*_entry(line))
         except ValueError as error:
-            banner = not machines.cores and not _MEANT_AS_ENTRY.match(line[:300])
-            (passed_over if banner else problems).append(f"line {number}: {error}")
-        if machines.names_read > limits.HOSTLIST_NAMES or len(problems) + len(passed_over) > 1000:
-            refuse(problems or passed_over or [f"lists over {limits.HOSTLIST_NAMES:,} machines"], f"{origin}: ")
+            problems.append(f"line {number}: {error}")
+        if machines.names_read > limits.HOSTLIST_NAMES or len(problems) >= _MOST_BAD_LINES:
+            refuse(problems or [f"lists over {limits.HOSTLIST_NAMES:,} machines"], f"{origin}: ")
     if sum(machines.cores.values()) > limits.TOTAL_CORES:
         problems.append(f"lists over {limits.TOTAL_CORES:,} cores")
-    refuse(problems if machines.cores else problems or passed_over[:1], f"{origin}: ")
+    refuse(problems, f"{origin}: ")
     return machines.cores
 
 
 def host_names(hostlist: str) -> list[str]:
     """The names in a host list that a person wrote. Raises ValueError."""
-    names = [hostlist] if _HOST.fullmatch(hostlist) else expand(hostlist)
+    if _HOST.fullmatch(hostlist):
+        return [hostlist.rstrip(".")]
+    names = expand(hostlist)
     if bad := next((name for name in names if not _HOST.fullmatch(name)), None if names else hostlist or " "):
         raise ValueError(f"{bad[:80]!r} is not a host name")
     return [name.rstrip(".") for name in names]
@@ -75,11 +77,21 @@ class _Machines:
                 self._index.add(name, name)
 
 
+def _entries(text: str) -> Iterator[tuple[int, str]]:
+    """The numbered lines, without what a terminal or a spreadsheet adds around them."""
+    bare = (line.partition("#")[0].replace('"', "").replace("\xa0", " ").strip(_BLANK) for line in text.split("\n"))
+    lines = ((number, line) for number, line in enumerate(bare, 1) if line and not _FURNITURE.fullmatch(line[:300]))
+    top = list(islice(lines, _BANNER_LINES))
+    start = next((at for at, (_, line) in enumerate(top) if _HEADING.fullmatch(line[:100])), None)
+    if start is None or any(_ENTRY.fullmatch(line) for _, line in top[:start]):
+        start = next((at for at, (_, line) in enumerate(top) if _MEANT_AS_ENTRY.match(line[:300])), 0)
+    return (each for each in chain(top[start:], lines) if not _HEADING.fullmatch(each[1][:100]))
+
+
 def _entry(line: str) -> tuple[list[str], float]:
-    cut = max(map(line.rfind, _SEPARATORS))
-    hosts, cores = line[: max(cut, 0)].rstrip(_SEPARATORS), line[cut + 1 :]
-    if not hosts or not _CORES.fullmatch(cores):
+    if not (entry := _ENTRY.fullmatch(line)):
         raise ValueError(f"{line[:80]!r} is not a host and its cores, such as `cn[01-16] 64`")
+    hosts, cores = entry.groups()
     if not 0 < float(cores) <= limits.NODE_CORES:
         raise ValueError(f"a machine has more than 0 and at most {limits.NODE_CORES:,} cores, not {cores}")
     return host_names(hosts), float(cores)

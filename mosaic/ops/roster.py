@@ -8,7 +8,7 @@ from msgspec import structs
 
 from mosaic import limits
 from mosaic.config import Config
-from mosaic.hosts import HostIndex, natural_key
+from mosaic.hosts import HostIndex, short_name
 from mosaic.model import STATES, Gpu, Node, Reading, Run, Snapshot, State
 from mosaic.ops.notes import Note, Notes
 from mosaic.store import Entry, Picture, Vanished
@@ -72,7 +72,8 @@ def _missing(
     unmatched = [name for name in expected if name not in names]
     if not (unmatched or missed):
         return
-    index = HostIndex((node.name, True) for _, node in reported)
+    sought = {*map(short_name, unmatched), *(short_name(each.name) for _, each in missed)}
+    index = HostIndex((name, True) for name in names if short_name(name) in sought)
     for number, each in missed:
         if not index.find(each.name):
             index.add(each.name, True)
@@ -91,18 +92,25 @@ def _missing(
 
 class _Neighbours:
     def __init__(self, placed: Sequence[_Placed], fallback: int) -> None:
-        self._places = {natural_key(node.name): (number, node.partitions[:1]) for number, node in placed}
+        self._places = {_stem_and_number(node.name): (number, node.partitions[:1]) for number, node in placed}
         self._keys = sorted(self._places)
         self._fallback = fallback
 
     def place_of(self, name: str) -> tuple[int, tuple[str, ...]]:
         """The reading and the partition of the node whose name is most like this one."""
-        key = natural_key(name)
+        stem, number = key = _stem_and_number(name)
         at = bisect(self._keys, key)
         near = self._keys[max(at - 1, 0) : at + 1]
         if not near:
             return self._fallback, ()
-        return self._places[max(near, key=lambda other: len(commonprefix([key, other])))]  # noqa: RUF071
+        nearest = max(near, key=lambda other: (len(commonprefix([stem, other[0]])), -abs(number - other[1])))  # noqa: RUF071
+        return self._places[nearest]
+
+
+def _stem_and_number(name: str) -> tuple[str, int]:
+    short = short_name(name)
+    stem = short.rstrip("0123456789")
+    return stem, int(short[len(stem) :][-18:] or 0)
 
 
 def _noted(node: Node, notes: Sequence[Note]) -> Node:
@@ -112,7 +120,7 @@ def _noted(node: Node, notes: Sequence[Note]) -> Node:
     withheld: State = "maintenance" if "maintenance" in reason.lower() else "offline"
 
     def changed(state: State) -> State:
-        return withheld if state in ("down", "unknown") else min(state, withheld, key=STATES.index)
+        return withheld if state == "down" else min(state, withheld, key=STATES.index)
 
     return structs.replace(
         node,

@@ -1,5 +1,6 @@
 """The shelf that lasts: a file for each source, with the outcome on its first line and the picture after it."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,12 +12,23 @@ from mosaic.errors import StoreError
 from mosaic.files import private_folder, write_atomic
 from mosaic.store.entry import Outcome, digest, parse_outcome, slug
 
+_OURS = {"locks", "sources", "notes", "history"}
+
 
 def state_error(action: str, path: Path, error: OSError) -> StoreError:
     """Why something under `state` cannot be read or written, and what to do."""
     denied = isinstance(error, PermissionError)
     remedy = "run mosaic as the folder's owner, or change `state`" if denied else "check the disk, or change `state`"
     return StoreError(f"cannot {action} {path}: {error.strerror}; {remedy}")
+
+
+def own_state(state: Path) -> Path:
+    """Make the state folder private, unless a slip such as state = "/var/tmp" would shut others out of theirs."""
+    if state.is_dir() and state.stat().st_mode & 0o077:
+        names = {path.name.partition(".")[0] for path in state.iterdir()} - {"", "lost+found"}
+        if state.stat().st_mode & stat.S_ISVTX or (names and not names & _OURS):
+            raise StoreError(f"{state} holds other things, and is open to others; change `state`, or `chmod 700` it")
+    return private_folder(state)
 
 
 class FolderShelf:
@@ -39,7 +51,7 @@ class FolderShelf:
     def write(self, outcome: Outcome, packed: bytes) -> None:
         path = self._path(outcome.name)
         try:
-            private_folder(self._state)
+            own_state(self._state)
             private_folder(path.parent)
             write_atomic(path, b"\n".join((msgspec.json.encode(outcome), packed)))
         except OSError as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from mosaic.errors import StoreError
 from mosaic.files import locked, private_folder
 from mosaic.store.entry import slug
-from mosaic.store.folder import state_error
+from mosaic.store.folder import own_state, state_error
 
 
 class BusyError(StoreError):
@@ -19,7 +19,7 @@ def state_lock(state: Path, work: str, wait: float) -> Iterator[None]:
     """Be the only run with this state folder that does this work, such as "rendering"."""
     with ExitStack() as stack:
         try:
-            private_folder(state)
+            own_state(state)
             stack.enter_context(locked(private_folder(state / "locks") / slug(work.replace(" ", "-")), wait))
         except TimeoutError:
             raise BusyError(f"another run is still {work}; if this is frequent, run mosaic less often") from None

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, structs
 
+from mosaic import limits
 from mosaic.errors import SourceError
 from mosaic.model import Job, Snapshot
 from mosaic.store.entry import Picture, compress, decode, encode
@@ -12,23 +13,34 @@ from mosaic.store.validation import validate
 
 S = TypeVar("S", bound=Struct)
 
+_BATCH = 200
 _TEXT_KEPT = 1000
 _UNFIT = (ValueError, TypeError, OverflowError)
 
 
 def pack(picture: Picture) -> tuple[Picture, bytes]:
-    """The picture as any reader will find it, and its stored form. It passes the checks that a reader makes."""
+    """The picture, mended if need be so that it passes the checks that a reader makes, and its stored form."""
     try:
-        try:
-            data = encode(picture)
-            checked = decode(data)
-        except ValueError:
-            data = encode(Picture(_mended(picture.snapshot), picture.vanished))
-            checked = decode(data)
-        validate(checked)
+        if not _decodes(picture):
+            picture = decode(encode(Picture(_mended(picture.snapshot), picture.vanished)))
+        validate(picture)
+        return picture, compress(encode(picture))
     except ValueError as error:
         raise SourceError(f"its snapshot cannot be used: {error}; report this with `mosaic record`") from None
-    return checked, compress(data)
+
+
+def _decodes(picture: Picture) -> bool:
+    """Tried on a few records at a time, which is far quicker than to build a second copy of them all."""
+    snapshot = picture.snapshot
+    nodes, jobs = snapshot.nodes, snapshot.jobs
+    try:
+        decode(encode(Picture(structs.replace(snapshot, nodes=(), jobs=()), picture.vanished)))
+        for start in range(0, max(len(nodes), len(jobs)), _BATCH):
+            some = slice(start, start + _BATCH)
+            decode(encode(Picture(Snapshot(time=None, nodes=nodes[some], jobs=jobs[some]))))
+    except ValueError:
+        return False
+    return len(nodes) <= limits.NODES and len(jobs) <= limits.JOBS
 
 
 def _mended(snapshot: Snapshot) -> Snapshot:

@@ -80,8 +80,9 @@ def test_a_lone_value_or_table_stands_for_a_list(load):
         EXAMPLE.replace(" = ", "\t=\t").replace("\n", "  # why\n\n"),
         EXAMPLE.replace("title", "Title").replace("contrast", "CONTRAST").replace("htcondor", "HTCondor"),
         EXAMPLE.replace("frame_space", "frame-space").replace('"1h 30min"', "01:30:00"),
+        "```toml\n" + EXAMPLE.replace(" = ", "\xa0=\xa0") + "```\n",
     ],
-    ids=["windows", "utf-16", "gzip", "banner", "prompt", "tabs", "case", "spelling"],
+    ids=["windows", "utf-16", "gzip", "banner", "prompt", "tabs", "case", "spelling", "pasted"],
 )
 def test_the_file_may_be_saved_as_people_do(load, saved):
     assert load(saved) == load(EXAMPLE)
@@ -168,7 +169,6 @@ def test_a_mistake_is_one_line(problems, text, start):
         (lambda: "a." * 100_000 + "a = 1", "nested too deeply"),
         (lambda: "x = {" + "a." * 100_000 + "a = 1}", "nested too deeply"),
         (lambda: "a = " + "9" * 100_000, "not valid TOML"),
-        (lambda: "#\n" * 100_000, "over 20,000 lines"),
         (lambda: gzip.compress(bytes(20 << 20), 1), "larger than the limit"),
     ],
 )

@@ -26,6 +26,13 @@ def test_a_run_is_silent_and_right_under_crons_bare_environment(site):
     assert [node["name"] for node in api(site.out, "nodes")] == ["nöde1"]
 
 
+def test_every_duration_can_be_set(site):
+    ages = {"interval": "1m", "stale_after": "2m", "unknown_after": "3m", "forget_after": "4m"}
+    site.configure(site.toy("a", "n1 4 busy", interval="30s"), **ages, history={"frame_interval": "1m"}).run("build")
+    site.run("render", env=site.clock(200))
+    assert site.cores() == {"total": 4, "unknown": 4}
+
+
 def test_a_failed_source_keeps_its_last_picture_marked_stale(site):
     site.configure(site.toy("a", "n1 4 busy")).run("build")
     collected = site.source("a")["time"]
@@ -220,6 +227,14 @@ def test_root_does_not_leave_its_files_in_another_users_state(site):
         (line,) = site.run(*verb, status=1).stderr.splitlines()
         assert "belongs to the user nobody; run mosaic as the folder's owner" in line
     assert not list(site.state.iterdir())
+
+
+def test_a_folder_of_other_things_is_not_closed_for_being_named_as_state(site):
+    site.configure(site.toy("a", "n1 4"), state="shared").state.mkdir()
+    site.state.chmod(0o755)
+    (site.state / "thesis.tex").touch()
+    assert "holds other things" in site.run("build", status=1).stderr
+    assert stat.S_IMODE(site.state.stat().st_mode) == 0o755
 
 
 @pytest.mark.parametrize("key", ["out", "state"])

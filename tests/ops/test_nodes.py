@@ -77,7 +77,10 @@ def test_damaged_notes_are_reported_and_left_alone_and_do_not_stop_the_wall(site
 
 
 def test_an_expected_machine_that_nobody_reports_is_down_beside_its_neighbours(site):
-    sources = site.toy("a", "cn1.example.org 4 @cpu", "cn9.example.org 4 @cpu"), site.toy("b", "gpu2 4 @gpu")
+    sources = (
+        site.toy("a", "cn1.example.org 4", "cn9.example.org 4 @cpu", "cn19 4 @other"),
+        site.toy("b", "gpu2 4 @gpu"),
+    )
     expect(site, "CN[1,10] 8\ngpu[1-2] 16", *sources).collect()
     found = {name: (source, node.partitions, node.cores) for name, (source, node) in machines(site).items()}
     assert [name for name, state in states(site).items() if state == "down"] == ["CN10", "gpu1"]
