@@ -16,7 +16,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "FAILED": "red"}
 @_shared.render_only_option
 @_shared.verbose_option
 def command(config_file: Path | None, names: tuple[str, ...], render_only: bool) -> None:
-    """Try the sources, the store and the folders, and say what to fix."""
+    """Try sources, store and folders, and say what to fix."""
     from mosaic.ops.doctor import examine
 
     config = _shared.load(config_file)

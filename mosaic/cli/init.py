@@ -10,7 +10,7 @@ import click
 @click.option("--from-sysview", "sysview", type=Path, metavar="DIR", help="Take over htcondor-sysview's settings.")
 @click.option("--force", is_flag=True, help="Replace a config that is there.")
 def command(path: Path, sysview: Path | None, force: bool) -> None:
-    """Write a config for this host's schedulers, and its crontab line."""
+    """Write a config and a crontab line for this host."""
     from mosaic.ops.setup import initialise
 
     click.echo("\n".join(initialise(path, sysview, force)))

@@ -1,7 +1,7 @@
 """The machines that should be there, and what operators say of them, laid over what the schedulers report."""
 
 from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os.path import commonprefix
 
 from msgspec import structs
@@ -39,20 +39,30 @@ def still_missed(picture: Picture, notes: Notes, config: Config, now: float) -> 
 
 
 def with_roster(
-    readings: Sequence[Reading], expected: Mapping[str, float], vanished: Mapping[str, Sequence[Vanished]], notes: Notes
+    config: Config,
+    readings: Sequence[Reading],
+    expected: Mapping[str, float],
+    vanished: Mapping[str, Sequence[Vanished]],
+    notes: Notes,
 ) -> list[Reading]:
     """The readings with a node for each missing machine, and with the notes on their nodes."""
     nodes = {number: list(each.snapshot.nodes) for number, each in enumerate(readings) if each.snapshot}
     missed = [(number, each) for number in nodes for each in vanished.get(readings[number].name, ())]
     if not nodes or not (expected or missed or notes.offline):
         return list(readings)
+    domains = {source.name: source.domain for source in config.sources}
+
+    def host(number: int, name: str) -> str:
+        domain = domains.get(readings[number].name)
+        return f"{name}.{domain}" if domain and "." not in name else name
+
     if expected or missed:
         unheard = [reading.name for reading in readings if not reading.snapshot]
-        for number, node in list(_missing(nodes, expected, missed, unheard)):
+        for number, node in list(_missing(nodes, expected, missed, unheard, host)):
             nodes[number].append(node)
     if notes.offline:
         index = HostIndex(notes.offline.items())
-        nodes = {number: [_noted(node, index.find(node.name)) for node in some] for number, some in nodes.items()}
+        nodes = {n: [_noted(node, index.find(host(n, node.name))) for node in some] for n, some in nodes.items()}
     return [
         structs.replace(each, snapshot=structs.replace(each.snapshot, nodes=tuple(nodes[number])))
         if each.snapshot
@@ -66,17 +76,18 @@ def _missing(
     expected: Mapping[str, float],
     missed: Sequence[tuple[int, Vanished]],
     unheard: Sequence[str],
+    host: Callable[[int, str], str],
 ) -> Iterator[_Placed]:
     reported = [(number, node) for number, some in nodes.items() for node in some]
-    names = {node.name for _, node in reported}
+    names = {host(number, node.name) for number, node in reported}
     unmatched = [name for name in expected if name not in names]
     if not (unmatched or missed):
         return
     sought = {*map(short_name, unmatched), *(short_name(each.name) for _, each in missed)}
     index = HostIndex((name, True) for name in names if short_name(name) in sought)
     for number, each in missed:
-        if not index.find(each.name):
-            index.add(each.name, True)
+        if not index.find(name := host(number, each.name)):
+            index.add(name, True)
             note = f"vanished; last seen {format_local_time(each.seen)}"
             gpus = tuple(Gpu("down", model) for model in each.gpu_models)
             yield number, Node(each.name, (Run("down", each.cores),), each.partitions, note=note, gpus=gpus)

@@ -27,7 +27,7 @@ def current_readings(config: Config, now: float, store: Store | None = None) -> 
         readings.append(_reading(config, source, entry, store, now))
         if entry and entry.picture:
             vanished[source.name] = still_missed(entry.picture, notes, config, now)
-    return with_roster(readings, expected, vanished, notes)
+    return with_roster(config, readings, expected, vanished, notes)
 
 
 def _reading(config: Config, source: Source, entry: Entry | None, store: Store, now: float) -> Reading:

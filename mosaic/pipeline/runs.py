@@ -68,7 +68,7 @@ def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None
     from mosaic.pipeline.render import render
 
     with site_lock(config.out):
-        render(config, with_roster(readings, expected, {}, Notes()), time.time(), timings, remember=False)
+        render(config, with_roster(config, readings, expected, {}, Notes()), time.time(), timings, remember=False)
 
 
 @contextmanager

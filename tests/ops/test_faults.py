@@ -1,9 +1,9 @@
 """Failing sources, kills, a full disk, overlapping runs, the clock and the umask, against real processes."""
 
 import grp
+import itertools
 import os
 import pwd
-import random
 import signal
 import stat
 import subprocess
@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from mosaic.files import locked
+from mosaic.pipeline.readings import current_readings
 from tests.ops.site import RECORDED, Site
 from tests.support.cli import COMMAND, api, finish, mosaic
 from tests.support.needs import lacking, need_root, wait_for
@@ -94,21 +95,20 @@ def test_the_wall_follows_the_newest_run_when_the_clock_jumps(site, memcached, d
         site.assert_whole()
 
 
-def test_a_kill_at_any_moment_loses_nothing(site):
-    site.configure(site.toy("a", "n1 4 busy", "!ballast 3000000"), RECORDED)
-    site.run("node", "offline", "n1", "--reason", "fan")
-    began = time.monotonic()
+@pytest.mark.parametrize("stride", [19, pytest.param(1, marks=pytest.mark.long)])
+def test_a_kill_at_any_step_loses_nothing(site, stride):
+    site.configure(site.toy("a", "n1 4 busy")).run("node", "offline", "n1", "--reason", "fan")
     site.run("build")
-    seconds, before = time.monotonic() - began, site.cores()
-    for moment in random.Random(1).sample(range(50, 100), 10):
-        process = site.start("build")
-        time.sleep(seconds * moment / 100)
-        process.kill()
-        finish(process, None)
+    for step in itertools.count(2, stride):
+        site.toy("a", "n1 4 busy", f"!crash-at {step}")
+        status = site.run("build", status=None).returncode
         site.assert_whole()
-    site.run("render")
-    assert site.cores() == before
-    assert len(list((site.state / "sources").iterdir())) <= 4
+        assert current_readings(site.load(), time.time())[0].snapshot.nodes[0].note == "fan"
+        if status != -signal.SIGKILL:
+            break
+    assert (status, step > 50) == (0, True)
+    assert site.cores() == {"total": 4, "busy": 1, "offline": 3}
+    assert [path.name for path in (site.state / "sources").iterdir()] == ["a.snapshot"]
 
 
 def test_sigterm_ends_the_schedulers_tools_too(site):

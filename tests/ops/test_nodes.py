@@ -149,6 +149,20 @@ def test_a_machine_that_moves_to_another_source_or_name_is_not_missed(shrunk):
     assert set(states(shrunk).values()) == {"idle"}
 
 
+def test_namesakes_in_two_domains_are_missed_and_noted_apart(site):
+    site.configure(
+        site.toy("a", "n1 4", "n2 4", domain="a.org"), site.toy("b", "n1 4", "n2 4", domain="b.org")
+    ).collect()
+    site.toy("b", "n2 4")
+    site.collect()
+    notes.take_offline(site.load(), ["n2.a.org"], "fan", 0)
+    readings = current_readings(site.load(), time.time())
+    assert [{node.name: node.runs[0].state for node in each.snapshot.nodes} for each in readings] == [
+        {"n1": "idle", "n2": "offline"},
+        {"n1": "down", "n2": "idle"},
+    ]
+
+
 def test_a_machine_that_is_both_expected_and_vanished_counts_once(shrunk):
     expect(shrunk, "n2.example.org 8", shrunk.toy("a", "n1 4"))
     assert sorted(states(shrunk)) == ["n1", "n2", "n3"]

@@ -15,7 +15,7 @@ from mosaic.ops.record import Aliases
 from mosaic.ops.setup import initialise
 from tests.ops.site import RECORDED
 from tests.support.cli import api, mosaic
-from tests.support.needs import need_program
+from tests.support.needs import SAMPLES, need_program
 
 VARS = '''\
 #!/usr/bin/python
@@ -140,6 +140,15 @@ def test_a_recording_replays_to_the_same_wall(site, options):
     names = {job["user"].partition("@")[0] for job in api(site.out, "jobs")} - {"boinc", ""}
     names |= {node["name"].partition(".")[0] for node in api(site.out, "nodes")}
     assert {name for name in names if name in saved} == (set() if options else names)
+
+
+def test_sources_of_one_kind_are_recorded_apart_and_others_together(site):
+    others = {"kind": "slurm", "files": SAMPLES / "slurm-22.05/sinfo.json"}, RECORDED
+    site.configure(*others).run("record", "--out", site.folder / "together")
+    mosaic("build", site.folder / "together", "--out", site.out)
+    assert [source["kind"] for source in api(site.out)["sources"]] == ["htcondor", "slurm"]
+    said = site.configure(RECORDED, {**RECORDED, "name": "twin"}).run("record", cwd=site.folder).stdout
+    assert [line.split()[-1] for line in said.splitlines()] == ["recording/1-htcondor", "recording/2-htcondor"]
 
 
 def test_nothing_is_recorded_of_a_collector_that_cannot_take_out_secrets(site):

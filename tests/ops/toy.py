@@ -3,11 +3,13 @@
 Each line is a machine, "NAME CORES [WORD...]", or an order, "!WORD [ARGUMENT]".
 """
 
+import itertools
 import os
 import random
 import signal
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from mosaic.collector import Collector, Document, Source, run
@@ -49,11 +51,19 @@ def _obey(order, argument, deadline):
         raise KeyError("oops")
     if order == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
+    if order == "crash-at":
+        sys.addaudithook(partial(_crash_at, int(argument), itertools.count(1)))
     if order == "tool":
         script = f"import os, time; open({argument!r}, 'w').write(str(os.getpid())); time.sleep(600)"
         run([sys.executable, "-c", script], deadline.left())
     while order == "await" and not Path(argument).exists():
         time.sleep(0.01)
+
+
+def _crash_at(last, steps, event, _arguments):
+    """Die just before the process's so-manyth change to a folder or a mode."""
+    if event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod") and next(steps) == last:
+        os.kill(os.getpid(), signal.SIGKILL)
 
 
 def _node(name, cores, words, jobs):
