@@ -24,8 +24,7 @@ def build_job(
     waits = job.state in ("pending", "held")
     nodes = tuple([node.name if (node := find(name)) else name for share in job.shares for name in share.nodes])
     wall = None if waits or job.wall is None else job.wall + (since if job.state == "running" else 0)
-    gpus = sum([_gpus(seat) for seat in seats if seat.share.gres])
-    models = {item.model for share in job.shares for item in share.gres if item.whole}
+    gpus = [item for seat in seats for item in seat.share.gres if item.whole]
     return Job(
         job.id,
         job.user,
@@ -52,10 +51,10 @@ def build_job(
         limit=job.limit,
         restarts=job.restarts,
         attributes=job.attributes,
-        gpus=gpus or job.gpus,
+        gpus=sum(item.number for item in gpus) if gpus else job.gpus,
         gpu_use=figure.gpu_use,
         gpu_memory=figure.gpu_memory,
-        gpu_model=", ".join(sorted(models - {""})) or job.gpu_model,
+        gpu_model=", ".join(sorted({item.model for item in gpus} - {""})) if gpus else job.gpu_model,
         backfill=_is_named(job.partition, settings.backfill_partitions) or _is_named(job.qos, settings.backfill_qos),
         reason=explain(job.reason) if waits else "",
         count=tasks_of(job) if waits else 1,

@@ -1,6 +1,7 @@
 """A job's use from its steps: the live ones of sstat plus the finished ones of sacct."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
 
 from ._figures import UNKNOWN, Figure, NodeUse, cores_covered, efficiency, of_job, total
 from ._records import Account, Cluster, JobRecord, Step
@@ -19,34 +20,47 @@ def from_steps(
     account = of_job(cluster.accounts, job)
     finished = account.finished if account else {}
     steps = _all_steps(live, finished) if finished else live
-    now = [step for step in live.values() if step.cpu is not None]
-    noted = [step.delay for step in now if step.delay is not None]
-    wall = job.wall + (0 if job.state == "suspended" else max(noted) if noted else delay)
-    cpu = total([step.cpu for step in steps.values()])
-    if (
-        cpu is None
-        or _is_elsewhere(live.get("batch"), job)
-        or _lacks_steps(steps, account, cluster.unread.get(job.id, ()), wall)
-    ):
+    now = _together(live.values())
+    wall = job.wall + (0 if job.state == "suspended" else delay if now.delay is None else now.delay)
+    cpu = total([step.cpu for step in steps.values()]) if finished else now.cpu
+    if cpu is None or _is_elsewhere(live.get("batch"), job):
+        return UNKNOWN
+    if _lacks_steps(steps, account, cluster.unread.get(job.id, ()), wall):
         return UNKNOWN
     covered, by_node = _coverage(job, seats, steps, wall, cluster, find) if len(seats) > 1 else (None, None)
     if (ratio := efficiency(cpu, wall, cores_covered(job, seats, covered), seats)) is None:
         return UNKNOWN
-    resident = total([step.resident for step in now])
-    percent = total([step.gpu_percent for step in now]) if job.gpus else None
     return Figure(
         "measured",
         ratio,
         cpu,
         wall,
-        resident,
-        _peak(job, resident, [total([step.peak for step in now]), *[step.peak for step in finished.values()]]),
-        total([step.virtual for step in now]),
-        total([step.virtual_peak for step in now]),
-        None if percent is None else min(percent / 100 / job.gpus, 1),
-        total([step.gpu_memory for step in now]) if job.gpus else None,
+        now.resident,
+        _peak(job, now, finished.values()),
+        now.virtual,
+        now.virtual_peak,
+        min(now.gpu_percent / 100 / job.gpus, 1) if job.gpus and now.gpu_percent is not None else None,
+        now.gpu_memory if job.gpus else None,
         covered,
         by_node,
+    )
+
+
+def _together(steps: Iterable[Step]) -> Step:
+    """Steps that run side by side, as one. A step without CPU time has no other figure to trust."""
+    return reduce(_add, [step for step in steps if step.cpu is not None] or [Step(None)])
+
+
+def _add(a: Step, b: Step) -> Step:
+    return Step(
+        total((a.cpu, b.cpu)),
+        resident=total((a.resident, b.resident)),
+        peak=total((a.peak, b.peak)),
+        virtual=total((a.virtual, b.virtual)),
+        virtual_peak=total((a.virtual_peak, b.virtual_peak)),
+        gpu_percent=total((a.gpu_percent, b.gpu_percent)),
+        gpu_memory=total((a.gpu_memory, b.gpu_memory)),
+        delay=a.delay if b.delay is None else max(a.delay or 0, b.delay),
     )
 
 
@@ -113,7 +127,7 @@ def _telling(steps: Mapping[str, Step], wall: float) -> list[str]:
     return working
 
 
-def _peak(job: JobRecord, resident: int | None, peaks: list[int | None]) -> int | None:
+def _peak(job: JobRecord, now: Step, finished: Iterable[Step]) -> int | None:
     """Slurm keeps only the largest task's peak. Taking it for every task errs upwards, so the request caps it."""
-    peak = max([each or 0 for each in peaks])
-    return max(min(peak, job.memory or peak), resident or 0) if peak else None
+    peak = max([step.peak or 0 for step in (now, *finished)])
+    return max(min(peak, job.memory or peak), now.resident or 0) if peak else None

@@ -37,7 +37,7 @@ def rows(document: Document) -> Iterator[tuple[str, dict[str, str]]]:
     """The lines of sstat's or sacct's output, each with its cells under lower-case column names if it is a row."""
     header: list[str] = []
     separator = "|"
-    lines = document.data.decode().split("\n")
+    lines = document.data.decode().replace('"', "").split("\n")
     for line in lines:
         text = line.strip(" ")
         names = header or (["jobid", "tresusageintot"] if "cpu=" in text else ["jobid", "state", "totalcpu"])

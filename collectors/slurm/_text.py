@@ -20,6 +20,7 @@ NOTHING = re.compile(rb"^[ \t]*No (jobs|nodes|partitions|reservations) in the sy
 _KINDS = "NodeName|JobId|PartitionName|ReservationName"
 _FIRST = re.compile(rf"^([ \t]*)({_KINDS})=", re.MULTILINE | re.IGNORECASE)
 _START = re.compile(rf"\n(?=(?:{_KINDS})=)")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _JOB_ID = re.compile(r"JobId=(\d+)")
 _OWNER = re.compile(r"UserId=([^=\n]{0,256}?)\((\d+)\) GroupId=")
 _LAST_KEYS = {"JobId": "WorkDir=", "NodeName": "Watts=", "PartitionName": "State=", "ReservationName": "State="}
@@ -48,7 +49,7 @@ class JobText(NamedTuple):
 
 def records(document: Document, listing: Mapping[str, Listed]) -> list[tuple[str, str]]:
     """Each record with its first key. Raises SourceError if the last one is cut off."""
-    pieces = _pieces(document.data.decode())
+    pieces = _pieces(_COLOUR.sub("", document.data.decode()))
     found: list[tuple[str, str]] = []
     unfinished: list[str] = []
     for piece in pieces:

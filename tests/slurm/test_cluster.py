@@ -1,16 +1,18 @@
 """The collector against a real cluster."""
 
 import os
+import re
 import subprocess
 
 import pytest
 
 from mosaic.collector import Deadline
+from mosaic.collector.saved import read_saved
 from mosaic.errors import SourceError
 from mosaic.units import Duration
 from mosaic_collectors.slurm import Slurm
 from tests.slurm.conftest import NAP
-from tests.slurm.outputs import collect, cpus_of, jobs, nodes, slurm, states
+from tests.slurm.outputs import collect, cpus_of, jobs, nodes, parse, slurm, states
 from tests.support.cli import COMMAND, api, mosaic, write_config
 from tests.support.needs import ROOT, need_program, wait_for
 from tests.support.slurm import REST_URL
@@ -167,6 +169,14 @@ def test_a_long_queue_is_counted_exactly_and_listed_in_part(cluster):
         assert sum(document.data.count(b'"job_id"') for document in documents) == len(cluster.jobs) + 3
 
 
+def test_an_anonymised_recording_names_nobody_and_replays(cluster, tmp_path):
+    mosaic("record", "-c", write_config(tmp_path, {"kind": "slurm"}), "--anonymise", "--out", tmp_path / "saved")
+    files = [file for file in (tmp_path / "saved").rglob("*") if file.is_file()]
+    assert [file.name for file in files if re.search(rb"alice|physics|cn0|/run/tb", file.read_bytes())] == []
+    replayed = parse(*read_saved(files, {"slurm": Slurm})["slurm"])
+    assert (states(replayed), bases(replayed), len(replayed.jobs)) == (STATES, {"measured"}, len(cluster.jobs))
+
+
 def test_a_frozen_node_costs_only_its_own_jobs_a_new_figure(cluster):
     before = collect()
     sleeper = cluster.jobs["sleeper"]
@@ -215,6 +225,7 @@ def test_jobs_read_within_five_points_of_what_they_truly_used(cluster, format):
     assert found[cluster.jobs["sleeper"]].efficiency == 0
 
 
+@pytest.mark.long
 def test_slurmrestd_gives_the_same_wall_with_estimates(cluster, tmp_path):
     build_from_rest(cluster, tmp_path)
     cores = api(tmp_path / "site")["cores"]
@@ -223,6 +234,7 @@ def test_slurmrestd_gives_the_same_wall_with_estimates(cluster, tmp_path):
     assert found == dict.fromkeys(cluster.jobs.values(), "estimated")
 
 
+@pytest.mark.long
 def test_slurmrestd_with_sstat_reads_within_five_points(cluster, tmp_path):
     old_enough(cluster)
     before = {name: cluster.true_cpu(cluster.jobs[name]) for name in BURNERS}
@@ -235,6 +247,7 @@ def test_slurmrestd_with_sstat_reads_within_five_points(cluster, tmp_path):
         assert least - 0.05 <= job["efficiency"] <= most + 0.05
 
 
+@pytest.mark.long
 def test_slurmrestd_shows_reserved_cores(cluster, tmp_path):
     options = ("reservationname=few", "nodes=cn02", "corecnt=3", "users=root", "starttime=now", "duration=60")
     cluster.run("scontrol", "create", "reservation", *options)
@@ -245,6 +258,7 @@ def test_slurmrestd_shows_reserved_cores(cluster, tmp_path):
     assert api(tmp_path / "site")["cores"]["owner"] == 6
 
 
+@pytest.mark.long
 def test_the_token_is_in_no_log_and_no_file_that_mosaic_writes(cluster, tmp_path):
     said = build_from_rest(cluster, tmp_path)
     signature = (tmp_path / "token").read_text().strip().rpartition(".")[2]
@@ -254,6 +268,7 @@ def test_the_token_is_in_no_log_and_no_file_that_mosaic_writes(cluster, tmp_path
     ] == ["token"]
 
 
+@pytest.mark.long
 def test_a_refused_token_is_a_failure_that_says_so(cluster, tmp_path):
     token = "eyJhbGciOiJIUzI1NiJ9.eyJzdW4iOiJ3YXRjaGVyIn0.not-the-signature"
     said = build_from_rest(cluster, tmp_path, status=1, token=token)

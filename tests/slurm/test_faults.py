@@ -128,6 +128,12 @@ def test_a_build_without_json_is_read_as_text(tmp_path):
     assert ([each.cpu for each in snapshot.jobs], snapshot.warnings) == ([500], ())
 
 
+def test_json_is_not_asked_for_where_it_would_be_too_bulky(tmp_path):
+    install(tmp_path, json="""[ "$1 $2" = "-a --json" ] && touch "json-$(basename "$0")"; exit 1""", count=15_001)
+    slurm(bin=tmp_path, sstat=False).fetch(None, Deadline(600))
+    assert [file.name for file in tmp_path.glob("json-*")] == ["json-scontrol"]
+
+
 def test_an_error_inside_a_reply_that_exits_0_is_a_failure(tmp_path):
     install(tmp_path, "slurm 22.05.8", f"cat {SAMPLES}/slurm-22.05/dead-controller/squeue.json")
     with pytest.raises(SourceError, match="Failed while looking for jobs"):

@@ -37,6 +37,7 @@ HABITS = {
     "twice over": lambda text: (text + text).encode(),
     "lower-case keys": lambda text: lower_keys(text).encode(),
     "tabs": lambda text: (text.replace("|", "\t") if text.startswith("JobID") else text).encode(),
+    "grep's colours": lambda text: text.replace("=IDLE", "=\x1b[01;31m\x1b[KIDLE\x1b[m\x1b[K").encode(),
     "a bar at the end": lambda text: (text.replace("\n", "|\n") if text.startswith("JobID") else text).encode(),
 }
 
@@ -57,7 +58,7 @@ def test_a_whole_session_may_be_in_one_file(order):
 
 
 def test_a_table_may_have_commas_or_no_header():
-    commas = "JobID,TRESUsageInTot\n1.batch,cpu=00:05:00,energy=0,mem=1K\n"
+    commas = 'JobID,TRESUsageInTot\n1.batch,"cpu=00:05:00,energy=0,mem=1K"\n'
     bare = ("1.batch|cpu=00:03:20,energy=0,mem=1K\n", "1|RUNNING|01:40.000\n1.0|COMPLETED|01:40.000\n")
     assert [parse(node(), job(), *tables).jobs[0].cpu for tables in ([commas], bare)] == [300, 300]
 
