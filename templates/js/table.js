@@ -126,5 +126,5 @@ function save(name, columns, rows) {
  */
 function csvCell(value) {
   if (typeof value !== "string") return isKnown(value) ? String(Number(value.toFixed(4))) : "";
-  return `"${value.replace(/(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'").replaceAll('"', '""')}"`;
+  return `"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g, "'").replaceAll('"', '""')}"`;
 }

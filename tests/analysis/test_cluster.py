@@ -61,10 +61,10 @@ def test_a_gpu_that_two_sources_report_is_counted_once():
     assert summary(cluster(one, two)).gpus == {"total": 2, "busy": 1}
 
 
-def test_a_live_source_outweighs_a_silent_one_on_a_shared_machine():
+def test_a_shared_machine_keeps_the_live_sources_jobs_but_a_silent_source_may_hold_the_rest():
     silent = reading([node("n1", ("idle", 8))], name="silent", collected=NOW - 10**5)
     live = reading([node("n1", ("busy", 2, 0), ("idle", 2))], [running("1", 2)], "live")
-    assert cores(silent, live) == {"total": 8, "busy": 2, "idle": 2, "unknown": 4}
+    assert cores(silent, live) == {"total": 8, "busy": 2, "unknown": 6}
 
 
 def test_namesakes_in_different_domains_stay_apart():

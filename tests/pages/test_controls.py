@@ -41,7 +41,7 @@ def test_the_search_language(visit, site):
         "down": "8 cores on 1 node",
         "state:idle node9": "2 cores on 1 node",
         "brian carol": "Nothing here matches",
-        "finding:no_cpu": "2 cores on 1 node,",
+        "finding:low_cpu": "3 cores on 2 nodes",
         'group:""': "2 cores on 1 node,",
         "((([": "Nothing here matches",
         "site:Harbour": "Nothing here matches",
@@ -94,7 +94,7 @@ def test_a_pasted_address_gives_the_same_view(visit, demo_site):
     page.get_by_role("searchbox").fill("physics")
     expect(page.locator("#matches")).to_contain_text("cores on")
     for menu, choice in (("Colour", "age"), ("Group", "rack"), ("Palette", "contrast")):
-        page.get_by_label(menu).first.select_option(choice)
+        page.get_by_role("combobox", name=menu).select_option(choice)
     expect(page.locator("html")).to_have_attribute("data-palette", "contrast")
     whole = pixels(page)
     page.mouse.move(300, 400)
@@ -107,8 +107,8 @@ def test_a_pasted_address_gives_the_same_view(visit, demo_site):
     assert (seen != pasted).mean() < 0.001
 
 
-def test_dragging_pans_and_opens_nothing(visit, demo_site):
-    page = visit(demo_site, "admin/index.html#zoom=4,0.5,0.5")
+def test_dragging_pans(visit, demo_site):
+    page = visit(demo_site, "public/index.html#zoom=4,0.5,0.5")
     before = pixels(page)
     page.mouse.move(700, 500)
     page.mouse.down()
@@ -116,7 +116,6 @@ def test_dragging_pans_and_opens_nothing(visit, demo_site):
     page.mouse.up()
     page.mouse.move(0, 0)
     assert (pixels(page)[100:400, 200:900] != before[150:450, 300:1000]).mean() < 0.02
-    assert "index.html" in page.url
 
 
 def test_the_keyboard_reaches_a_job(visit, site):

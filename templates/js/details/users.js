@@ -77,8 +77,18 @@ const FIGURES = [
     value: ({ sums }) => (sums.judged_cores ? sums.wasted_core_hours : null),
     format: (hours) => number(hours, 1),
   },
-  { title: "wall time", value: ({ sums }) => (sums.wall_jobs ? sums.wall_seconds : null), format: duration, unit: "s" },
-  { title: "CPU time", value: ({ sums }) => (sums.cpu_jobs ? sums.cpu_seconds : null), format: duration, unit: "s" },
+  {
+    title: "wall time",
+    value: ({ sums }) => (sums.wall_jobs ? Math.round(sums.wall_seconds) : null),
+    format: duration,
+    unit: "s",
+  },
+  {
+    title: "CPU time",
+    value: ({ sums }) => (sums.cpu_jobs ? Math.round(sums.cpu_seconds) : null),
+    format: duration,
+    unit: "s",
+  },
   { title: "memory", value: ({ sums }) => (sums.memory_jobs ? sums.memory : null), format: size, unit: "bytes" },
   { title: "GPUs", value: ({ sums }) => sums.gpus, format: number },
 ];

@@ -1,0 +1,1 @@
+"""How fast mosaic is, on simulated pools. `make bench` runs it."""
