@@ -53,7 +53,7 @@ def fold(names: Iterable[str]) -> str:
     names = list(names)
     try:
         return str(NodeSet.fromlist(names)) if all(re.fullmatch(r"[\w.-]+", n) for n in names) else ",".join(names)
-    except NodeSetException:
+    except (NodeSetException, ValueError):
         return ",".join(names)
 
 

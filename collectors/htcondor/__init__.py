@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mosaic.collector import Collector, Deadline, Document, Rename
 from mosaic.model import Snapshot
 
-from .settings import HTCondorSource
+from ._settings import HTCondorSource
 
 __all__ = ["HTCondor", "HTCondorSource"]
 
@@ -16,34 +16,34 @@ class HTCondor(Collector[HTCondorSource]):
     Settings = HTCondorSource
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
-        from .fetch import fetch
+        from ._fetch import fetch
 
         return fetch(self.settings, deadline)
 
     def parse(self, documents: Sequence[Document], previous: Snapshot | None) -> Snapshot:
-        from .parse import parse
+        from ._parse import parse
 
         return parse(documents, self.settings)
 
     @classmethod
     def recognises(cls, document: Document) -> bool:
-        from .forms import holds_ads
+        from ._forms import holds_ads
 
         return holds_ads(document)
 
     @classmethod
     def misfit(cls, document: Document) -> str | None:
-        from .forms import misfit
+        from ._forms import misfit
 
         return misfit(document)
 
     @classmethod
     def detect(cls) -> dict[str, str] | None:
-        from .fetch import detect
+        from ._fetch import detect
 
         return detect()
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
-        from .scrub import scrub
+        from ._scrub import scrub
 
         return scrub(documents, self.settings, rename)

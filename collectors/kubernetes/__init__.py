@@ -8,8 +8,8 @@ from mosaic.collector import Collector, Deadline, Document, Rename
 from mosaic.collector.process import search_path
 from mosaic.model import Snapshot
 
-from . import formats
-from .settings import KubernetesSource
+from . import _formats as formats
+from ._settings import KubernetesSource
 
 # Only a control plane has these. A kubeconfig in a home folder may be for any cluster at all.
 _CONTROL_PLANE_KUBECONFIGS = ("/etc/kubernetes/admin.conf", "/etc/rancher/k3s/k3s.yaml", "/etc/rancher/rke2/rke2.yaml")
@@ -21,17 +21,17 @@ class Kubernetes(Collector[KubernetesSource]):
     Settings = KubernetesSource
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
-        from .fetch import fetch
+        from ._fetch import fetch
 
         return fetch(self.settings, deadline)
 
     def parse(self, documents: Sequence[Document], previous: Snapshot | None) -> Snapshot:
-        from .parse import parse
+        from ._parse import parse
 
         return parse(documents, self.settings)
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
-        from .scrub import scrub
+        from ._scrub import scrub
 
         return scrub(documents, self.settings, rename)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mosaic.errors import SourceError
 from mosaic.model import NO_JOB, Snapshot
 from mosaic.textfiles import to_utf8
-from mosaic_collectors.htcondor.ads import JobAd, Slot, projection
+from mosaic_collectors.htcondor._ads import JobAd, Slot, projection
 from tests.htcondor.pools import NOW, as_json, busy, collector, cores_of, documents, job, parent, parse, recorded, slot
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)

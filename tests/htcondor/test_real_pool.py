@@ -137,7 +137,7 @@ def test_a_bad_constraint_is_an_error_and_not_an_empty_pool(pool, client):
 
 
 def test_the_tools_are_used_where_the_bindings_are_missing(pool, monkeypatch):
-    monkeypatch.setattr("mosaic_collectors.htcondor.fetch.find_spec", lambda name: None)
+    monkeypatch.setattr("mosaic_collectors.htcondor._fetch.find_spec", lambda name: None)
     monkeypatch.setenv("PATH", f"{pool.tools}{os.pathsep}{os.environ['PATH']}")
     assert named(collect(pool), "big").memory is None  # the tools cannot work out the expression
 

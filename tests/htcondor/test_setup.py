@@ -9,7 +9,7 @@ import pytest
 from mosaic.collector import Deadline
 from mosaic.errors import SourceError
 from mosaic_collectors.htcondor import HTCondor
-from mosaic_collectors.htcondor.ads import Ad
+from mosaic_collectors.htcondor._ads import Ad
 from tests.htcondor.pools import busy, collector, job, parse
 
 
@@ -17,7 +17,7 @@ from tests.htcondor.pools import busy, collector, job, parse
 def usual_config(tmp_path, monkeypatch):
     """Where the host's own configuration would be. It does not exist yet."""
     monkeypatch.delenv("CONDOR_CONFIG", raising=False)
-    monkeypatch.setattr("mosaic_collectors.htcondor.fetch._USUAL_CONFIGS", [tmp_path / "condor_config"])
+    monkeypatch.setattr("mosaic_collectors.htcondor._fetch._USUAL_CONFIGS", [tmp_path / "condor_config"])
     return tmp_path / "condor_config"
 
 
@@ -46,7 +46,7 @@ def test_a_missing_configuration_is_named(tmp_path):
 def test_importing_the_collector_loads_neither_the_bindings_nor_the_parser():
     code = "import sys, mosaic_collectors.htcondor; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert {"htcondor2", "numpy", "mosaic_collectors.htcondor.parse"}.isdisjoint(loaded)
+    assert {"htcondor2", "numpy", "mosaic_collectors.htcondor._parse"}.isdisjoint(loaded)
 
 
 def test_the_decoders_that_are_made_for_one_collection_do_not_pile_up():

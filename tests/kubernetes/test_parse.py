@@ -5,7 +5,7 @@ import pytest
 
 from mosaic.model import Run, Snapshot
 from mosaic_collectors import kubernetes
-from mosaic_collectors.kubernetes.quantities import amount
+from mosaic_collectors.kubernetes._quantities import amount
 from tests.kubernetes.objects import (
     EARLIER,
     GPU,

@@ -8,9 +8,10 @@ from msgspec import Struct, structs
 
 from mosaic.model import Job, JobState, Part, Scalar
 
-from . import gpus, usage
-from .ads import HELD, KIB, MIB, PARALLEL, RUNNING, SUSPENDED, JobAd, Slot
-from .reasons import reason
+from . import _gpus as gpus
+from . import _usage as usage
+from ._ads import HELD, KIB, MIB, PARALLEL, RUNNING, SUSPENDED, JobAd, Slot
+from ._reasons import reason
 
 _UNIVERSES = {5: "vanilla", 7: "scheduler", 9: "grid", 10: "java", PARALLEL: "parallel", 12: "local", 13: "vm"}
 

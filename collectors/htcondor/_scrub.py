@@ -9,11 +9,11 @@ import msgspec
 from mosaic.collector import Document, Rename, json_body, withheld_state
 from mosaic.hosts import short_name
 
-from . import forms
-from .ads import EXPRESSION, JobAd, Schedd, Slot, Tally, projection
-from .attributes import job_ad_with, shown_attributes
-from .reasons import REJECTIONS
-from .settings import HTCondorSource
+from . import _forms as forms
+from ._ads import EXPRESSION, JobAd, Schedd, Slot, Tally, projection
+from ._attributes import job_ad_with, shown_attributes
+from ._reasons import REJECTIONS
+from ._settings import HTCondorSource
 
 _NAMELESS = ("mytype", "state", "activity", "slottype", "gpus_devicename", "cudadevicename")
 _NOT_TEXT = re.compile(r'true|false|[-+.\deE]*|/Expr\([^"]*\)/', re.IGNORECASE)

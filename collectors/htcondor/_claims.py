@@ -8,9 +8,9 @@ from operator import attrgetter
 from mosaic.hosts import short_name
 from mosaic.model import Job, Run, State
 
-from .ads import ON_A_SLOT, PARALLEL, SUSPENDED, JobAd, Slot
-from .jobs import Host, JobMaker, parallel
-from .machines import Machine
+from ._ads import ON_A_SLOT, PARALLEL, SUSPENDED, JobAd, Slot
+from ._jobs import Host, JobMaker, parallel
+from ._machines import Machine
 
 _ONE_SLOT = frozenset(range(1, 15)) - {PARALLEL}
 """The universes whose jobs never have more than one slot."""

@@ -13,8 +13,8 @@ from msgspec import Raw, defstruct, field, structs
 from mosaic.collector import Document, json_body
 from mosaic.errors import SourceError
 
-from . import forms
-from .ads import TALLY_TYPE, Ad, JobAd, Schedd, Slot, Tally
+from . import _forms as forms
+from ._ads import TALLY_TYPE, Ad, JobAd, Schedd, Slot, Tally
 
 A = TypeVar("A", bound=Ad)
 

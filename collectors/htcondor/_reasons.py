@@ -2,7 +2,7 @@
 
 import os
 
-from .ads import HELD, JobAd
+from ._ads import HELD, JobAd
 
 _HOLDS = {
     1: "held with condor_hold",

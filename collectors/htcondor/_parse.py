@@ -9,16 +9,16 @@ from mosaic.collector import Document
 from mosaic.errors import SourceError
 from mosaic.model import Job, Node, Queue, Snapshot, Words
 
-from .ads import HELD, IDLE, ON_A_SLOT, JobAd, Tally
-from .attributes import job_ad_with, shown_attributes, value_getter
-from .claims import Claims
-from .forms import SAVE_JOBS, SAVE_SLOTS
-from .jobs import JobMaker
-from .machines import machines
-from .nodes import node_of
-from .queues import queues
-from .reading import Ads, newest
-from .settings import HTCondorSource
+from ._ads import HELD, IDLE, ON_A_SLOT, JobAd, Tally
+from ._attributes import job_ad_with, shown_attributes, value_getter
+from ._claims import Claims
+from ._forms import SAVE_JOBS, SAVE_SLOTS
+from ._jobs import JobMaker
+from ._machines import machines
+from ._nodes import node_of
+from ._queues import queues
+from ._reading import Ads, newest
+from ._settings import HTCondorSource
 
 WORDS = Words(
     queue="schedd",

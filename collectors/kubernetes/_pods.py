@@ -5,13 +5,13 @@ from msgspec import structs
 from mosaic.collector import plausible
 from mosaic.model import Job, Scalar, State
 
-from . import reasons
-from .nodes import NANO
-from .objects import Node, Owner, Pod, PodMetrics, seconds
-from .quantities import LARGEST, amount
-from .resources import MILLI, Demand, gpu_count, gpu_model, gpus
-from .settings import KubernetesSource
-from .tables import tables
+from . import _reasons as reasons
+from ._nodes import NANO
+from ._objects import Node, Owner, Pod, PodMetrics, seconds
+from ._quantities import LARGEST, amount
+from ._resources import MILLI, Demand, gpu_count, gpu_model, gpus
+from ._settings import KubernetesSource
+from ._tables import tables
 
 ATTRIBUTES = ("phase", "qosClass", "controller", "priority", "priorityClassName", "restartPolicy", "schedulerName")
 

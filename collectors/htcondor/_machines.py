@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from mosaic.hosts import short_name
 
-from .ads import Slot
-from .reading import newest
+from ._ads import Slot
+from ._reading import newest
 
 
 class Machine(Struct, gc=False):

@@ -37,6 +37,6 @@ class HTCondorSource(Source, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.attributes:
-            from .attributes import shown_attributes
+            from ._attributes import shown_attributes
 
             shown_attributes(self.attributes)

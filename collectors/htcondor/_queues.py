@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from mosaic.model import Queue
 
-from .ads import HELD, IDLE, JobAd, Schedd, Tally
-from .machines import full_names
+from ._ads import HELD, IDLE, JobAd, Schedd, Tally
+from ._machines import full_names
 
 _NUMBERS = re.compile(r"#(\d{1,18})\.(\d{1,18})")
 

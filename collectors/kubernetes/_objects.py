@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 
-from .quantities import QUANTITY
+from ._quantities import QUANTITY
 
 Amounts = dict[str, Annotated[str, Meta(pattern=QUANTITY.pattern)]]
 Moment = Annotated[datetime, Meta(tz=True)] | None

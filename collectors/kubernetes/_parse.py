@@ -11,14 +11,14 @@ from mosaic.errors import SourceError
 from mosaic.model import Job, Queue, Snapshot, Words
 from mosaic.units import format_count
 
-from .formats import METRICS_GROUP, SAVE_PODS
-from .nodes import Tenant, allocatable, to_node
-from .objects import Node, NodeMetrics, Pod, PodMetrics, condition, seconds
-from .pods import ATTRIBUTES, core_state, running_job, waiting_job
-from .read import Objects, read
-from .reasons import gated
-from .resources import MILLI, demand
-from .settings import KubernetesSource
+from ._formats import METRICS_GROUP, SAVE_PODS
+from ._nodes import Tenant, allocatable, to_node
+from ._objects import Node, NodeMetrics, Pod, PodMetrics, condition, seconds
+from ._pods import ATTRIBUTES, core_state, running_job, waiting_job
+from ._read import Objects, read
+from ._reasons import gated
+from ._resources import MILLI, demand
+from ._settings import KubernetesSource
 
 M = TypeVar("M", NodeMetrics, PodMetrics)
 

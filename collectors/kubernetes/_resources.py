@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from msgspec import Struct, msgpack
 
-from .objects import Amounts, ContainerStatus, Pod, Resources, condition
-from .quantities import LARGEST, amount
+from ._objects import Amounts, ContainerStatus, Pod, Resources, condition
+from ._quantities import LARGEST, amount
 
 MILLI = 1000
 GPU_MODEL_LABELS = ("nvidia.com/gpu.product", "amd.com/gpu.product-name", "gpu.intel.com/product")

@@ -12,12 +12,12 @@ from mosaic.collector import Deadline, Document, run, run_each
 from mosaic.errors import SourceError
 from mosaic.hosts import same_host
 
-from .ads import JobAd, Slot, projection
-from .attributes import job_ad_with, shown_attributes
-from .interview import Question, ask, tally
-from .reading import Ads
-from .settings import HTCondorSource
-from .tools import Tools
+from ._ads import JobAd, Slot, projection
+from ._attributes import job_ad_with, shown_attributes
+from ._interview import Question, ask, tally
+from ._reading import Ads
+from ._settings import HTCondorSource
+from ._tools import Tools
 
 _USUAL_CONFIGS = ("/etc/condor/condor_config", "/usr/local/etc/condor_config", "~condor/condor_config")
 # The collector leaves out absent ads unless the constraint names the attribute.
@@ -85,7 +85,7 @@ class _Pool:
     def _answer(self, question: Question, timeout: float) -> bytes:
         if not self._use_bindings:
             return ask(Tools(self._environment, Deadline(timeout)), question)
-        command = (sys.executable, "-P", "-W", "ignore", "-m", f"{__package__}.bindings")
+        command = (sys.executable, "-P", "-W", "ignore", "-m", f"{__package__}._bindings")
         given = msgspec.json.encode(question)
         return run(command, timeout, env=self._environment, label="the query", stdin=given).checked()
 

@@ -3,7 +3,7 @@
 from mosaic.collector import plausible
 from mosaic.model import Basis
 
-from .ads import JobAd, Slot
+from ._ads import JobAd, Slot
 
 Usage = tuple[float | None, float | None, float | None, Basis]
 """CPU seconds, the run's age when they were read, the efficiency and its basis."""

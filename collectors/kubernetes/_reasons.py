@@ -2,7 +2,7 @@
 
 import re
 
-from .objects import Pod, Stage, condition
+from ._objects import Pod, Stage, condition
 
 _WORD = re.compile(r"[A-Za-z]{1,64}")
 _RESOURCE = r"(?:cpu|memory|ephemeral-storage|hugepages-\w{1,8}|[\w.-]{1,60}/[\w.-]{1,60})(?<!\.)"

@@ -9,7 +9,7 @@ from msgspec import defstruct, field
 
 from mosaic.model import Scalar
 
-from .ads import EXPRESSION, LONGEST_TEXT, JobAd, projection
+from ._ads import EXPRESSION, LONGEST_TEXT, JobAd, projection
 
 DEFAULT = (
     "RequestCpus",

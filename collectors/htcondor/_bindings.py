@@ -11,7 +11,7 @@ from typing import Any
 import htcondor2
 import msgspec
 
-from .interview import Question, ask
+from ._interview import Question, ask
 
 
 class Bindings:

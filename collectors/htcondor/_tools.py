@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from mosaic.collector import Deadline, run
 
-from .interview import Question
+from ._interview import Question
 
 
 class Tools:

@@ -5,7 +5,7 @@ from itertools import islice
 from mosaic import limits
 from mosaic.model import NO_JOB, Gpu, Job, Run, State
 
-from .ads import MIB, JobAd, Slot
+from ._ads import MIB, JobAd, Slot
 
 
 class Devices:

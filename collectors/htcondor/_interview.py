@@ -7,7 +7,7 @@ from typing import Protocol
 import msgspec
 from msgspec import Struct
 
-from .ads import HELD, IDLE, ON_A_SLOT, TALLY_TYPE, Count, Tally
+from ._ads import HELD, IDLE, ON_A_SLOT, TALLY_TYPE, Count, Tally
 
 _SAMPLE = 2000
 """About this many jobs of a long queue are looked at to find where its head ends."""

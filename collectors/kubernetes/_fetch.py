@@ -10,9 +10,9 @@ from mosaic.collector import Deadline, Document, Output, run
 from mosaic.errors import SourceError
 from mosaic.units import format_size
 
-from .formats import METRICS_GROUP
-from .read import Page
-from .settings import KubernetesSource
+from ._formats import METRICS_GROUP
+from ._read import Page
+from ._settings import KubernetesSource
 
 _ATTEMPTS = 3
 _UNFINISHED = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed"}

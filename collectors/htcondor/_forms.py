@@ -11,7 +11,7 @@ from msgspec import Raw
 from mosaic.collector import Document, json_body
 from mosaic.errors import SourceError
 
-from .ads import EXPRESSION
+from ._ads import EXPRESSION
 
 SAVE_SLOTS = "`condor_status -json`"
 SAVE_JOBS = "`condor_q -global -allusers -json`"

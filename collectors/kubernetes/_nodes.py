@@ -9,10 +9,10 @@ from mosaic.collector import Hold, tile
 from mosaic.errors import SourceError
 from mosaic.model import NO_JOB, Gpu, Run, State
 
-from .objects import Node, NodeMetrics, condition
-from .quantities import amount
-from .reasons import word
-from .resources import MILLI, Counts, counts, gpu_count, gpu_model, gpus
+from ._objects import Node, NodeMetrics, condition
+from ._quantities import amount
+from ._reasons import word
+from ._resources import MILLI, Counts, counts, gpu_count, gpu_model, gpus
 
 NANO = 10**9
 AUTOSCALER_LABELS = (

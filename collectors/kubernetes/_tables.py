@@ -9,9 +9,9 @@ import msgspec
 from mosaic.model import Table
 from mosaic.units import format_number, format_size
 
-from .objects import ContainerState, ContainerStatus, Pod
-from .reasons import word
-from .resources import MILLI, Counts, Demand, Share, gpu_count
+from ._objects import ContainerState, ContainerStatus, Pod
+from ._reasons import word
+from ._resources import MILLI, Counts, Demand, Share, gpu_count
 
 Row = tuple[str, ...]
 

@@ -12,8 +12,8 @@ from msgspec import Raw, Struct
 from mosaic.collector import Document, json_body
 from mosaic.errors import SourceError
 
-from .formats import SAVE_NODES, SAVE_PODS, misfit
-from .objects import Node, NodeMetrics, Pod, PodMetrics, seconds
+from ._formats import SAVE_NODES, SAVE_PODS, misfit
+from ._objects import Node, NodeMetrics, Pod, PodMetrics, seconds
 
 _Object = Node | Pod | NodeMetrics | PodMetrics
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {

@@ -6,7 +6,7 @@ from typing import Literal
 from mosaic.collector import withheld_state
 from mosaic.model import STATES, State
 
-from .ads import Slot
+from ._ads import Slot
 
 Use = Literal["running", "suspended", "claimed", "backfill", "free"]
 

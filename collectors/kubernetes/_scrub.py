@@ -7,15 +7,15 @@ import msgspec
 
 from mosaic.collector import Document, Rename
 
-from .fetch import metrics_status
-from .formats import METRICS_GROUP
-from .nodes import AUTOSCALER_LABELS, BUILT_IN_TAINT, CONTROL_PLANE
-from .objects import Node, NodeMetrics, Pod, PodMetrics
-from .read import read
-from .reasons import known_part, word
-from .resources import GPU_MODEL_LABELS
-from .settings import KubernetesSource
-from .tables import TOKEN_VOLUME, volume_types
+from ._fetch import metrics_status
+from ._formats import METRICS_GROUP
+from ._nodes import AUTOSCALER_LABELS, BUILT_IN_TAINT, CONTROL_PLANE
+from ._objects import Node, NodeMetrics, Pod, PodMetrics
+from ._read import read
+from ._reasons import known_part, word
+from ._resources import GPU_MODEL_LABELS
+from ._settings import KubernetesSource
+from ._tables import TOKEN_VOLUME, volume_types
 
 _Json = dict[str, Any]
 

@@ -8,12 +8,12 @@ from msgspec import Struct
 from mosaic.collector import Hold, tile
 from mosaic.model import NO_JOB, Node, Run, State
 
-from .ads import MIB, Slot
-from .claims import Claims
-from .gpus import Devices
-from .jobs import Host
-from .machines import Machine
-from .states import condition, status, use_of
+from ._ads import MIB, Slot
+from ._claims import Claims
+from ._gpus import Devices
+from ._jobs import Host
+from ._machines import Machine
+from ._states import condition, status, use_of
 
 _cpus = attrgetter("cpus")
 _HELD = ("busy", "backfill", "claimed", "down")
