@@ -16,9 +16,9 @@ from mosaic.config.servers import parse_server
 from mosaic.errors import MosaicError
 from mosaic.files import user_name
 from mosaic.ops.health import why_unwritable
-from mosaic.ops.nodelist import read_node_list
-from mosaic.ops.notes import read_notes
 from mosaic.pipeline.collect import fetch, guarded, shortcomings
+from mosaic.pipeline.nodelist import read_node_list
+from mosaic.pipeline.notes import read_notes
 from mosaic.site.publish import group_id
 from mosaic.store import Picture, Store
 from mosaic.store.connection import Connection

@@ -11,9 +11,9 @@ from mosaic.config import Config
 from mosaic.errors import ConfigError, MosaicError
 from mosaic.files import user_name
 from mosaic.hosts import HostIndex, fold, natural_key
-from mosaic.ops.nodelist import host_names, read_node_list
-from mosaic.ops.notes import Note, Notes, change_notes, read_notes
-from mosaic.ops.roster import still_missed
+from mosaic.pipeline.nodelist import host_names, read_node_list
+from mosaic.pipeline.notes import Note, Notes, change_notes, read_notes
+from mosaic.pipeline.roster import still_missed
 from mosaic.store import Picture, Store
 from mosaic.units import format_time, printable
 

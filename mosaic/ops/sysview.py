@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mosaic.errors import ConfigError
-from mosaic.ops.nodelist import read_node_list
 from mosaic.ops.python2 import Assignments
+from mosaic.pipeline.nodelist import read_node_list
 from mosaic.textfiles import read_utf8
 
 _LARGEST = 256 << 10

@@ -14,7 +14,7 @@ from mosaic.collector.saved import read_saved
 from mosaic.config import Config
 from mosaic.errors import MosaicError, SourceError
 from mosaic.model import Snapshot
-from mosaic.ops.roster import vanished_since
+from mosaic.pipeline.roster import vanished_since
 from mosaic.store import Entry, Picture, Store
 from mosaic.store.packing import pack
 from mosaic.timings import Timings

@@ -5,9 +5,9 @@ from contextlib import closing
 from mosaic.collector import Source
 from mosaic.config import Config
 from mosaic.model import Reading
-from mosaic.ops.nodelist import read_node_list
-from mosaic.ops.notes import Notes, read_notes
-from mosaic.ops.roster import still_missed, with_roster
+from mosaic.pipeline.nodelist import read_node_list
+from mosaic.pipeline.notes import Notes, read_notes
+from mosaic.pipeline.roster import still_missed, with_roster
 from mosaic.store import Entry, Store
 from mosaic.units import printable
 

@@ -14,11 +14,11 @@ from mosaic.config import Config
 from mosaic.errors import MosaicError, PublishError
 from mosaic.files import locked, make_folder
 from mosaic.model import Reading
-from mosaic.ops.nodelist import read_node_list
-from mosaic.ops.notes import Notes
-from mosaic.ops.roster import with_roster
 from mosaic.pipeline.collect import collect_all, describe, guarded
+from mosaic.pipeline.nodelist import read_node_list
+from mosaic.pipeline.notes import Notes
 from mosaic.pipeline.readings import current_readings
+from mosaic.pipeline.roster import with_roster
 from mosaic.store import Picture, Store
 from mosaic.store.locks import state_lock
 from mosaic.store.packing import pack
@@ -100,7 +100,7 @@ def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:
             with site_lock(config.out):
                 cluster = render(config, readings, time.time(), timings)
         if config.metrics:
-            from mosaic.ops.metrics import write_metrics
+            from mosaic.pipeline.metrics import write_metrics
 
             write_metrics(config.metrics, cluster or Cluster(readings, config, time.time()), readings, timings)
     return readings

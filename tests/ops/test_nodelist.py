@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mosaic.errors import ConfigError
 from mosaic.hosts import expand, fold
-from mosaic.ops.nodelist import parse_node_list, read_node_list
+from mosaic.pipeline.nodelist import parse_node_list, read_node_list
 from mosaic.units import format_duration, parse_duration, parse_size
 
 TEXT = "cn01.example.org 8\ncn02.example.org 8\nbig 64\n"

@@ -10,7 +10,7 @@ from mosaic import limits
 from mosaic.config import Config
 from mosaic.hosts import HostIndex, short_name
 from mosaic.model import STATES, Gpu, Node, Reading, Run, Snapshot, State
-from mosaic.ops.notes import Note, Notes
+from mosaic.pipeline.notes import Note, Notes
 from mosaic.store import Entry, Picture, Vanished
 from mosaic.units import format_local_time
 
