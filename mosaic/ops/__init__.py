@@ -1,0 +1,1 @@
+"""Setting up, probing and looking after an installation."""

@@ -1,0 +1,1 @@
+"""Whole runs: collecting, the roster of machines, rendering, and the schedule."""
