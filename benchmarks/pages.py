@@ -21,7 +21,8 @@ const timed = async (act, element, options) => {
   return performance.now() - start;
 };
 const byId = (id) => document.getElementById(id);
-const pointer = (type, x, y) => byId("wall").dispatchEvent(new PointerEvent(type, { clientX: x, clientY: y, pointerId: 1 }));
+const pointer = (type, x, y) =>
+  byId("wall").dispatchEvent(new PointerEvent(type, { clientX: x, clientY: y, pointerId: 1 }));
 window.drawn = changed(document, { subtree: true, attributeFilter: ["data-ready"] }).then(async () => {
   const loaded = ["navigation", "resource"].flatMap((kind) => performance.getEntriesByType(kind));
   await painted();

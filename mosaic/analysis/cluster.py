@@ -11,12 +11,31 @@ from operator import attrgetter
 
 import numpy as np
 
-from mosaic.analysis.columns import Flags, Floats, Ints, Labels, codes, flags, integers, labels, numbers, sum_by
+from mosaic.analysis.columns import (
+    Flags,
+    Floats,
+    Ints,
+    Labels,
+    codes,
+    flags,
+    integers,
+    labels,
+    many_labels,
+    many_numbers,
+    numbers,
+    sum_by,
+)
 from mosaic.analysis.machines import Machine, machines
 from mosaic.analysis.sources import Status, judge
+from mosaic.analysis.tracking import recent_efficiency
 from mosaic.config import Config
 from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Reading, Run
-from mosaic.tracking import recent_efficiency
+
+_JOB_NUMBERS = (
+    *("cores", "cores_measured", "wall", "cpu", "cpu_wall", "efficiency", "backfill", "count"),
+    *("memory", "memory_limit", "resident", "resident_peak", "gpus", "gpu_use"),
+)
+"""What every render reads. Any other field is read when it is first asked for."""
 
 
 class NodeColumns:
@@ -82,24 +101,26 @@ class JobColumns:
     def __init__(self, cluster: "Cluster") -> None:
         jobs = self._jobs = cluster.jobs
         self._sources = cluster.sources
-        self._numbers: dict[str, Floats] = {}
+        self._numbers = many_numbers(jobs, *_JOB_NUMBERS)
+        text = many_labels(jobs, "state", "basis", "user", "group", "type", "queue", "batch")
         self.source = np.repeat(np.arange(len(cluster.sources)), [len(s.snapshot.jobs) for s in cluster.sources])
-        self.state = codes(jobs, "state", JOB_STATES)
+        self.state = text["state"].among(JOB_STATES)
         """An index into `JOB_STATES`."""
-        self.basis = codes(jobs, "basis", BASES)
+        self.basis = text["basis"].among(BASES)
         """An index into `BASES`."""
         self.running = self.state == JOB_STATES.index("running")
         self.waiting = self.state >= JOB_STATES.index("pending")
         self.cores = self.numbers("cores")
         self.wall = self.numbers("wall")
         self.efficiency = self.numbers("efficiency")
-        self.backfill = flags(jobs, "backfill")
-        self.full_user = labels(jobs, "user")
+        self.backfill = self.numbers("backfill") > 0
+        self.full_user = text["user"]
         self.user = self.full_user.renamed(lambda user: _stripped(user, cluster.config.strip_domains))
         """As shown: without the domains of `strip_domains`."""
-        self.group = labels(jobs, "group")
-        self.type = labels(jobs, "type")
-        self.queue = labels(jobs, "queue")
+        self.group = text["group"]
+        self.type = text["type"]
+        self.queue = text["queue"]
+        self.batch = text["batch"]
         self.node = _first_nodes(cluster.run, len(jobs))
         """An index into `Cluster.nodes` of one node on which it holds cores; -1 if there is none."""
         self.nested = np.append(cluster.node.nested, False)[self.node]
@@ -115,10 +136,6 @@ class JobColumns:
         if field not in self._numbers:
             self._numbers[field] = numbers(self._jobs, field)
         return self._numbers[field]
-
-    @cached_property
-    def batch(self) -> Labels:
-        return labels(self._jobs, "batch")
 
     @cached_property
     def wasted_core_hours(self) -> Floats:

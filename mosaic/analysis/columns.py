@@ -1,7 +1,7 @@
 """Records turned into arrays, a field at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from operator import attrgetter
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+
+_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class Labels:
         order = sorted(range(len(self.names)), key=lambda code: key(self.names[code]))
         return Labels([self.names[code] for code in order], np.argsort(np.array(order, np.int64))[self.codes])
 
+    def among(self, choices: Sequence[str]) -> Ints:
+        """For each row, which of the choices it is."""
+        return np.array([choices.index(name) for name in self.names], np.int64)[self.codes]
+
     def where(self, test: Callable[[str], object]) -> Flags:
         """Which rows have a name that passes the test."""
         return np.array([bool(test(name)) for name in self.names], bool)[self.codes]
@@ -55,6 +61,30 @@ class Labels:
 def numbers(records: Sequence[object], field: str) -> Floats:
     """A numeric field of every record, with NaN for None."""
     return np.fromiter(map(attrgetter(field), records), np.float64, len(records))
+
+
+def many_numbers(records: Sequence[object], *fields: str) -> dict[str, Floats]:
+    """`numbers` for several fields, in half the time."""
+    table = np.empty((len(fields), len(records)))
+    for some, batch in _batches(records):
+        table[:, some] = [numbers(batch, field) for field in fields]
+    return dict(zip(fields, table, strict=True))
+
+
+def many_labels(records: Sequence[object], *fields: str) -> dict[str, Labels]:
+    """`labels` for several fields, in half the time."""
+    table = np.empty((len(fields), len(records)), np.int64)
+    indexes: list[defaultdict[str, int]] = [defaultdict(count().__next__) for _ in fields]
+    for some, batch in _batches(records):
+        for row, field, index in zip(table, fields, indexes, strict=True):
+            row[some] = np.fromiter(map(index.__getitem__, map(attrgetter(field), batch)), np.int64, len(batch))
+    return {field: Labels(list(index), row) for field, index, row in zip(fields, indexes, table, strict=True)}
+
+
+def _batches(records: Sequence[object]) -> Iterator[tuple[slice, Sequence[object]]]:
+    """Few enough records to stay in the processor's cache while each field is read."""
+    for start in range(0, len(records), _BATCH):
+        yield slice(start, start + _BATCH), records[start : start + _BATCH]
 
 
 def integers(records: Sequence[object], field: str) -> Ints:

@@ -1,7 +1,8 @@
 """Saved scheduler output: reading it, and telling by its content whose it is."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -47,16 +48,22 @@ def _unrecognised(collectors: Mapping[str, object]) -> str:
     return f"not recognised as saved output of {' or '.join(collectors)}; `mosaic record` saves what is needed"
 
 
-def _documents(paths: Sequence[Path]) -> Iterator[tuple[Document, bool]]:
-    seen: set[Path] = set()
+def _documents(paths: Sequence[Path]) -> list[tuple[Document, bool]]:
+    """Each file once, and whether it was named itself."""
+    files: dict[Path, tuple[Path, bool]] = {}
     for path in paths:
         for file in _files_in(path) if (folder := path.is_dir()) else [path]:
-            if (real := file.resolve()) not in seen:
-                seen.add(real)
-                try:
-                    yield Document(str(file), read_utf8(file, limits.INPUT_BYTES)), not folder
-                except ValueError as error:
-                    raise SourceError(f"{file} {error}") from None
+            files.setdefault(file.resolve(), (file, not folder))
+    # Most of the time goes to the kernel, which can fill two buffers at once.
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(lambda each: (_document(each[0]), each[1]), files.values()))
+
+
+def _document(file: Path) -> Document:
+    try:
+        return Document(str(file), read_utf8(file, limits.INPUT_BYTES))
+    except ValueError as error:
+        raise SourceError(f"{file} {error}") from None
 
 
 def _files_in(folder: Path) -> list[Path]:

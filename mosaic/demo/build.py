@@ -9,6 +9,7 @@ from msgspec import structs
 
 from mosaic import history
 from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.tracking import track
 from mosaic.collector.registry import collector_class, collector_for
 from mosaic.config import Badge, Config
 from mosaic.demo.simulation import Simulation
@@ -18,7 +19,6 @@ from mosaic.pipeline.render import render
 from mosaic.site.replay import keep_frame
 from mosaic.site.views import Wall
 from mosaic.timings import Timings
-from mosaic.tracking import track
 
 _STEPS = (600,) * 6 + (1800,) * 46
 """The seconds between collections, from now back through a day. The last hour's give the recent efficiencies."""

@@ -7,11 +7,11 @@ import numpy as np
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, ratio, sum_by
+from mosaic.analysis.tracking import Recent, recent
 from mosaic.findings import wording
 from mosaic.findings.cases import Cases, matching
 from mosaic.findings.wording import MIB
 from mosaic.model import NO_JOB
-from mosaic.tracking import Recent, recent
 
 _ONE_THREAD = (0.85, 1.05)  # cores
 _HELD_FOR_MEMORY = 0.75  # of the memory that goes with its cores

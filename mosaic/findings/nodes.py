@@ -7,13 +7,13 @@ import numpy as np
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, ratio, sum_by
+from mosaic.analysis.tracking import claim_ages
 from mosaic.analysis.usage import distinct
 from mosaic.findings import wording
 from mosaic.findings.cases import Cases, matching
 from mosaic.findings.jobs import Jobs
 from mosaic.findings.wording import MIB
 from mosaic.model import NO_JOB, STATES
-from mosaic.tracking import claim_ages
 
 _TELLING = 0.3  # a user whose jobs do worse than this everywhere says nothing about a node
 

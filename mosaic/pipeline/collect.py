@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from mosaic.analysis.tracking import track
 from mosaic.collector import Deadline, Document, Source
 from mosaic.collector.registry import collector_class, collector_for
 from mosaic.collector.saved import read_saved
@@ -18,7 +19,6 @@ from mosaic.pipeline.roster import vanished_since
 from mosaic.store import Entry, Picture, Store
 from mosaic.store.packing import pack
 from mosaic.timings import Timings
-from mosaic.tracking import track
 from mosaic.units import format_count, format_duration
 
 T = TypeVar("T")

@@ -1,13 +1,14 @@
 """The files for scripts. docs/api.md describes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import msgspec
 import numpy as np
 from msgspec import Struct, structs
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import exact
+from mosaic.analysis.columns import Labels, exact
 from mosaic.analysis.totals import Summary
 from mosaic.model import STATES
 from mosaic.units import format_number
@@ -45,6 +46,16 @@ def as_json(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
 
 
+def json_list(rows: Iterable[object]) -> Iterator[bytes]:
+    """A JSON list, a thousand rows at a time."""
+    rows, before = iter(rows), b"["
+    while batch := list(islice(rows, 1000)):
+        yield before
+        yield msgspec.json.encode(batch)[1:-1]
+        before = b",\n"
+    yield b"[]\n" if before == b"[" else b"]\n"
+
+
 def public_summary(summary: Summary) -> Summary:
     """Errors and warnings name hosts, users and paths."""
     sources = [structs.replace(source, error=None, warnings=()) for source in summary.sources]
@@ -57,7 +68,7 @@ def efficiency_text(summary: Summary) -> bytes:
     return f"{percent}\n".encode()
 
 
-def nodes_json(cluster: Cluster) -> bytes:
+def nodes_json(cluster: Cluster) -> Iterator[bytes]:
     # Most nodes have the same counts as many others, and can share one dict.
     shared: dict[bytes, dict[str, float]] = {}
 
@@ -70,8 +81,8 @@ def nodes_json(cluster: Cluster) -> bytes:
     rows = cluster.cores.view(f"V{8 * len(STATES)}").ravel().tolist()
     sources = [cluster.sources[number].name for number in cluster.node.source.tolist()]
     columns = zip(cluster.nodes, sources, cluster.node.partition.tolist(), rows, cluster.counted.tolist(), strict=True)
-    return as_json(
-        [
+    return json_list(
+        (
             _NodeRow(
                 node.name,
                 source,
@@ -83,20 +94,29 @@ def nodes_json(cluster: Cluster) -> bytes:
                 counted,
             )
             for node, source, partition, row, counted in columns
-        ]
+        )
     )
 
 
-def jobs_json(cluster: Cluster) -> bytes:
-    users, recent = cluster.job.user.tolist(), cluster.job.recent.round(6).tolist()
-
-    def rows() -> Iterator[_JobRow]:
-        for source in cluster.sources:
-            name = source.name
-            for job, user, lately in zip(source.snapshot.jobs, users[source.jobs], recent[source.jobs], strict=True):
-                yield _JobRow(
-                    job.id, name, user, job.state, job.cores, job.nodes, job.wall, job.cpu,
-                    job.efficiency, job.basis, job.group, job.count, lately,
-                )  # fmt: skip
-
-    return as_json(list(rows()))
+def jobs_json(cluster: Cluster) -> Iterator[bytes]:
+    job = cluster.job
+    sources = Labels([source.name for source in cluster.sources], job.source).tolist()
+    columns = zip(cluster.jobs, sources, job.user.tolist(), job.recent.round(6).tolist(), strict=True)
+    return json_list(
+        _JobRow(
+            j.id,
+            source,
+            user,
+            j.state,
+            j.cores,
+            j.nodes,
+            j.wall,
+            j.cpu,
+            j.efficiency,
+            j.basis,
+            j.group,
+            j.count,
+            recent,
+        )
+        for j, source, user, recent in columns
+    )

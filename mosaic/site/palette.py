@@ -45,7 +45,8 @@ STEPS = 101
 PLAIN_AGE = 1800
 """The age at which the classic hues are purest. GPUs and the key to the scale are drawn at it."""
 
-_WASTE = {0: "#fff23d", 0.25: "#ffb62e", 0.5: "#c9853f", 0.75: "#3f78b5", 1: "#1d477e"}
+# It leaps from amber to blue, since a blend of the two is the grey of maintenance.
+_WASTE = {0: "#fff23d", 0.3: "#ffb62e", 0.64: "#b87a33", 0.65: "#4a82bd", 1: "#1d477e"}
 RAMPS = {
     "memory": {0: "#27408b", 0.5: "#21918c", 0.85: "#8fd744", 1: "#fde725"},
     "age": {0: "#fcf6bd", 0.35: "#f98e52", 0.7: "#a8327d", 1: "#432371"},

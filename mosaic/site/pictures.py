@@ -15,6 +15,7 @@ from mosaic.units import format_count, format_local_time, format_number, format_
 _WALL = (1600, 900)
 THUMBNAIL = (640, 400)
 _MARGIN = 14
+_CAPTIONS = {"sugar": "{} with a job", "glidein": "{} of glideins"}
 _WARNING = "#ffb454"
 
 
@@ -82,9 +83,8 @@ def _thumbnail(cluster: Cluster, view: View, grid: Grid, drawn: Image.Image | No
     title = shortened(_title(cluster), 18, room[0] - font(18).getlength(figure) - 20)
     pen.text((_MARGIN, 28), title, palette.TEXT, font(18), "ls")
     pen.text((width - _MARGIN, 28), figure, palette.TEXT, font(18), "rs")
-    pen.text(
-        (_MARGIN, height - 12), f"{view.title}: {format_count(view.size, view.unit)}", palette.MUTED, font(13), "ls"
-    )
+    size = format_count(view.size, view.unit)
+    pen.text((_MARGIN, height - 12), _CAPTIONS.get(view.key, "{}").format(size), palette.MUTED, font(13), "ls")
     stale = any(source.stale for source in cluster.sources)
     time = ("stale data, " if stale else "") + format_local_time(data_time(cluster))
     pen.text((width - _MARGIN, height - 12), time, _WARNING if stale else palette.MUTED, font(13), "rs")

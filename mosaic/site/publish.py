@@ -10,12 +10,15 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from mosaic.config import Config
 from mosaic.errors import PublishError
 from mosaic.files import make_folder
+
+Content = bytes | Iterable[bytes]
+"""A large file comes in pieces, so that it is never in memory whole."""
 
 POINTER = "data/current.js"
 """Names the generation that open pages should move to. It is renamed last of all."""
@@ -39,12 +42,12 @@ class Folder:
         self._make_folder(self._root / self._own)
         self._write(f"{self._own}/{_LEDGER}", b"")
 
-    def put_data(self, name: str, data: bytes) -> None:
+    def put_data(self, name: str, data: Content) -> None:
         """Add a file to this generation's own folder."""
         self._note(f"{self._own}/{name}")
         self._write(f"{self._own}/{name}", data)
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, path: str, data: Content) -> None:
         """Add a file with a fixed name."""
         self._make_folder((self._root / path).parent)
         waiting = f".staged-{len(self._staged)}"
@@ -101,11 +104,11 @@ class Folder:
         with (self._root / self._own / _LEDGER).open("a") as ledger:
             ledger.write(path + "\n")
 
-    def _write(self, path: str, data: bytes) -> None:
+    def _write(self, path: str, data: Content) -> None:
         with open(self._root / path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             os.fchown(file.fileno(), -1, self._group)
             os.fchmod(file.fileno(), self._mode & 0o666)
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
 
     def _make_folder(self, folder: Path) -> None:
         if folder not in self._made:

@@ -11,14 +11,16 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import data_time
 from mosaic.model import NO_JOB, STATES
 from mosaic.site import palette
+from mosaic.site.api import json_list
 from mosaic.site.badges import Badges
 from mosaic.site.views import Wall
 from mosaic.units import format_duration, format_local_time, format_number, format_percent, format_size
 
 
-def sysview_feed(cluster: Cluster, wall: Wall, badges: Badges) -> bytes:
-    time = msgspec.json.encode(format_local_time(data_time(cluster)))
-    return b'{"time":%b,"nodes":[%b]}\n' % (time, b",".join(_cores(cluster, wall, badges)))
+def sysview_feed(cluster: Cluster, wall: Wall, badges: Badges) -> Iterator[bytes]:
+    yield b'{"time":%b,"nodes":' % msgspec.json.encode(format_local_time(data_time(cluster)))
+    yield from json_list(map(msgspec.Raw, _cores(cluster, wall, badges)))
+    yield b"}\n"
 
 
 def _cores(cluster: Cluster, wall: Wall, badges: Badges) -> Iterator[bytes]:
@@ -35,7 +37,8 @@ def _cores(cluster: Cluster, wall: Wall, badges: Badges) -> Iterator[bytes]:
         name = cluster.nodes[node].name
         link = f"node.html#{urlencode({'name': name})}"
         if job != NO_JOB:
-            link = f"job.html#{urlencode({'source': cluster.sources[cluster.job.source[job]].name, 'id': cluster.jobs[job].id})}"
+            source = cluster.sources[cluster.job.source[job]].name
+            link = f"job.html#{urlencode({'source': source, 'id': cluster.jobs[job].id})}"
         rest = msgspec.json.encode(
             {
                 "state": STATES[state],

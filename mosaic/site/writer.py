@@ -1,6 +1,7 @@
 """Which file goes into which of the two sites."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
@@ -15,7 +16,7 @@ from mosaic.site.badges import badges
 from mosaic.site.details import detail_scripts
 from mosaic.site.pages import Pages, Private
 from mosaic.site.pictures import pictures
-from mosaic.site.publish import POINTER, publishing
+from mosaic.site.publish import POINTER, Content, publishing
 from mosaic.site.replay import keep_frame, put_replay
 from mosaic.site.scripts import script
 from mosaic.site.squares import colours_script, squares_script
@@ -23,17 +24,17 @@ from mosaic.site.sysview import sysview_feed
 from mosaic.site.views import Wall
 from mosaic.timings import Timings
 
-_Files = Iterator[tuple[str, bytes]]
+_Files = Iterator[tuple[str, Content]]
 
 
 def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Frames | None, timings: Timings) -> None:
     """Publish both sites, or neither."""
-    with publishing(cluster.config) as (generation, public, admin):
+    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(1) as painter:
         with timings.stage("wall"):
             wall, whole, marks = Wall(cluster), summary(cluster), badges(cluster)
             shared_data = {"squares.js": squares_script(cluster, wall), "colours.js": colours_script()}
-        with timings.stage("pictures"):
-            shared = dict(pictures(cluster, wall))
+        # Pillow and NumPy let go of the interpreter's lock, so a second core draws while this one encodes.
+        drawing = painter.submit(dict[str, bytes], pictures(cluster, wall))
         with timings.stage("replay"):
             times = []
             if frames:
@@ -41,7 +42,7 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                 times = frames.last_day(cluster.now)
                 put_replay(frames, times, public, admin)
         with timings.stage("pages"):
-            shared |= {"effcy.txt": api.efficiency_text(whole), POINTER: script(generation)}
+            shared = {"effcy.txt": api.efficiency_text(whole), POINTER: script(generation)}
             trend = memory.history.trend
             audiences = ((public, api.public_summary(whole), None), (admin, whole, Private(marks, findings.totals)))
             for folder, told, private in audiences:
@@ -53,13 +54,17 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                 folder.put("api/summary.json", api.as_json(told))
         with timings.stage("details"):
             cube = usage.cube(cluster)
-            for name, data in _admin_data(cluster, cube, findings, memory):
-                admin.put_data(name, data)
+            for name, content in _admin_data(cluster, cube, findings, memory):
+                admin.put_data(name, content)
         with timings.stage("api"):
-            for name, data in _admin_api(cluster, cube, findings, memory):
-                admin.put(f"api/{name}.json", data)
+            for name, content in _admin_api(cluster, cube, findings, memory):
+                admin.put(f"api/{name}.json", content)
             if cluster.config.sysview_feed:
                 admin.put("mosaic.json", sysview_feed(cluster, wall, marks))
+        with timings.stage("pictures"):
+            for name, data in drawing.result().items():
+                public.put(name, data)
+                admin.put(name, data)
 
 
 def _admin_data(cluster: Cluster, cube: usage.Cube, findings: Findings, memory: Memory) -> _Files:
@@ -76,5 +81,5 @@ def _admin_api(cluster: Cluster, cube: usage.Cube, findings: Findings, memory: M
     yield "jobs", api.jobs_json(cluster)
     yield "users", api.as_json(usage.users(cube))
     yield "groups", api.as_json(usage.groups(cube))
-    yield "findings", api.as_json(findings.rows)
+    yield "findings", api.json_list(findings.rows)
     yield "history", api.as_json(memory.history)

@@ -110,7 +110,7 @@ def decode(data: bytes) -> Picture:
 
 
 def compress(data: bytes) -> bytes:
-    return zstandard.compress(data, 1)
+    return zstandard.ZstdCompressor(level=1, threads=2).compress(data)
 
 
 def decompress(packed: bytes) -> bytes:

@@ -3,13 +3,13 @@
 import pytest
 
 from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.tracking import track
 from mosaic.collector.registry import collector_class
 from mosaic.config import Config
 from mosaic.config.findings import KINDS
 from mosaic.demo.simulation import Simulation
 from mosaic.findings import find
 from mosaic.model import Reading
-from mosaic.tracking import track
 from tests.support.records import NOW
 
 SEEDS = range(1, 6)

@@ -4,10 +4,10 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from mosaic.analysis.tracking import track
 from mosaic.config.findings import FindingSettings
 from mosaic.findings import find
 from mosaic.model import Gpu, Part, Queue, Words
-from mosaic.tracking import track
 from tests.support.records import GIB, NOW, cluster, node, reading, running
 
 WORDS = Words(ask_cores="cpus = {}", ask_memory="memory = {}M", ask_gpus="gpus = {}")

@@ -15,8 +15,8 @@ from tests.support.cli import api
 from tests.support.records import NOW, node, reading, running
 from tests.support.sites import publish
 
-SHARED = """index.html sugar.html glidein.html gpu.html sys.png legend.png effcy.png label.png effcy.txt api/summary.json
-sugar.png sugar-legend.png glidein.png glidein-legend.png gpu.png gpu-legend.png movie/timelapse.gif""".split()  # noqa: SIM905
+SHARED = ["index.html", "sys.png", "legend.png", "effcy.png", "label.png", "effcy.txt", "movie/timelapse.gif"]
+SHARED += [view + end for view in ("sugar", "glidein", "gpu") for end in (".html", ".png", "-legend.png")]
 
 
 @pytest.fixture(scope="module")

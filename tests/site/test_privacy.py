@@ -31,8 +31,8 @@ def source(secret, state="down", glidein=False, failed=True):
 def test_no_private_string_is_in_any_public_byte(tmp_path_factory, text, state, glidein, failed):
     secret = f"canary{text}"
     rules = (Badge(user="canary*", letter="C", label="canary"),)
-    out = publish(tmp_path_factory.mktemp("site"), source(secret, state, glidein, failed), badges=rules, rack="(canary)",
-                  sysview_feed=True)  # fmt: skip
+    private = source(secret, state, glidein, failed)
+    out = publish(tmp_path_factory.mktemp("site"), private, badges=rules, rack="(canary)", sysview_feed=True)
     assert [path for path, text in all_text(out / "public") if b"canary" in text] == []
     assert any(b"canary" in text for _, text in all_text(out / "admin"))
 

@@ -15,7 +15,7 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from mosaic.analysis.columns import Flags, Floats, Ints, codes, numbers, ratio
+from mosaic.analysis.columns import Flags, Floats, Ints, codes, many_numbers, numbers, ratio
 from mosaic.config.findings import FindingSettings
 from mosaic.model import BASES, JOB_STATES, NO_JOB, Gpu, Job, Node, Snapshot
 
@@ -61,16 +61,17 @@ def track(previous: Snapshot | None, current: Snapshot, settings: FindingSetting
     """The current snapshot, with samples and with the peaks of each job's run so far."""
     window = max(float(settings.window), 1.0)
     jobs, earlier = current.jobs, previous.jobs if previous else ()
-    wall = numbers(jobs, "wall")
-    before = _same_runs(earlier, jobs, wall)
+    figures = many_numbers(jobs, "started", "wall", "cpu", "cpu_wall", "cores", "cores_measured", "gpu_use")
+    wall = figures["wall"]
+    before = _same_runs(earlier, jobs, figures["started"], wall)
     samples = _load(previous) if previous else None
     kept = _rows(samples) if samples and samples.window == window else _blank(len(earlier))
     rows = np.concatenate((_raw(kept), _raw(_blank(1))))[before].view(_ROW)
     with np.errstate(all="ignore"):
-        _advance(rows, jobs, wall, window)
+        _advance(rows, jobs, figures, window)
         _forget_impossible(rows, current)
         rows["best"] = np.fmax(rows["best"], np.minimum(_mean(rows)[0], 1))
-        rows["gpu_clock"] = np.where(numbers(jobs, "gpu_use") >= settings.idle_gpu, wall, rows["gpu_clock"])
+        rows["gpu_clock"] = np.where(figures["gpu_use"] >= settings.idle_gpu, wall, rows["gpu_clock"])
     packed = rows.tobytes()
     return structs.replace(
         current,
@@ -129,11 +130,11 @@ def _blank(count: int) -> _Table:
     return rows
 
 
-def _same_runs(earlier: Sequence[Job], jobs: Sequence[Job], wall: Floats) -> Ints:
+def _same_runs(earlier: Sequence[Job], jobs: Sequence[Job], started: Floats, wall: Floats) -> Ints:
     """For each job, its index among the earlier ones; -1 if it is new or has restarted."""
     index = dict(zip(map(attrgetter("id"), earlier), range(len(earlier)), strict=True))
     before = np.fromiter(map(index.get, map(attrgetter("id"), jobs), repeat(-1)), np.int64, len(jobs))
-    started, was_started = numbers(jobs, "started"), _earlier(earlier, "started", before)
+    was_started = _earlier(earlier, "started", before)
     restarted = np.abs(started - was_started) > 1
     undated = np.isnan(started) | np.isnan(was_started)
     if (undated & (before >= 0) & (wall > 0)).any():
@@ -145,13 +146,13 @@ def _earlier(earlier: Sequence[Job], field: str, before: Ints) -> Floats:
     return np.append(numbers(earlier, field), np.nan)[before]
 
 
-def _advance(rows: _Table, jobs: Sequence[Job], wall: Floats, window: float) -> None:
+def _advance(rows: _Table, jobs: Sequence[Job], figures: dict[str, Floats], window: float) -> None:
     """Take each job's new reading into its row."""
-    patience = max(window, _PATIENCE)
+    wall, patience = figures["wall"], max(window, _PATIENCE)
     running = codes(jobs, "state", JOB_STATES) == JOB_STATES.index("running")
     usable = running & (codes(jobs, "basis", BASES) <= BASES.index("rate"))
-    cpu, clock = (numbers(jobs, field).astype(np.float32) for field in ("cpu", "cpu_wall"))
-    cores = np.fmin(numbers(jobs, "cores"), numbers(jobs, "cores_measured"))
+    cpu, clock = (figures[field].astype(np.float32) for field in ("cpu", "cpu_wall"))
+    cores = np.fmin(figures["cores"], figures["cores_measured"])
     counted = usable & (cpu >= 0) & (clock > rows["clock"]) & (cores > 0)
 
     # A run's counter starts at zero, so a young job needs no earlier reading.

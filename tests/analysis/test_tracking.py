@@ -3,9 +3,9 @@ import math
 import pytest
 from msgspec.structs import replace
 
+from mosaic.analysis.tracking import claim_ages, recent, recent_efficiency, track
 from mosaic.config.findings import FindingSettings
 from mosaic.model import Gpu, Job, Snapshot
-from mosaic.tracking import claim_ages, recent, recent_efficiency, track
 from mosaic.units import Duration
 from tests.support.records import GIB, NOW, node
 
