@@ -74,7 +74,8 @@ def measure(site: Path, user: str, refresh: bool) -> Speeds:
                 page.close()
         points = [[200 + 97 * n, 300 + 31 * n] for n in range(16)]
         tooltip = statistics.median(filter(None, (page.evaluate("([x, y]) => tooltip(x, y)", p) for p in points)))
-        page.mouse.move(0, 0)
+        page.click("#search")
+        page.wait_for_timeout(500)  # about as long as it takes to type a name
         search = max(_enter(page, "search", text) for text in (user, "down", "*r[01-20]*", "zzz", ""))
         recolour = max(_enter(page, "colour", name) for name in ("memory", "user", "load", "recent", "efficiency"))
         frames = []

@@ -13,7 +13,7 @@ from mosaic.findings.report import Findings
 from mosaic.findings.wording import TITLES
 from mosaic.hosts import natural_key
 from mosaic.model import BASES, JOB_STATES, Gpu, Job, Node, Part, Record, Table
-from mosaic.site.scripts import script
+from mosaic.site.scripts import deflated, script
 from mosaic.site.views import run_shades
 
 _SHARD = 1000
@@ -25,26 +25,16 @@ _WEEK_MINUTES = 7 * 24 * 60
 def detail_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, bytes]]:
     job = cluster.job
     shard = max(_SHARD, -(-(len(cluster.jobs) + len(cluster.nodes)) // _MOST_SHARDS))
-    of_job, of_node = (
-        _finding_rows(findings.of_job, len(cluster.jobs)),
-        _finding_rows(findings.of_node, len(cluster.nodes)),
-    )
+    of_job = _finding_rows(findings.of_job, len(cluster.jobs))
+    of_node = _finding_rows(findings.of_node, len(cluster.nodes))
     texts = Labels.of(map("\0".join, map(attrgetter("kind", "evidence", "advice"), findings.rows)))
     text = np.append(texts.codes, -1)
     kind = np.array([*(KINDS.index(name.partition("\0")[0]) + 1 for name in texts.names), 0])[text]
     yield "index.js", script(_index(cluster, shard, kind[of_job], kind[of_node]))
-    yield "ids.js", script({"ids": list(map(attrgetter("id"), cluster.jobs)), "batch": job.batch})
-    figures = {name: job.numbers(name) for name in ("cores", "wall", "cpu", "memory", "resident", "gpus")}
-    figures["wasted"] = np.where(job.judged_cores > 0, job.wasted_core_hours, np.nan)
-    yield (
-        "figures.js",
-        script(
-            {
-                "count": job.numbers("count").astype(np.int64),
-                **{name: _short(column) for name, column in figures.items()},
-            }
-        ),
-    )
+    batch = {"names": deflated(job.batch.names), "codes": job.batch.codes}
+    yield "ids.js", script({"ids": deflated(list(map(attrgetter("id"), cluster.jobs))), "batch": batch})
+    figures = {name: job.numbers(name) for name in ("cores", "wall", "cpu", "memory", "gpus", "count")}
+    yield "figures.js", script({**figures, "wasted": np.where(job.judged_cores > 0, job.wasted_core_hours, np.nan)})
     advice = {"texts": [name.split("\0", 2) for name in texts.names], "job": text[of_job], "node": text[of_node]}
     yield "advice.js", script(advice)
     for name, records in (("jobs", cluster.jobs), ("nodes", cluster.nodes)):
@@ -75,15 +65,15 @@ def _index(cluster: Cluster, shard: int, job_finding: Ints, node_finding: Ints) 
             "state": Labels(list(JOB_STATES), job.state),
             "basis": Labels(list(BASES), job.basis),
             **{key: getattr(job, key).ordered(natural_key) for key in ("user", "group", "type", "site", "queue")},
-            "judged": _short(job.judged_cores),
-            "efficiency": _short(job.efficiency),
-            "recent": _short(job.recent),
+            "judged": job.judged_cores,
+            "efficiency": job.efficiency,
+            "recent": job.recent,
             "finding": job_finding,
             "memoryStep": _steps(ratio(memory, job.numbers("memory"))),
             "ageStep": _steps(np.log(np.maximum(job.wall / 60, 1)) / np.log(_WEEK_MINUTES)),
         },
         "nodes": {
-            "names": names,
+            "names": deflated(names),
             "rack": _racks(names, cluster.config.rack),
             "finding": node_finding,
             "loadStep": _steps(ratio(cluster.node.load, 1.5 * cluster.cores.sum(axis=1))),
@@ -103,10 +93,6 @@ def _finding_rows(rows: dict[int, int], count: int) -> Ints:
     column = np.full(count, -1)
     column[list(rows)] = list(rows.values())
     return column
-
-
-def _short(column: Floats) -> object:
-    return column.astype(np.float32)
 
 
 def _steps(shares: Floats) -> Ints:

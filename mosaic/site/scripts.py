@@ -1,6 +1,5 @@
 """Data as classic scripts, the only kind that a page opened from disk may load. templates/js/data.js reads them."""
 
-import base64
 import codecs
 import zlib
 
@@ -10,18 +9,27 @@ from numpy.typing import NDArray
 
 
 def script(value: object) -> bytes:
-    """A script that leaves the value on its own element. Arrays become typed arrays in the page."""
+    """A script that leaves the value on its own element. Arrays become typed arrays; floats lose half their bits."""
     # The byte-order mark overrules whatever character set the web server claims.
     start = codecs.BOM_UTF8 + b"document.currentScript.value="
-    return b"".join((start, msgspec.json.encode(value, enc_hook=_packed), b";\n"))
+    return b"".join((start, msgspec.json.encode(value, enc_hook=_packed_array), b";\n"))
 
 
-def _packed(array: NDArray[np.generic]) -> object:
+def deflated(value: object) -> object:
+    """For a long list of names, which a page unpacks far faster than it can compile."""
+    return _pack("json", msgspec.json.encode(value))
+
+
+def _packed_array(array: NDArray[np.generic]) -> object:
     if not isinstance(array, np.ndarray):
         raise NotImplementedError(type(array))
     if array.dtype.kind == "f":
-        narrow, level = array.astype(array.dtype.newbyteorder("<"), copy=False), 0  # measurements hardly compress
+        narrow = array.astype("<f4")
     else:
         least, most = (int(array.min()), int(array.max())) if array.size else (0, 0)
-        narrow, level = array.astype("<i4" if least < 0 or most > 0xFFFF else "<u2" if most > 0xFF else "u1"), 1
-    return {"packed": narrow.dtype.name, "data": base64.b64encode(zlib.compress(narrow.tobytes(), level)).decode()}
+        narrow = array.astype("<i4" if least < 0 or most > 0xFFFF else "<u2" if most > 0xFF else "u1")
+    return _pack(narrow.dtype.name, narrow.tobytes())
+
+
+def _pack(kind: str, data: bytes) -> object:
+    return {"packed": kind, "data": zlib.compress(data, 1)}  # msgspec writes bytes as base64

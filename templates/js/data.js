@@ -41,7 +41,8 @@ async function unpacked(value) {
   if (value?.constructor !== Object) return value;
   if (typeof value.packed === "string") {
     const stream = new Blob([fromBase64(value.data)]).stream().pipeThrough(new DecompressionStream("deflate"));
-    return new ARRAYS[value.packed](await new Response(stream).arrayBuffer());
+    const content = new Response(stream);
+    return value.packed === "json" ? content.json() : new ARRAYS[value.packed](await content.arrayBuffer());
   }
   const nested = Object.keys(value).filter((key) => value[key]?.constructor === Object);
   const values = await Promise.all(nested.map((key) => unpacked(value[key])));
@@ -50,6 +51,7 @@ async function unpacked(value) {
 
 /** @param {string} text */
 function fromBase64(text) {
+  if ("fromBase64" in Uint8Array) return /** @type {any} */ (Uint8Array).fromBase64(text);
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
   for (let n = 0; n < bytes.length; n++) bytes[n] = binary.charCodeAt(n);

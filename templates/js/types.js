@@ -46,7 +46,7 @@
  */
 
 /** @typedef {{ids: string[], batch: Labels}} Ids */
-/** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "resident" | "gpus" | "wasted", Float32Array> & {count: Ints}} Figures */
+/** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "gpus" | "count" | "wasted", Float32Array>} Figures */
 /** @typedef {{texts: [kind: string, evidence: string, advice: string][], job: Ints, node: Ints}} Advice */
 
 /** @typedef {Record<"memory" | "efficiency" | "resident", number | null> & {cores: number, gpus: number}} Part */

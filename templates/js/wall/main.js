@@ -95,6 +95,7 @@ bindControls((factor) => {
   stage.move(factor);
   saveCamera();
 });
+byId("search").addEventListener("focus", () => isAdmin && latest?.ids().catch(console.warn));
 new ResizeObserver(() => stage.fit()).observe(stage.canvas);
 addEventListener("popstate", () => {
   readCamera();
