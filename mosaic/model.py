@@ -168,6 +168,8 @@ class Job(Record, frozen=True):
     tables: tuple[Table, ...] = ()
     memory_limit: Bytes | None = None
     """The most that it may use, where that is not what it asked for; 0 if nothing limits it."""
+    alias: Text = ""
+    """Another id by which its scheduler's users know it."""
 
 
 class Queue(Record, frozen=True):

@@ -102,7 +102,7 @@ class JobColumns:
         jobs = self._jobs = cluster.jobs
         self._sources = cluster.sources
         self._numbers = many_numbers(jobs, *_JOB_NUMBERS)
-        text = many_labels(jobs, "state", "basis", "user", "group", "type", "queue", "batch")
+        text = many_labels(jobs, "state", "basis", "user", "group", "type", "queue", "batch", "alias")
         self.source = np.repeat(np.arange(len(cluster.sources)), [len(s.snapshot.jobs) for s in cluster.sources])
         self.state = text["state"].among(JOB_STATES)
         """An index into `JOB_STATES`."""
@@ -121,6 +121,7 @@ class JobColumns:
         self.type = text["type"]
         self.queue = text["queue"]
         self.batch = text["batch"]
+        self.alias = text["alias"]
         self.node = _first_nodes(cluster.run, len(jobs))
         """An index into `Cluster.nodes` of one node on which it holds cores; -1 if there is none."""
         self.nested = np.append(cluster.node.nested, False)[self.node]

@@ -31,8 +31,9 @@ def detail_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, 
     text = np.append(texts.codes, -1)
     kind = np.array([*(KINDS.index(name.partition("\0")[0]) + 1 for name in texts.names), 0])[text]
     yield "index.js", script(_index(cluster, shard, kind[of_job], kind[of_node]))
-    batch = {"names": deflated(job.batch.names), "codes": job.batch.codes}
-    yield "ids.js", script({"ids": deflated(list(map(attrgetter("id"), cluster.jobs))), "batch": batch})
+    batch, alias = ({"names": deflated(column.names), "codes": column.codes} for column in (job.batch, job.alias))
+    ids = deflated(list(map(attrgetter("id"), cluster.jobs)))
+    yield "ids.js", script({"ids": ids, "batch": batch, "alias": alias})
     figures = {name: job.numbers(name) for name in ("cores", "wall", "cpu", "memory", "gpus", "count")}
     yield "figures.js", script({**figures, "wasted": np.where(job.judged_cores > 0, job.wasted_core_hours, np.nan)})
     advice = {"texts": [name.split("\0", 2) for name in texts.names], "job": text[of_job], "node": text[of_node]}

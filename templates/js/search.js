@@ -145,6 +145,7 @@ function matching(field, test, whole, { nodes, states, index, ids }) {
     mark(term.nodes, { names, codes: index.nodes.finding }, (kind) => kind !== "" && test(kind));
   }
   if (ids && wanted("job")) markEach(term.jobs, ids.ids, whole && /^[\w.#/-]+$/.test(whole) ? idTest(whole) : test);
+  if (ids && wanted("job")) mark(term.jobs, ids.alias);
   if (ids && wanted("batch")) mark(term.jobs, ids.batch);
   return term;
 }

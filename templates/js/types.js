@@ -45,7 +45,7 @@
  * @property {Links} gpus
  */
 
-/** @typedef {{ids: string[], batch: Labels}} Ids */
+/** @typedef {{ids: string[], batch: Labels, alias: Labels}} Ids */
 /** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "gpus" | "count" | "wasted", Float32Array>} Figures */
 /** @typedef {{texts: [kind: string, evidence: string, advice: string][], job: Ints, node: Ints}} Advice */
 
@@ -55,7 +55,7 @@
 
 /**
  * The records of mosaic/model.py.
- * @typedef {Record<"id" | "state" | "group" | "name" | "queue" | "batch" | "type" | "basis" | "gpu_model" | "reason", string>
+ * @typedef {Record<"id" | "state" | "group" | "name" | "queue" | "batch" | "type" | "basis" | "gpu_model" | "reason" | "alias", string>
  *   & Record<"cores" | "restarts" | "gpus" | "count" | "node_count", number>
  *   & Record<"submitted" | "started" | "wall" | "cpu" | "cpu_wall" | "efficiency" | "limit" | "cores_measured", number | null>
  *   & Record<"memory" | "memory_limit" | "resident" | "resident_peak" | "virtual" | "virtual_peak", number | null>

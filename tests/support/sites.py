@@ -35,13 +35,13 @@ def all_text(folder):
         yield path, b"\n".join([str(path.relative_to(folder)).encode(), packed.sub(b"", data), *unpacked])
 
 
-def data_script(folder, name):
-    """The value of a data script of the current generation."""
+def script_value(path):
+    """What a data script holds, with packed arrays as their bytes."""
 
-    def value(path):
-        return json.loads(path.read_text("utf-8-sig").partition("=")[2].rstrip(";\n"))
+    def unpacked(value):
+        return (value["packed"], zlib.decompress(base64.b64decode(value["data"]))) if "packed" in value else value
 
-    return value(folder / "data" / value(folder / "data/current.js") / f"{name}.js")
+    return json.loads(path.read_text("utf-8-sig").partition("=")[2].rstrip(";\n"), object_hook=unpacked)
 
 
 @pytest.fixture(scope="session")

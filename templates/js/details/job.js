@@ -105,7 +105,7 @@ function about(job, row, index) {
     ["user", userLink(label(index.jobs.user, row))],
     ["group", job.group && jobsLink({ group: job.group }, job.group)],
     ["name", job.name],
-    ["id", job.id],
+    ["id", job.id, job.alias && `, also ${job.alias}`],
     ["source", source.name],
     [source.queue, job.queue],
     ["type", job.type],

@@ -136,7 +136,7 @@ function gpuFacts(gpu) {
 function inFull(job, row, { jobs, findings }) {
   return facts([
     ["user", el("b", {}, label(jobs.user, row) || "unknown"), job.group && muted(` ${job.group}`)],
-    ["job", jobLink(label(jobs.source, row), job.id)],
+    ["job", jobLink(label(jobs.source, row), job.id), job.alias && muted(` ${job.alias}`)],
     ["name", job.name.slice(0, 200)],
     [
       "holds",
