@@ -66,7 +66,7 @@ def test_an_installed_mosaic_builds_the_demo_and_the_recordings(tmp_path, route)
         *(SAMPLES / name for name in ("htcondor-23.9.6", "slurm-24.11", "kubernetes-1.34")),
         cwd=tmp_path,
     )
-    assert api(tmp_path / "site")["nodes"] == 10 + 9 + 7
+    assert api(tmp_path / "site")["nodes"] == 10 + 9 + 7 - 1  # two recordings have a gpu01
 
 
 def test_every_package_is_listed_for_the_wheel():
