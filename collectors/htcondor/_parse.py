@@ -28,6 +28,7 @@ WORDS = Words(
     ask_gpus="request_gpus = {}",
 )
 _NO_SLOTS = "the pool has no slots; if this is saved output, check that condor_status succeeded when it was saved"
+_NO_MATCH = "no slot matches `constraint`; try it with `condor_status -constraint`"
 
 
 def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
@@ -62,7 +63,7 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
         words=WORDS,
         skipped=ads.skipped,
         warnings=(
-            *(() if nodes else (_NO_SLOTS,)),
+            *(() if nodes else (_NO_MATCH if settings.constraint else _NO_SLOTS,)),
             *_unheard_warnings(ads.tallies.ads, lacks_jobs=bool(jobs) and not lines and settings.schedds != ()),
         ),
     )

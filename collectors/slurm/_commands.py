@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mosaic.collector import Deadline, Document, Output, run
@@ -47,7 +49,8 @@ class Commands:
         wanted = {**_FORMATS, **({"SLURM_CONF": str(settings.conf)} if settings.conf else {})}
         kept = {name: value for name, value in os.environ.items() if not name.startswith(_MEDDLERS)}
         path = str(settings.bin / program) if settings.bin else program
-        command = [*settings.prefix, *_passing_on(wanted, settings.prefix), *before, path, *arguments]
+        prefix = _words(settings.prefix)
+        command = [*prefix, *_passing_on(wanted, prefix), *_words(before), path, *arguments]
         return run(command, timeout, env=kept | wanted, label=program)
 
     def document(self, name: str, program: str, *arguments: str) -> Document:
@@ -130,6 +133,24 @@ def detect() -> dict[str, str] | None:
     if packaged and not (conf or os.environ.get("SLURM_CONF_SERVER") or any(map(os.path.exists, _CONFS))):
         return None
     return ({} if packaged else {"bin": str(folder.absolute())}) | ({"conf": conf} if conf else {})
+
+
+def check_paths(settings: SlurmSource) -> None:
+    """Without its slurm.conf, a command tries again for a minute. Behind a prefix, the paths may be another host's."""
+    if settings.prefix:
+        return
+    if settings.conf and not os.path.isfile(settings.conf):  # noqa: PTH113 (Path's may raise)
+        raise SourceError(f"{settings.conf} cannot be read; correct `conf`")
+    if settings.bin and not shutil.which(settings.bin / "scontrol"):
+        raise SourceError(f"there is no scontrol in {settings.bin}; correct `bin`")
+
+
+def _words(prefix: Sequence[str]) -> Sequence[str]:
+    """A prefix may be written as one string, as in a shell: "sudo -n"."""
+    if len(prefix) == 1 and not shutil.which(prefix[0]):
+        with suppress(ValueError):
+            return shlex.split(prefix[0])
+    return prefix
 
 
 def _passing_on(variables: dict[str, str], prefix: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from mosaic.errors import SourceError
 from mosaic.model import Snapshot
 
 from . import _prometheus, _tables, _web
-from ._commands import Commands
+from ._commands import Commands, check_paths
 from ._gather import gather
 from ._kinds import kind_of
 from ._records import Cluster
@@ -33,6 +33,7 @@ def fetch(settings: SlurmSource, previous: Snapshot | None, deadline: Deadline) 
 
 def _from_commands(commands: Commands) -> tuple[list[Document], Cluster, float]:
     """The documents, what is known before the jobs are read in full, and when that began."""
+    check_paths(commands.settings)
     version = commands.version()
     documents = commands.nodes(version)
     began = time.monotonic()

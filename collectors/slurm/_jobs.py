@@ -11,6 +11,9 @@ from ._records import JobRecord
 from ._seats import NodeFinder, Seat
 from ._settings import SlurmSource
 
+_LONGEST_TASKS = 64
+"""Where squeue cuts a list of tasks short."""
+
 
 def build_job(
     job: JobRecord,
@@ -60,8 +63,16 @@ def build_job(
         count=tasks_of(job) if waits else 1,
         node_count=job.max_nodes if waits else max(len(nodes), 1),
         cores_measured=None if figure.covered is None else cores_covered(job, seats, figure.covered),
+        alias=_alias(job),
         parts=_parts(seats, figure) if len(seats) == len(nodes) > 1 and all(seat.cpus for seat in seats) else (),
     )
+
+
+def _alias(job: JobRecord) -> str:
+    """The id that squeue prints, where that is another: 22_1, 15+1, or 22_[4-6%3] for tasks that wait."""
+    if job.tasks and not job.tasks.isdigit():
+        return f"{job.batch}_[{job.tasks}]" if len(job.tasks) <= _LONGEST_TASKS else ""
+    return job.aliases[0] if job.batch and job.aliases else ""
 
 
 def _is_named(name: str, names: tuple[str, ...]) -> bool:

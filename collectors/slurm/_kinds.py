@@ -14,6 +14,7 @@ LISTING_FORMAT = "%A/%i/%T/%U/%Q/%M/%N/%P"
 """Free of anything that a remote shell would act on."""
 SSTAT_COLUMNS = "JobID,NTasks,MaxRSS,MaxVMSize,Nodelist,TRESUsageInTot"
 SACCT_COLUMNS = "JobIDRaw,State,ElapsedRaw,NTasks,TotalCPU,MaxRSS,NodeList,TRESUsageInTot"
+SAVE_STEPS = f"`sstat -a -P --noconvert -o {SSTAT_COLUMNS} -j IDS`"
 NOTE = "# mosaic 1: "
 """Begins the lines that mosaic adds to what it fetches. The number is their format's."""
 
@@ -55,8 +56,7 @@ _MISFITS = (
     ),
     (
         _lines(r"JobID\w*\W.*(?:MaxVMSize|AveCPU|MaxRSS|AveRSS)"),
-        f"sstat's or sacct's table, in a form that loses figures; save `sstat -a -P --noconvert -o {SSTAT_COLUMNS}"
-        " -j IDS` instead",
+        f"sstat's or sacct's table, in a form that loses figures; save {SAVE_STEPS} instead",
     ),
     (
         _lines(r"JobID\w*\W.*(?:ExitCode|AllocCPUS|TotalCPU|Elapsed)"),

@@ -6,13 +6,14 @@ from mosaic.model import NO_JOB, Node
 from mosaic.units import format_count, printable
 
 from ._figures import Figure
-from ._kinds import SAVE_JOBS
+from ._kinds import SAVE_JOBS, SAVE_STEPS
 from ._queues import Waiting
 from ._records import Cluster, JobRecord
 from ._seats import Seating
 
-_ESTIMATED = (
-    "so efficiency is estimated from the nodes' load. Only root and SlurmUser may run sstat on other users' jobs:"
+_ESTIMATED = "so efficiency is estimated from the nodes' load"
+_RIGHT = (
+    "Only root and SlurmUser may run sstat on other users' jobs:"
     ' install the sudo rule in cron/sudoers, and set sstat_prefix = ["sudo", "-n"]'
 )
 _CHURN = 100
@@ -62,10 +63,11 @@ def _of_figures(cluster: Cluster, jobs: Sequence[JobRecord], figures: Sequence[F
         for job, steps in cluster.unread.items()
         for step, refused in steps.items()
     ):
-        yield f"sstat was refused, {_ESTIMATED}"
+        yield f"sstat was refused, {_ESTIMATED}. {_RIGHT}"
     elif bases and "measured" not in bases and not (cluster.samples or cluster.warnings):
         if not cluster.live and not cluster.asked:
-            yield f"There are no figures from sstat, {_ESTIMATED}"
+            remedy = "check the source's `sstat`" if "listing" in cluster.kinds else f"also save {SAVE_STEPS}"
+            yield f"There are no figures from sstat, {_ESTIMATED}; {remedy}"
         elif all(step.cpu is None for steps in cluster.live.values() for step in steps.values()):
             yield "sstat has no figures for any job; check that slurm.conf sets JobAcctGatherType"
     if cluster.live and not ("sacct" in cluster.kinds or cluster.accounts or cluster.asked):

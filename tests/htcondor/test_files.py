@@ -123,6 +123,10 @@ def test_an_empty_pool_is_valid_but_warns_as_a_failed_command_prints_the_same():
     assert "check that condor_status succeeded" in snapshot.warnings[0]
 
 
+def test_a_constraint_that_matches_no_slot_is_named():
+    assert "no slot matches `constraint`" in parse(b"[]", constraint="Cpus > 999").warnings[0]
+
+
 @pytest.mark.parametrize("more", [(), (b"",)])
 def test_jobs_without_slots_are_refused_with_the_command_to_run(more):
     with pytest.raises(SourceError, match=r"jobs but no slots.*condor_status -json"):

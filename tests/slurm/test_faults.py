@@ -140,11 +140,11 @@ def test_an_error_inside_a_reply_that_exits_0_is_a_failure(tmp_path):
         collect(bin=tmp_path)
 
 
-def test_a_host_without_slurm_says_so(tmp_path):
+def test_a_command_that_is_not_there_says_so(tmp_path):
     with pytest.raises(
-        SourceError, match=r"^cannot run \S+scontrol: No such file or directory; install it or put it on PATH$"
+        SourceError, match=r"^cannot run \S+ssh: No such file or directory; install it or put it on PATH$"
     ):
-        collect(bin=tmp_path)
+        collect(prefix=(str(tmp_path / "ssh"), "head"))
 
 
 def test_a_cluster_without_accounting_is_measured_by_its_live_steps(tmp_path):
@@ -178,3 +178,14 @@ def test_importing_the_collector_loads_no_parser():
     code = "import sys, mosaic_collectors.slurm; print(*sorted(m for m in sys.modules if 'slurm._' in m))"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert [name.rpartition(".")[2] for name in loaded] == ["_kinds", "_settings"]
+
+
+@pytest.mark.parametrize("key", ["conf", "bin"])
+def test_a_wrong_path_is_named_before_anything_is_run(tmp_path, key):
+    with pytest.raises(SourceError, match=f"{tmp_path}/missing.*; correct `{key}`"):
+        collect(**{key: tmp_path / "missing"})
+
+
+def test_a_prefix_may_be_one_string():
+    with pytest.raises(SourceError, match="scontrol failed: two words"):
+        collect(prefix=("sh -c 'echo two words >&2; exit 1'",))

@@ -211,3 +211,16 @@ def test_the_jobs_of_other_sites(name, totals):
     assert (sum(job.cores for job in running), snapshot.skipped) == (int(totals[1]), 0)
     if beside:
         assert [sum(map(len, cpus_of(snapshot, job.id).values())) for job in running] == [job.cores for job in running]
+
+
+def test_output_saved_without_sstat_is_told_to_save_it():
+    (warning,) = parse(*recorded("22.05", "scontrol-show-node.txt", "scontrol-show-job.txt")).warnings
+    assert "also save `sstat -a -P" in warning
+
+
+@pytest.mark.parametrize("version", ["22.05", "24.11"])
+@pytest.mark.parametrize("form", ["scontrol-show-job.txt", "squeue.json"])
+def test_jobs_go_by_the_ids_that_squeue_prints(version, form):
+    printed = {line.split("|")[1] for line in (SAMPLES / f"slurm-{version}/squeue.txt").read_text().splitlines()[1:]}
+    snapshot = parse(*recorded(version, "scontrol-show-node.txt", form))
+    assert {job.alias or job.id for job in snapshot.jobs} == printed
