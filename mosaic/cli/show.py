@@ -1,5 +1,6 @@
 """`mosaic show`."""
 
+import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,8 +52,12 @@ def command(name: str | None, config_file: Path | None, as_json: bool, kind: str
 
 def _cluster(config: "Config", warn: bool) -> "Cluster":
     from mosaic.analysis.cluster import Cluster
+    from mosaic.files import user_name
     from mosaic.pipeline.readings import current_readings
 
+    if os.access(config.state, os.F_OK) and not os.access(config.state, os.X_OK):
+        owner = user_name(config.state.stat().st_uid)
+        raise MosaicError(f"{config.state} is closed to all but {owner}; run `mosaic show` as that user")
     now = time.time()
     readings = current_readings(config, now)
     if not any(reading.snapshot for reading in readings):

@@ -75,6 +75,8 @@ class Device(Struct, frozen=True):
 
 
 class JobFacts(JobLine, frozen=True, kw_only=True):
+    alias: str | None
+    reason: str | None
     group: str
     queue: str
     type: str

@@ -8,7 +8,7 @@ from msgspec import structs
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import exact, known
-from mosaic.analysis.totals import summary, totals
+from mosaic.analysis.totals import efficiency_on, summary, totals
 from mosaic.analysis.waiting import Explainer
 from mosaic.findings import Findings, Fold, find
 from mosaic.history import recall
@@ -40,6 +40,8 @@ def job_facts(cluster: Cluster, row: int) -> JobFacts:
     return JobFacts(
         **structs.asdict(line),
         **{field: getattr(job, field) for field in _AS_IN_THE_JOB},
+        alias=job.alias or None,
+        reason=job.reason or None,
         limit_seconds=job.limit,
         progress=job.wall / job.limit if job.wall is not None and job.limit else None,
         figure_age_seconds=None if job.wall is None or job.cpu_wall is None else max(job.wall - job.cpu_wall, 0),
@@ -66,7 +68,7 @@ def node_facts(cluster: Cluster, row: int) -> NodeFacts:
         note=node.note or None,
         counted=bool(cluster.counted[row]),
         cores=whole.cores,
-        efficiency=whole.efficiency,
+        efficiency=efficiency_on(cluster, row),
         gpus=[
             structs.replace(Device(**structs.asdict(gpu)), job=None if job == NO_JOB else cluster.jobs[job].id)
             for gpu, job in zip(node.gpus, holders, strict=True)

@@ -102,6 +102,8 @@ def _job(job: JobFacts) -> Iterator[RenderableType]:
     yield heading(f"Job {job.id}", job.source, job.state, "backfill" * job.backfill)
     limit = duration(job.limit_seconds, " of {}") + percent(job.progress, " ({})")
     yield pairs(
+        ("Also known as", job.alias),
+        ("Trouble", None if job.why else text(job.reason or "", "yellow")),
         ("Name", job.name),
         ("User", job.user),
         ("Group", job.group),

@@ -1,6 +1,9 @@
 """`mosaic show` on the real recordings."""
 
 import json
+import os
+import tempfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -11,7 +14,7 @@ from mosaic.show import facts
 from mosaic.show.lookup import look_up
 from mosaic.show.tables import print_answer
 from tests.support.cli import api, mosaic, write_config
-from tests.support.needs import SAMPLES
+from tests.support.needs import SAMPLES, need_root
 from tests.support.records import cluster, node, reading, running
 
 FILES = {
@@ -195,3 +198,34 @@ def test_users_text_stays_text_on_a_terminal(capsys, monkeypatch, tmp_path):
         text = capsys.readouterr().out
         assert "[/red]:smile:" in text
         assert [bad for bad in ("\x1b]", "\x07", "\x9b", "\u202e") if bad in text] == []
+
+
+@pytest.mark.parametrize(("alias", "job"), [("22_1", "23"), ("22_[4-6%3]", "22"), ("15+1", "16")])
+def test_a_job_is_found_by_the_id_that_squeue_prints(site, alias, job):
+    assert words(show(site, alias)).startswith(f"Job {job} ")
+    assert f"Also known as {alias} " in words(show(site, job))
+
+
+def test_a_running_job_says_what_troubles_it(capsys, tmp_path):
+    whole = cluster(reading([], [running("web", reason="It keeps crashing")]), state=tmp_path)
+    print_answer(facts.job_facts(whole, 0), "")
+    assert "Trouble It keeps crashing" in words(capsys.readouterr().out)
+
+
+def test_a_waiting_job_gives_its_reason_once(site):
+    assert words(show(site, "22")).count("JobArrayTaskLimit") == 1
+
+
+def test_another_user_is_told_whose_the_state_is(site):
+    need_root("acting as another user")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        (Path(folder) / "state").mkdir(0o700)
+        write_config(folder, {"kind": "slurm"}, {"kind": "htcondor"})
+        show(site)  # imports all that is needed while the checkout can still be read
+        os.setresuid(65534, 65534, 0)
+        try:
+            said = show(Path(folder), status=1)
+        finally:
+            os.setresuid(0, 0, 0)
+    assert said == f"mosaic: {folder}/state is closed to all but root; run `mosaic show` as that user\n"
