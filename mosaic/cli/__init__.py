@@ -29,6 +29,15 @@ class _Verbs(click.Group):
         command.name = cmd_name
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in (verbs := self.list_commands(ctx)) and not ctx.resilient_parsing:
+            from mosaic.config.tables import suggestion
+
+            ctx.fail(f"there is no command {args[0][:80]!r}; {suggestion(args[0].lower(), verbs)}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -21,6 +21,7 @@ def command(config_file: Path | None, names: tuple[str, ...], out: Path, anonymi
 
     folders, failures = record(_shared.chosen(_shared.load(config_file), names), out, anonymise)
     for folder in folders:
-        click.echo(f"Saved. Look through it before you send it. To replay it: mosaic build {shlex.quote(str(folder))}")
+        replay = shlex.join(("mosaic", "build", "--out", "replay", str(folder)))
+        click.echo(f"Saved. Look through it before you send it. To replay it: {replay}")
     if failures:
         raise SourceError("\n".join(failures))

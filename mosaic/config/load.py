@@ -26,6 +26,11 @@ _DEEP_KEY = re.compile(r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+
 # What comes along from a web page: the fence of a code block, and no-break spaces around a key.
 _PASTED = re.compile(r"^```\w*$|^\xa0+|\xa0(?==)|(?<==)\xa0", re.M)
 _SETTING = re.compile(r"""\s*+(?:\[++[\w\s."'-]*\]*\s*(?:#|$)|[\w."' -]*=)""")
+_HINTS = {
+    ("Invalid value", "Expected newline"): 'text needs straight quotes, as in interval = "5m"',
+    ("Cannot overwrite",): "that setting is given twice, so keep one, or begin the next source with [[source]]",
+    ("Cannot declare",): "a [table] may come once, and each source begins with [[source]]",
+}
 
 
 def find_config() -> Path | None:
@@ -74,12 +79,8 @@ def _parse(text: str) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("is nested too deeply; is it the config?") from None
     except ValueError as error:
-        hint = '; text needs straight quotes, as in interval = "5m"' if _is_about_a_value(str(error)) else ""
+        hint = next((f"; {hint}" for start, hint in _HINTS.items() if str(error).startswith(start)), "")
         raise ValueError(f"is not valid TOML: {str(error)[:200]}{hint}") from None
-
-
-def _is_about_a_value(message: str) -> bool:
-    return message.startswith(("Invalid value", "Expected newline"))
 
 
 def _without_banner(lines: list[str]) -> list[str]:

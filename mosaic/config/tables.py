@@ -5,6 +5,7 @@ import math
 import re
 import reprlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -65,6 +66,8 @@ class TableReader:
                 given[key] = value
             elif where and key in Config.__struct_encode_fields__:
                 self.problems.append(f"{where}{key}: is a top-level setting; move it above the first [table]")
+            elif home := _home_of(key):
+                self.problems.append(f"{where}{key}: belongs under {home}; move it there")
             else:
                 self.problems.append(f"{where}{written[:80]}: is not a setting; {suggestion(key, fields)}")
         return given
@@ -135,6 +138,19 @@ class TableReader:
         if not isinstance(value, str) or not value or len(value) > 1024:
             raise ValueError(f"expected a path in quotes, got {reprlib.repr(value)}")
         return _resolve(self.folder, value)
+
+
+def _home_of(key: str) -> str | None:
+    """The tables that have such a setting."""
+    tables: dict[str, type[Struct]] = {"[[source]]": Source}
+    for field in structs.fields(Config):
+        if isinstance(kind := bare(inspect.type_info(field.type)), inspect.StructType):
+            tables[f"[{field.encode_name}]"] = kind.cls
+    if key not in Source.__struct_encode_fields__:
+        for name in registry.kinds():
+            with suppress(ConfigError):
+                tables[f'a [[source]] with kind = "{name}"'] = registry.collector_class(name).Settings
+    return " or ".join(name for name, cls in tables.items() if key in cls.__struct_encode_fields__) or None
 
 
 def _choice(kind: inspect.LiteralType, value: object) -> object:

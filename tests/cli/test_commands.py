@@ -9,8 +9,10 @@ import pytest
 
 from mosaic import __version__
 from mosaic.cli import group
-from tests.support.cli import mosaic
-from tests.support.needs import ROOT
+from tests.support.cli import api, mosaic, write_config
+from tests.support.needs import ROOT, SAMPLES
+
+SAVED = SAMPLES / "slurm-24.11"
 
 
 def test_version():
@@ -106,3 +108,22 @@ def test_a_saved_file_that_is_missing_or_unknown_is_one_line(tmp_path, content):
     (line,) = mosaic("build", "file", cwd=tmp_path, status=1).stderr.splitlines()
     assert line.startswith("mosaic: file")
     assert not (tmp_path / "site").exists()
+
+
+def test_a_mistyped_verb_gets_a_suggestion():
+    assert "there is no command 'biuld'; did you mean `build`?" in mosaic("biuld", status=2).stderr
+
+
+def test_a_config_in_the_place_of_saved_output_is_told_of_c(site):
+    site.configure(site.toy("a"))
+    assert "put -c before it" in mosaic("build", site.config, cwd=site.folder, status=2).stderr
+
+
+def test_a_source_of_saved_output_needs_a_config(tmp_path):
+    assert "name that with -c" in mosaic("build", SAVED, "--source", "slurm", cwd=tmp_path, status=2).stderr
+
+
+def test_saved_output_does_not_replace_a_live_wall(tmp_path):
+    mosaic("build", "-c", write_config(tmp_path, {"kind": "htcondor", "files": SAMPLES / "htcondor-23.9.6"}))
+    assert "--out" in mosaic("build", SAVED, cwd=tmp_path, status=2).stderr
+    assert [source["kind"] for source in api(tmp_path / "site")["sources"]] == ["htcondor"]

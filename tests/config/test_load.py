@@ -238,3 +238,23 @@ def test_the_defaults_in_the_manual_are_the_defaults():
     table = tomllib.loads("\n".join(f"{key[2:]} = {default}" for key, _, default, *_ in cells if default))
     assert "forget_after" in table
     assert config_from(table, Path()) == Config()
+
+
+@pytest.mark.parametrize(
+    ("text", "home"),
+    [
+        ('sstat_prefix = "sudo"', 'a [[source]] with kind = "slurm"'),
+        ('[[source]]\nkind = "slurm"\npool = "cm"', 'a [[source]] with kind = "htcondor"'),
+        ('kind = "slurm"', "[[source]]"),
+        ("low_cpu = 0.5", "[findings]"),
+    ],
+)
+def test_a_setting_in_the_wrong_table_is_told_the_right_one(problems, text, home):
+    (problem,) = problems(text)
+    assert problem.endswith(f": belongs under {home}; move it there")
+
+
+@pytest.mark.parametrize("between", ["", "[source]\n"])
+def test_two_sources_in_one_table_are_told_how_each_begins(problems, between):
+    (problem,) = problems(f'[source]\nkind = "slurm"\n{between}kind = "htcondor"\n')
+    assert problem.endswith("with [[source]]")
