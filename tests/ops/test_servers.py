@@ -78,8 +78,8 @@ def test_the_web_server_publishes_public_and_asks_for_a_login_to_admin(site, nam
     (site.out / "public/.hidden").write_text("x")
     right, wrong = (f"Basic {base64.b64encode(login).decode()}" for login in (b"ada:secret", b"ada:guess"))
     with web_server(name, site, group) as port:
-        assert get(port, "/mosaic/")[1].endswith("/mosaic/public/")
-        assert get(port, "/mosaic/public")[1].endswith("/mosaic/public/")
+        for path in ("/mosaic", "/mosaic/", "/mosaic/public"):
+            assert get(port, path)[1].endswith("/mosaic/public/")
         assert get(port, "/mosaic/public/") == (200, (site.out / "public/index.html").read_bytes())
         assert get(port, "/mosaic/admin/", Authorization=right) == (200, (site.out / "admin/index.html").read_bytes())
         for path in ("/mosaic/admin/", "/mosaic/admin/api/nodes.json", "/mosaic/public/../admin/api/nodes.json"):
