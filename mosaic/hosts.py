@@ -68,6 +68,11 @@ def short_name(name: str) -> str:
     return name if head.isdigit() else head
 
 
+def qualified(name: str, domain: str | None) -> str:
+    """A short name in its source's domain, if the source has one."""
+    return f"{name}.{domain}" if domain and "." not in name else name
+
+
 def same_host(a: str, b: str) -> bool:
     """Whether two names mean one machine: cn1 is CN1.example.org, but cn1.a.org is not cn1.b.org."""
     a, b = a.lower().rstrip("."), b.lower().rstrip(".")

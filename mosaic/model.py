@@ -14,6 +14,8 @@ from mosaic import limits
 State = Literal["unknown", "down", "busy", "backfill", "claimed", "maintenance", "offline", "owner", "idle"]
 STATES: tuple[State, ...] = get_args(State)
 """Where two states apply to a core, the earlier one wins."""
+WORKING: tuple[State, ...] = ("busy", "backfill")
+HELD: tuple[State, ...] = (*WORKING, "claimed")
 
 JobState = Literal["running", "suspended", "pending", "held"]
 JOB_STATES: tuple[JobState, ...] = get_args(JobState)

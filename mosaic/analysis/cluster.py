@@ -10,6 +10,7 @@ from itertools import chain
 from operator import attrgetter
 
 import numpy as np
+from msgspec import structs
 
 from mosaic.analysis.columns import (
     Flags,
@@ -28,6 +29,7 @@ from mosaic.analysis.columns import (
 from mosaic.analysis.machines import Machine, machines
 from mosaic.analysis.sources import Status, judge
 from mosaic.analysis.tracking import recent_efficiency
+from mosaic.analysis.twins import without_repeats
 from mosaic.config import Config
 from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Reading, Run
 
@@ -158,9 +160,9 @@ class Cluster:
         self.simulated = any(reading.snapshot.simulated for reading in readings if reading.snapshot)
         self.sources: list[Status] = []
         self.jobs: list[Job] = []
-        for reading in readings:
-            self.sources.append(judge(reading, config, now, len(self.jobs)))
-            self.jobs += self.sources[-1].snapshot.jobs
+        for source in without_repeats([judge(reading, config, now) for reading in readings]):
+            self.sources.append(structs.replace(source, first_job=len(self.jobs)))
+            self.jobs += source.snapshot.jobs
         found = machines(self.sources, {source.name: source.domain for source in config.sources})
         self.nodes = [machine.node for machine in found]
         """In natural order. Use `run.job` and `gpu.job`, as the records count each source's jobs from 0."""

@@ -8,10 +8,8 @@ from msgspec import structs
 
 from mosaic.analysis.sources import Status
 from mosaic.collector import Hold, tile
-from mosaic.hosts import HostIndex, natural_key, short_name
-from mosaic.model import NO_JOB, STATES, Node, Run
-
-_HELD = ("busy", "backfill", "claimed")
+from mosaic.hosts import HostIndex, natural_key, qualified, short_name
+from mosaic.model import HELD, NO_JOB, STATES, WORKING, Node, Run
 
 
 class Machine(NamedTuple):
@@ -37,8 +35,7 @@ def machines(sources: Sequence[Status], domains: Mapping[str, str]) -> list[Mach
 
 def _merged(found: list[Machine], domains: Sequence[str]) -> list[Machine]:
     def host(machine: Machine) -> str:
-        name, domain = machine.node.name, domains[machine.source]
-        return f"{name}.{domain}" if domain and "." not in name else name
+        return qualified(machine.node.name, domains[machine.source])
 
     short_names = [short_name(machine.node.name) for machine in found]
     uses = Counter(short_names)
@@ -49,7 +46,9 @@ def _merged(found: list[Machine], domains: Sequence[str]) -> list[Machine]:
     for machine in sorted(namesakes, key=lambda machine: machine.node.glidein):
         others = [group for group in index.find(host(machine)) if all(m.source != machine.source for m in group)]
         if machine.node.glidein:
-            result.append(machine._replace(nested=bool(others)))
+            # A namesake on which nothing runs cannot be running this glidein.
+            states = {run.state for group in others for other in group for run in other.node.runs}
+            result.append(machine._replace(nested=not states.isdisjoint((*WORKING, "unknown"))))
         elif others:
             others[0].append(machine)
         else:
@@ -63,16 +62,19 @@ def _as_one(group: list[Machine]) -> Machine:
     node, *others = [_with_global_jobs(machine) for machine in group]
     for other in others:
         gpus, fewer = sorted((node.gpus, other.gpus), key=len, reverse=True)
-        shared = (min(pair, key=lambda gpu: (gpu.job == NO_JOB, _rank(gpu.state))) for pair in zip(gpus, fewer))  # noqa: B905
+        shared = (min(pair, key=lambda gpu: (gpu.job == NO_JOB, STATES.index(gpu.state))) for pair in zip(gpus, fewer))  # noqa: B905
         free = [each.memory_free for each in (node, other) if each.memory_free is not None]
         node = structs.replace(
             node,
-            runs=_overlaid(node, other),
+            runs=(*_overlaid(node, other), *(run for run in node.runs + other.runs if not run.cores)),
             gpus=(*shared, *gpus[len(fewer) :]),
             partitions=tuple(dict.fromkeys(node.partitions + other.partitions)),
             load=other.load if node.load is None else node.load,
             memory=node.memory or other.memory,
             memory_free=min(free, default=None),
+            memory_used=node.memory_used or other.memory_used,
+            threads=max(node.threads, other.threads),
+            status="; ".join(dict.fromkeys(filter(None, (node.status, other.status)))),
             note="; ".join(dict.fromkeys(filter(None, (node.note, other.note)))),
         )
     return Machine(node, group[0].source, 0)
@@ -90,23 +92,24 @@ def _with_global_jobs(machine: Machine) -> Node:
 
 def _overlaid(node: Node, other: Node) -> tuple[Run, ...]:
     """The other's jobs, then its withheld cores, go where the node has no job. Jobs that do not fit share cores."""
-    extra = deque(sorted(other.runs, key=lambda run: (run.state not in _HELD, _rank(run.state))))
+    extra = deque(sorted(other.runs, key=lambda run: (run.state not in HELD, STATES.index(run.state))))
     holds: list[Hold] = []
     at = 0.0
     for run in node.runs:
         end = round(at + run.cores, 3)
-        while run.state not in _HELD and extra and at < end:
+        while run.state not in HELD and extra and at < end:
             guest = extra.popleft()
             width = min(guest.cores, round(end - at, 3))
             if width < guest.cores:
                 extra.appendleft(structs.replace(guest, cores=round(guest.cores - width, 3)))
-            holds += _holds(guest if guest.state in _HELD or _rank(guest.state) < _rank(run.state) else run, at, width)
+            wins = guest.state in HELD or STATES.index(guest.state) < STATES.index(run.state)
+            holds += _holds(guest if wins else run, at, width)
             at = round(at + width, 3)
         holds += _holds(run, at, end - at)
         at = end
     at = 0.0
     for guest in extra:
-        if guest.state in _HELD:
+        if guest.state in HELD:
             holds += _holds(guest, at, guest.cores)
             at += guest.cores
     return tile(node.cores, holds)
@@ -114,7 +117,3 @@ def _overlaid(node: Node, other: Node) -> tuple[Run, ...]:
 
 def _holds(run: Run, first: float, cores: float) -> Iterator[Hold]:
     return (Hold(first, cores, run.state, job, run.measured) for job in (run.job, *run.sharers))
-
-
-def _rank(state: str) -> int:
-    return STATES.index(state)

@@ -6,7 +6,7 @@ from mosaic.config import Config
 from mosaic.model import Gpu, Node, Reading, Run, Snapshot
 
 # Collectors on other hosts have other clocks.
-_CLOCK_SLACK = 120
+CLOCK_SLACK = 120
 
 
 class Status(Struct, frozen=True, kw_only=True):
@@ -23,7 +23,7 @@ class Status(Struct, frozen=True, kw_only=True):
     """It has said nothing for so long that its cores are unknown."""
     snapshot: Snapshot
     """Without jobs if the source is silent, and without nodes too if it has never answered."""
-    first_job: int
+    first_job: int = 0
     """Where its jobs begin in `Cluster.jobs`."""
 
     @property
@@ -36,14 +36,14 @@ class Status(Struct, frozen=True, kw_only=True):
         return slice(self.first_job, self.first_job + len(self.snapshot.jobs))
 
 
-def judge(reading: Reading, config: Config, now: float, first_job: int = 0) -> Status:
+def judge(reading: Reading, config: Config, now: float) -> Status:
     """A source is stale once an attempt has failed or its data is old. Data from the future has no known age."""
     age = float("inf") if reading.collected is None or reading.snapshot is None else now - reading.collected
     stale_age = config.stale_age(reading.interval)
     silent = abs(age) > config.unknown_age(reading.interval)
     snapshot = reading.snapshot or Snapshot(time=None, nodes=())
     error = reading.error
-    if age < -_CLOCK_SLACK and error is None:
+    if age < -CLOCK_SLACK and error is None:
         error = "its data is dated in the future; check the clocks of the hosts that collect and render"
     return Status(
         name=reading.name,
@@ -55,7 +55,6 @@ def judge(reading: Reading, config: Config, now: float, first_job: int = 0) -> S
         stale_age=stale_age,
         silent=silent,
         snapshot=Snapshot(time=None, nodes=tuple(map(_unknown, snapshot.nodes))) if silent else snapshot,
-        first_job=first_job,
     )
 
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, exact
-from mosaic.analysis.sources import Status
-from mosaic.model import JOB_STATES, STATES
+from mosaic.analysis.sources import CLOCK_SLACK, Status
+from mosaic.model import JOB_STATES, STATES, WORKING
 from mosaic.units import format_time
 
 
@@ -57,17 +57,36 @@ def totals(cluster: Cluster, nodes: Flags) -> Totals:
     return Totals(
         nodes=int(nodes.sum()),
         cores={"total": exact(by_state.sum()), **dict(zip(STATES, map(exact, by_state), strict=True))},
-        gpus={"total": len(gpu_states), "busy": int(np.isin(gpu_states, _WORKING).sum())},
+        gpus={
+            "total": len(gpu_states),
+            "busy": int(np.isin(gpu_states, [STATES.index(state) for state in WORKING]).sum()),
+        },
         efficiency=_share((job.efficiency[judged] * weights[judged]).sum(), weights.sum()),
         coverage=_share(run.cores[covered].sum(), run.cores[busy].sum()),
     )
 
 
+def efficiency_on(cluster: Cluster, node: int) -> float | None:
+    """The mean over one node's cores. A job on several nodes weighs only what it holds here."""
+    job, run = cluster.job, cluster.run
+    held = [
+        (run.cores[row], job.efficiency[each])
+        for row in range(run.first[node], run.first[node + 1])
+        for each in (run.job[row], *run.sharers.get(row, ()))
+        if each >= 0 and run.measured[row] and job.judged_cores[each] > 0
+    ]
+    return _share(sum(cores * efficiency for cores, efficiency in held), sum(cores for cores, _ in held))
+
+
 def job_counts(cluster: Cluster, sources: Iterable[Status]) -> dict[str, int | None]:
     """The jobs of these sources in each state. A count is None if none of them knows it."""
     heard = [source for source in sources if not source.silent]
-    listed = sum((np.bincount(cluster.job.state[s.jobs], minlength=len(JOB_STATES)) for s in heard), np.zeros(4, int))
-    counts: dict[str, int | None] = {state: int(listed[n]) if heard else None for n, state in enumerate(JOB_STATES)}
+    listed = [
+        np.bincount(cluster.job.state[s.jobs], minlength=len(JOB_STATES)) for s in heard if _lists_jobs(cluster, s)
+    ]
+    counts: dict[str, int | None] = {
+        state: sum(int(each[n]) for each in listed) if listed else None for n, state in enumerate(JOB_STATES)
+    }
     for state in ("pending", "held"):
         told = [count for source in heard if (count := getattr(source.snapshot, state)) is not None]
         counts[state] = sum(told) if told else None
@@ -91,11 +110,15 @@ def summary(cluster: Cluster) -> Summary:
 
 
 def data_time(cluster: Cluster) -> float:
-    """When the newest of the data was collected."""
-    return max((source.collected for source in cluster.sources if source.collected is not None), default=cluster.now)
+    """When the newest of the data was collected. A source whose clock is ahead does not set it."""
+    times = (source.collected for source in cluster.sources if source.collected is not None)
+    return max((time for time in times if time <= cluster.now + CLOCK_SLACK), default=cluster.now)
 
 
-_WORKING = (STATES.index("busy"), STATES.index("backfill"))
+def _lists_jobs(cluster: Cluster, source: Status) -> bool:
+    """Busy cores without one started job mean that the jobs are hidden from us, not that there are none."""
+    runs = (run for node in source.snapshot.nodes for run in node.runs)
+    return not cluster.job.waiting[source.jobs].all() or not any(run.state == "busy" for run in runs)
 
 
 def _share(part: float, whole: float) -> float | None:

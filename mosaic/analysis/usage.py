@@ -89,15 +89,17 @@ def groups(cube: Cube) -> list[GroupUsage]:
 def top_consumers(cube: Cube, count: int = 10) -> dict[Resource, list[Holder]]:
     """The users who hold the most of each resource."""
     user = Labels(cube.names["user"], np.array(cube.keys["user"], np.int64))
-    return {resource: holders(user, np.array(cube.sums[resource], float), count) for resource in RESOURCES}
+    counted = ~np.array(cube.nested, bool)
+    amounts = {resource: np.array(cube.sums[resource], float) for resource in RESOURCES}
+    return {resource: holders(user, held, count, held[counted].sum()) for resource, held in amounts.items()}
 
 
-def holders(user: Labels, amounts: Floats, count: int) -> list[Holder]:
-    """The users with the largest sums."""
+def holders(user: Labels, amounts: Floats, count: int, whole: float = 0) -> list[Holder]:
+    """The users with the largest sums. Shares are of `whole`, or else of all the amounts."""
     held = user.total(amounts)
     enough = max(np.sort(held)[-count:].min(initial=np.inf), 1e-9)
     top = sorted(np.flatnonzero(held >= enough).tolist(), key=lambda n: (-held[n], user.names[n]))[:count]
-    return [Holder(user.names[n], exact(held[n]), round(float(held[n] / held.sum()), 6)) for n in top]
+    return [Holder(user.names[n], exact(held[n]), round(float(held[n] / (whole or held.sum())), 6)) for n in top]
 
 
 def distinct(*columns: Ints) -> tuple[Ints, Ints]:
@@ -165,5 +167,5 @@ def _figures(sums: dict[str, float]) -> _Figures:
         round(sums["cpu_seconds"]) if sums["cpu_jobs"] else None,
         round(sums["used_cores"] / judged, 6) if judged else None,
         round(judged / sums["busy_cores"], 6) if sums["busy_cores"] else None,
-        round(sums["wasted_core_hours"], 3) if judged else None,
+        round(sums["wasted_core_hours"], 3) if judged and sums["wall_jobs"] else None,
     )

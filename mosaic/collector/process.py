@@ -140,9 +140,9 @@ def _wait(child: subprocess.Popen[bytes], label: str, timeout: float, outputs: S
 
 def _end(child: subprocess.Popen[bytes]) -> None:
     # SIGTERM comes first because sudo passes it on, and cannot pass on SIGKILL.
-    for sign in (signal.SIGTERM, signal.SIGKILL):
-        if child.poll() is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-                os.killpg(child.pid, sign)
-                child.wait(1)
+    # The rest of its group gets SIGKILL even if it has obeyed.
+    for sign in (signal.SIGTERM, signal.SIGKILL) if child.poll() is None else ():
+        with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(child.pid, sign)
+            child.wait(1)
     _running.discard(child)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mosaic import limits
-from mosaic.collector.documents import Document
+from mosaic.collector.documents import Document, json_body
 from mosaic.collector.interface import Collector
 from mosaic.errors import SourceError
 from mosaic.textfiles import read_utf8
@@ -27,11 +27,12 @@ def read_saved(paths: Sequence[Path], collectors: Mapping[str, type[Collector[An
     for document, named in _documents(paths):
         if not document.data or document.data.isspace():
             empty.append(document)
-        elif kind := next((kind for kind, each in collectors.items() if each.recognises(document)), None):
+        elif kind := _kind_of(document, collectors):
             found.setdefault(kind, []).append(document)
         else:
-            misfit = next(filter(None, (each.misfit(document) for each in collectors.values())), None)
-            refusal = f"{document.name}: {misfit or _unrecognised(collectors)}"
+            misfits = () if _is_archive(document) else (each.misfit(document) for each in collectors.values())
+            misfit = next(filter(None, misfits), None)
+            refusal = f"{document.name}: {misfit or _unrecognised(document, collectors)}"
             if named:
                 raise SourceError(refusal)
             log.info("passing over %s", refusal)
@@ -44,7 +45,28 @@ def read_saved(paths: Sequence[Path], collectors: Mapping[str, type[Collector[An
     raise SourceError(refusals[0] if refusals else f"{where}: empty; save the scheduler's output again")
 
 
-def _unrecognised(collectors: Mapping[str, object]) -> str:
+def _kind_of(document: Document, collectors: Mapping[str, type[Collector[Any]]]) -> str | None:
+    """Raises SourceError for joined outputs, as a collector would pass over the other's in silence."""
+    if _is_archive(document):
+        return None
+    kinds = [kind for kind, each in collectors.items() if each.recognises(document)]
+    if kinds and json_body(document) is None:
+        end = Document(document.name, document.data[-len(document.head) :].partition(b"\n")[2])
+        if json_body(end) is None:
+            kinds += [kind for kind, each in collectors.items() if kind not in kinds and each.recognises(end)]
+    if len(kinds) > 1:
+        raise SourceError(f"{document.name} holds output of {' and '.join(kinds)}; save each in a file of its own")
+    return kinds[0] if kinds else None
+
+
+def _is_archive(document: Document) -> bool:
+    """The text in a tar file can be read, but each member's header spoils its first record."""
+    return document.data[257:262] == b"ustar" and b"\0" in document.data[:257]
+
+
+def _unrecognised(document: Document, collectors: Mapping[str, object]) -> str:
+    if _is_archive(document):
+        return "is a tar archive; unpack it, and name the folder"
     return f"not recognised as saved output of {' or '.join(collectors)}; `mosaic record` saves what is needed"
 
 

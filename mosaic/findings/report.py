@@ -198,12 +198,17 @@ def _fold(cluster: Cluster, found: _Columns, rows: list[Finding], members: Ints)
     index, count = int(found.job[members[0]]), len(members)
     batch = cluster.jobs[index].batch if index >= 0 else ""
     # One line serves a whole batch, so it must be enough for the job that needs the most.
-    example = rows[members[found.ask[members].argmax() if batch else 0]]
-    names = ", ".join(rows[n].job or rows[n].node or "" for n in members[:_NAMED].tolist())
+    chosen = members[found.ask[members].argmax() if batch else 0]
+    example = rows[chosen]
+
+    def name(row: int) -> str:
+        return (cluster.jobs[found.job[row]].alias if index >= 0 else "") or rows[row].job or rows[row].node or ""
+
+    names = ", ".join(map(name, members[:_NAMED].tolist()))
     more = f" and {format_number(count - _NAMED)} more" if count > _NAMED else ""
     evidence = example.evidence
     if count > 1:
-        evidence = f"{example.job or example.node}, for one: {evidence[0].lower()}{evidence[1:]}"
+        evidence = f"{'Job' if index >= 0 else 'Node'} {name(chosen)}, for one: {evidence[0].lower()}{evidence[1:]}"
     noun = format_count(count, "job" if index >= 0 else "node")
     whose = f" of {example.user}" if example.user else ""
     return Fold(

@@ -5,12 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from mosaic.analysis.sources import CLOCK_SLACK
 from mosaic.config import Config
 from mosaic.files import private_folder, write_atomic
 
 _log = logging.getLogger(__name__)
 
-_FOLDER = "frames-1"
+FORMAT = 1
+"""Of a frame's squares: their fields, and the order of the palette's shades."""
+
+_FOLDER = f"frames-{FORMAT}"
 _DAY = 86400
 _MOST = 300
 # The last of these to be written marks a frame as whole.
@@ -44,7 +48,9 @@ class Frames:
 
     def last_day(self, now: float) -> list[int]:
         """Oldest first."""
-        return [time for time in self._times() if now - _DAY - self._settings.frame_interval < time <= now + 120]
+        return [
+            time for time in self._times() if now - _DAY - self._settings.frame_interval < time <= now + CLOCK_SLACK
+        ]
 
     def thumbnail(self, time: int) -> bytes:
         return self._read(time, ".png")

@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.sources import Status
+from mosaic.analysis.sources import CLOCK_SLACK, Status
 from mosaic.analysis.totals import totals
 from mosaic.history import changes, rankings, series
 from mosaic.history.changes import Change
@@ -20,7 +20,6 @@ from mosaic.units import format_time
 
 T = TypeVar("T")
 
-_CLOCK_SLACK = 120
 _log = logging.getLogger(__name__)
 
 
@@ -145,9 +144,9 @@ def _write(database: sqlite3.Connection, cluster: Cluster) -> None:
 def _stretch(source: Status, last: float | None, now: float) -> tuple[float, float] | None:
     """The time that a snapshot stands for: since the one before, or after a gap one interval. None if it is not new."""
     end = source.collected
-    if end is None or source.silent or end > now + _CLOCK_SLACK:
+    if end is None or source.silent or end > now + CLOCK_SLACK:
         return None
-    clock_set_back = last is not None and last > now + _CLOCK_SLACK
+    clock_set_back = last is not None and last > now + CLOCK_SLACK
     if last is None or clock_set_back or end - last > source.stale_age:
         return end - source.interval, end
     return (last, end) if end > last else None

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from mosaic import limits
 from mosaic.config import Config
-from mosaic.hosts import HostIndex, short_name
+from mosaic.hosts import HostIndex, qualified, short_name
 from mosaic.model import STATES, Gpu, Node, Reading, Run, Snapshot, State
 from mosaic.pipeline.notes import Note, Notes
 from mosaic.store import Entry, Picture, Vanished
@@ -53,8 +53,7 @@ def with_roster(
     domains = {source.name: source.domain for source in config.sources}
 
     def host(number: int, name: str) -> str:
-        domain = domains.get(readings[number].name)
-        return f"{name}.{domain}" if domain and "." not in name else name
+        return qualified(name, domains.get(readings[number].name))
 
     if expected or missed:
         unheard = [reading.name for reading in readings if not reading.snapshot]

@@ -79,7 +79,12 @@ def _index(cluster: Cluster, shard: int, job_finding: Ints, node_finding: Ints) 
             "finding": node_finding,
             "loadStep": _steps(ratio(cluster.node.load, 1.5 * cluster.cores.sum(axis=1))),
         },
-        "cores": {"job": run.job, "sharers": run.sharers, "recentShade": run_shades(cluster, job.recent)},
+        "cores": {
+            "job": run.job,
+            "measured": run.measured,
+            "sharers": run.sharers,
+            "recentShade": run_shades(cluster, job.recent),
+        },
         "gpus": {"job": gpu.job, "sharers": {}},
     }
 

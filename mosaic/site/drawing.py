@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from mosaic.model import STATES
+from mosaic.model import HELD, STATES
 from mosaic.site import palette
 from mosaic.site.layout import Grid
 from mosaic.site.views import Strip
@@ -16,7 +16,7 @@ from mosaic.units import printable
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 _Pixels = NDArray[np.uint32]
 
-_HELD = [STATES.index(state) for state in ("busy", "backfill", "claimed")]
+_HELD = [STATES.index(state) for state in HELD]
 _IDLE = STATES.index("idle")
 
 

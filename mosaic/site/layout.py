@@ -1,7 +1,7 @@
 """Where each square of a view goes in a picture.
 
 A node is a tile, tiles fill shelves with a cell between them, and a group of shelves has a heading. The page
-does much the same for the shape of its window, in templates/js/layout.js.
+does much the same for the shape of its window, in templates/js/wall/layout.js.
 """
 
 import math

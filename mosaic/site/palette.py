@@ -32,8 +32,9 @@ _FIXED = {
     "over": ("#ff9414", "#12a89d"),
     "unclaimed": ("#6e6112", "#574d12"),
     "week": ("#0000ff", "#0000ff"),
+    "settling": ("#2aff2a", "#7fa3b8"),
 }
-NAMED = (*STATES, "young", "over", "unclaimed", "week")
+NAMED = (*STATES, "young", "over", "unclaimed", "week", "settling")
 YOUNG, OVER, UNCLAIMED = (NAMED.index(name) for name in ("young", "over", "unclaimed"))
 NO_FIGURE = STATES.index("busy")
 
@@ -86,7 +87,11 @@ def scale(palette: str, age: float = PLAIN_AGE) -> Colours:
 
 def off_scale(palette: str) -> dict[str, str]:
     """The named shades that a busy core may have, and what each means."""
-    by_age = {"young": "under 1 min", "week": "over 7 days"} if palette == "classic" else {"young": "under 10 min"}
+    by_age = (
+        {"young": "under 1 min", "settling": "under 10 min", "week": "over 7 days"}
+        if palette == "classic"
+        else {"young": "under 10 min"}
+    )
     return {**by_age, "over": "over 120 %", "busy": "no figure"}
 
 

@@ -37,8 +37,8 @@ def pictures(cluster: Cluster, wall: Wall) -> Iterator[tuple[str, bytes]]:
         images = (_with_headings(squares, grid, view), thumbnail, _legend(view, cluster.config.palette))
         yield from zip(picture_names(key), map(to_png, images), strict=True)
     whole = wall.views["wall"].totals
-    covered = f"of {format_percent(whole.coverage)} of busy cores" if whole.efficiency is not None else ""
-    yield "effcy.png", to_png(_label(format_percent(whole.efficiency), f"CPU efficiency {covered}".strip()))
+    covered = f", known for {format_percent(whole.coverage)} of busy cores" if whole.efficiency is not None else ""
+    yield "effcy.png", to_png(_label(format_percent(whole.efficiency), f"CPU efficiency{covered}"))
     size = f"{format_count(whole.cores['total'], 'core')}, {format_count(whole.nodes, 'node')}"
     yield "label.png", to_png(_label(_title(cluster), f"{size}, {format_local_time(data_time(cluster))}"))
 
@@ -78,7 +78,7 @@ def _thumbnail(cluster: Cluster, view: View, grid: Grid, drawn: Image.Image | No
     else:
         pen.text((width / 2, height / 2), view.empty, palette.MUTED, font(18), "mm")
     figure = f"{format_percent(view.totals.efficiency)} efficient" if view.totals.efficiency is not None else ""
-    if view.key == "gpu":
+    if view.key == "gpu" and view.is_known:
         figure = f"{format_number(view.totals.gpus['busy'])} busy"
     title = shortened(_title(cluster), 18, room[0] - font(18).getlength(figure) - 20)
     pen.text((_MARGIN, 28), title, palette.TEXT, font(18), "ls")

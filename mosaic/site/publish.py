@@ -37,6 +37,7 @@ class Folder:
         self._own = f"data/{generation}"
         self._made: set[Path] = set()
         self._staged: dict[str, str] = {}
+        self._replaced = ""
 
     def begin(self) -> None:
         self._make_folder(self._root / self._own)
@@ -65,6 +66,7 @@ class Folder:
         self.put(path, make())
 
     def commit(self) -> None:
+        self._replaced = self._pointer()
         for path in sorted(self._staged, key=lambda path: (path == POINTER, path.endswith(".html"))):
             (self._root / self._staged.pop(path)).replace(self._root / path)
 
@@ -73,9 +75,7 @@ class Folder:
 
     def prune(self, now: float, keep_seconds: float) -> None:
         """Remove old generations, and the files with fixed names that no remaining generation has written."""
-        try:
-            pointer = (self._root / POINTER).read_text(errors="replace")
-        except FileNotFoundError:
+        if not (pointer := self._pointer()):
             return
         ledgers = [path for path in self._root.glob(f"data/*/{_LEDGER}") if _GENERATION.fullmatch(path.parent.name)]
         written = {ledger.parent: ledger.stat().st_mtime for ledger in ledgers}
@@ -88,10 +88,17 @@ class Folder:
             for rank, folder in enumerate(newest_first)
             if folder.name not in pointer and (committed or written[folder] < live)
             if rank >= _KEEP_AT_MOST or abs(now - written[folder]) > keep_seconds
+            if not (committed and folder.name in self._replaced)  # open pages still use it, however old it is
         ]
         kept = {path for folder in written if folder not in old for path in _ledger(folder)} if old else set()
         for folder in old:
             self._remove(folder, lambda path: path not in kept)
+
+    def _pointer(self) -> str:
+        try:
+            return (self._root / POINTER).read_text(errors="replace")
+        except FileNotFoundError:
+            return ""
 
     def _remove(self, folder: Path, unwanted: Callable[[str], bool]) -> None:
         for path in filter(unwanted, _ledger(folder)):

@@ -4,14 +4,12 @@ import numpy as np
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Labels
+from mosaic.history.frames import FORMAT
 from mosaic.hosts import natural_key
 from mosaic.model import STATES
 from mosaic.site import palette
 from mosaic.site.scripts import script
 from mosaic.site.views import Strip, Wall
-
-FORMAT = 1
-"""Frames are stored in this form. It changes with the fields below, and with the order of the palette's shades."""
 
 
 def squares_script(cluster: Cluster, wall: Wall) -> bytes:
@@ -23,6 +21,8 @@ def squares_script(cluster: Cluster, wall: Wall) -> bytes:
 
     nodes = {
         "glidein": node.glidein,
+        "nested": node.nested,
+        "partitions": Labels.of(",".join(each.partitions) for each in cluster.nodes),
         "home": wall.home,
         "source": Labels([source.name for source in cluster.sources], node.source),
         "partition": node.partition.ordered(natural_key),

@@ -8,10 +8,10 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, Ints, Labels, exact, sum_by
 from mosaic.analysis.totals import Totals, totals
 from mosaic.hosts import natural_key
-from mosaic.model import BASES, STATES
+from mosaic.model import BASES, STATES, WORKING
 from mosaic.site import palette
 
-_BUSY, _BACKFILL, _IDLE = (STATES.index(state) for state in ("busy", "backfill", "idle"))
+_BUSY, _IDLE = STATES.index("busy"), STATES.index("idle")
 
 LEGEND_ORDER = ("busy", "backfill", "claimed", "idle", "owner", "offline", "maintenance", "down", "unknown")
 
@@ -51,12 +51,19 @@ class View:
     def legend(self) -> dict[str, float]:
         """Its squares by state. They add up to all that it shows."""
         counts = sum_by(self.strip.state, self.strip.millis / 1000, len(STATES))
-        shown = ("busy", "backfill") if self.key == "sugar" else LEGEND_ORDER
+        shown = WORKING if self.key == "sugar" else LEGEND_ORDER
         return {state: exact(counts[STATES.index(state)]) for state in shown}
 
     @property
     def size(self) -> float:
         return exact(int(self.strip.millis.sum()) / 1000)
+
+    @property
+    def is_known(self) -> bool:
+        """False if all that it counts belongs to silent sources."""
+        if self.key == "gpu":
+            return not self.size or self.legend["unknown"] < self.size
+        return not self.totals.cores["total"] or self.totals.cores["unknown"] < self.totals.cores["total"]
 
     def shade_name(self, state: str) -> str:
         """Which of `palette.NAMED` stands for a state in this view."""
@@ -74,14 +81,19 @@ class Wall:
         glidein = cluster.node.glidein
         self.only_glideins = bool(len(glidein) and glidein.all())
         on_glidein = glidein[self.cores.node]
-        working = np.isin(self.cores.state, (_BUSY, _BACKFILL)) & (on_glidein == self.only_glideins)
+        working = np.isin(self.cores.state, [STATES.index(state) for state in WORKING]) & (
+            on_glidein == self.only_glideins
+        )
         whole = totals(cluster, cluster.counted)
         no_nodes = "Every node is a glidein." if self.only_glideins else "No machines are reported."
+        no_jobs = "What runs is not known." if whole.cores["unknown"] else "No job is running."
         views = (
             View("wall", "Wall", "core", self.cores.where(~on_glidein), whole, no_nodes),
-            View("sugar", "Running", "core", self.cores.where(working), whole, "No job is running."),
+            View("sugar", "Running", "core", self.cores.where(working), whole, no_jobs),
             View("glidein", "Glideins", "core", self.cores.where(on_glidein), totals(cluster, glidein), "No glideins."),
-            View("gpu", "GPUs", "GPU", self.gpus, whole, "No GPUs are reported."),
+            View(
+                "gpu", "GPUs", "GPU", self.gpus.where(cluster.counted[self.gpus.node]), whole, "No GPUs are reported."
+            ),
         )
         self.views = {view.key: view for view in views}
 

@@ -103,6 +103,29 @@ export function meanEfficiency(jobs, { jobs: { judged, efficiency } }) {
 }
 
 /**
+ * The mean efficiency on some runs of cores. A job on several nodes weighs only what it holds on these.
+ * @param {Iterable<number>} runs
+ * @param {Strip} strip
+ * @param {Index} index
+ * @param {Uint8Array} [only] the jobs to count
+ */
+export function efficiencyOn(runs, { millis }, { jobs: { judged, efficiency }, cores }, only) {
+  let used = 0;
+  let held = 0;
+  /** @type {(job: number, run: number) => void} */
+  const add = (job, run) => {
+    if (job < 0 || !(judged[job] > 0) || !cores.measured?.[run] || only?.[job] === 0) return;
+    used += millis[run] * efficiency[job];
+    held += millis[run];
+  };
+  for (const run of runs) {
+    add(cores.job[run], run);
+    if (run in cores.sharers) for (const job of cores.sharers[run]) add(job, run);
+  }
+  return used / held;
+}
+
+/**
  * @param {string} field
  * @param {Test} test
  * @param {string | null} whole the value, unless parts of names are wanted
@@ -129,13 +152,15 @@ function matching(field, test, whole, { nodes, states, index, ids }) {
     nodes: new Uint8Array(nodes.glidein.length),
     states: Uint8Array.from(states, (state) => Number(wanted("state") && test(state))),
   };
-  for (const key of /** @type {const} */ (["source", "partition", "site"]))
-    if (wanted(key)) mark(term.nodes, nodes[key]);
+  for (const key of /** @type {const} */ (["source", "site"])) if (wanted(key)) mark(term.nodes, nodes[key]);
+  /** @type {Test} */
+  const anyOf = (names) => names.split(",").some(test);
+  if (wanted("partition")) mark(term.nodes, nodes.partitions, anyOf);
   if (!index) return term;
   if (wanted("node")) markEach(term.nodes, index.nodes.names, without("."));
   if (wanted("rack") && index.nodes.rack) mark(term.nodes, index.nodes.rack);
   if (wanted("user")) mark(term.jobs, index.jobs.user, index.jobs.user.names.some(test) ? test : without("@"));
-  if (wanted("queue") || field === "partition") mark(term.jobs, index.jobs.queue, (name) => name.split(",").some(test));
+  if (wanted("queue") || field === "partition") mark(term.jobs, index.jobs.queue, anyOf);
   for (const key of /** @type {const} */ (["group", "state", "source"]))
     if (wanted(key)) mark(term.jobs, index.jobs[key]);
   if (field === "type" || field === "basis" || field === "site") mark(term.jobs, index.jobs[field]);

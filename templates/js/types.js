@@ -27,9 +27,9 @@
  */
 
 /** @typedef {{perNode: Ints, millis: Ints, shade: Ints, estimated: Ints, model?: Labels}} PackedStrip */
-/** @typedef {{glidein: Ints, home: Labels, source: Labels, partition: Labels, site: Labels}} Places */
+/** @typedef {Record<"glidein" | "nested", Ints> & Record<"home" | "source" | "partition" | "partitions" | "site", Labels>} Places */
 /** @typedef {{nodes: Places, cores: PackedStrip, gpus: PackedStrip}} Squares */
-/** @typedef {{job: Ints, sharers: Record<number, number[]>, recentShade?: Ints}} Links */
+/** @typedef {{job: Ints, sharers: Record<number, number[]>, recentShade?: Ints, measured?: Ints}} Links */
 /** @typedef {"source" | "state" | "basis" | "user" | "group" | "type" | "site" | "queue"} JobLabel */
 
 /**

@@ -3,6 +3,9 @@
 import { el } from "./dom.js";
 import { shortId } from "./format.js";
 
+/** @type {Map<string, string>} */
+const seen = new Map();
+
 /** @param {string} name */
 export function setting(name) {
   return new URLSearchParams(location.hash.slice(1)).get(name) ?? "";
@@ -18,7 +21,21 @@ export function change(changes, { replace = false, quietly = false } = {}) {
   const next = address(location.href.split("#")[0], all);
   if (next === location.href) return;
   history[replace ? "replaceState" : "pushState"](null, "", next);
-  if (!quietly) dispatchEvent(new PopStateEvent("popstate"));
+  if (quietly) for (const [name, value] of Object.entries(changes)) seen.set(name, value);
+  else dispatchEvent(new PopStateEvent("popstate"));
+}
+
+/**
+ * Call something when one setting has changed, other than quietly.
+ * @param {string} name
+ * @param {() => void} react
+ */
+export function onChange(name, react) {
+  seen.set(name, setting(name));
+  addEventListener("popstate", () => {
+    if (seen.get(name) !== setting(name)) react();
+    seen.set(name, setting(name));
+  });
 }
 
 /**
@@ -80,7 +97,7 @@ export function bindSearch(input) {
     send();
     typing = false;
   });
-  addEventListener("popstate", () => {
+  onChange("q", () => {
     if (input.value !== setting("q")) input.value = setting("q");
   });
 }

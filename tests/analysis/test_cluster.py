@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mosaic.analysis.totals import summary
+from mosaic.analysis.totals import efficiency_on, summary
+from mosaic.analysis.usage import cube, top_consumers
 from mosaic.collector import Hold, Source, plausible, tile
-from mosaic.model import STATES, Gpu, Node, Reading, Run
+from mosaic.model import STATES, Gpu, Job, Node, Queue, Reading, Run
 from mosaic.site.layout import lay_out
 from mosaic.site.views import Wall
 from tests.support.records import NOW, cluster, node, reading, running
@@ -67,6 +68,52 @@ def test_a_shared_machine_keeps_the_live_sources_jobs_but_a_silent_source_may_ho
     assert cores(silent, live) == {"total": 8, "busy": 2, "unknown": 6}
 
 
+def test_a_pool_that_two_sources_report_counts_once():
+    def pool(name, *more):
+        nodes = [node("n1", ("busy", 2, 1), ("owner", 2), ("idle", 4)), node("wn", ("idle", 3), glidein=True), *more]
+        jobs = [
+            running("own", nodes=("n2",), queue=name),
+            running("both", 2, queue="ap"),
+            Job("w", "ada", "pending", 1),
+        ]
+        if not more:
+            jobs[0] = Job("held", "ada", "held", 1)
+        return reading(nodes, jobs, name, pending=7, queues=(Queue("ap", 7),))
+
+    one, two = pool("one"), pool("two", node("n2", ("busy", 1, 0)))
+    joined = cluster(one, two)
+    assert cores(one, two) == {"total": 12, "busy": 3, "owner": 2, "idle": 7}
+    assert [joined.jobs[job].id for job in joined.run.job if job >= 0] == ["both", "own"]
+    assert (summary(joined).jobs["running"], summary(joined).jobs["pending"]) == (2, 7)
+    assert summary(joined).sources[1].warnings == ("2 of its machines are one's too, and are shown there",)
+
+
+def test_a_merged_machine_keeps_its_threads_and_its_jobs_without_cores():
+    one = reading([node("n1", ("idle", 8))], name="one")
+    two = reading([node("n1", ("busy", 0, 0), ("idle", 8), threads=2)], [running("1", 0, None)], "two")
+    assert (cluster(one, two).nodes[0].threads, cluster(one, two).job.node.tolist()) == (2, [0])
+
+
+def test_a_glidein_is_not_inside_a_namesake_on_which_nothing_runs():
+    remote = reading([node("node01.site.edu", ("idle", 4), glidein=True)], name="grid")
+    assert cores(reading([node("node01", ("idle", 8))]), remote)["total"] == 12
+
+
+def test_a_job_on_several_nodes_weighs_on_each_only_what_it_holds_there():
+    nodes = [node("n1", ("busy", 2, 0), ("busy", 30, 1)), node("n2", ("busy", 998, 0))]
+    joined = cluster(reading(nodes, [running("wide", 1000, 1.0), running("idle", 30, 0.0)]))
+    assert [efficiency_on(joined, row) for row in (0, 1)] == [0.0625, 1]
+
+
+def test_busy_cores_without_any_listed_job_do_not_mean_that_none_runs():
+    assert summary(cluster(reading([node("n1", ("busy", 4))]))).jobs["running"] is None
+    assert summary(cluster(reading([node("n1", ("idle", 4))]))).jobs["running"] == 0
+
+
+def test_a_source_whose_clock_is_ahead_does_not_set_the_time():
+    assert summary(cluster(reading(), reading(name="ahead", collected=NOW + 86400))).time == "2027-01-15T08:00:00+00:00"
+
+
 def test_namesakes_in_different_domains_stay_apart():
     one, two = (reading([node("cn1", ("idle", 4))], name=name) for name in ("one", "two"))
     sources = (Source(kind="test", name="one", domain="a.org"), Source(kind="test", name="two", domain="b.org"))
@@ -74,12 +121,13 @@ def test_namesakes_in_different_domains_stay_apart():
 
 
 def test_a_glidein_inside_another_sources_job_is_shown_but_not_counted_again():
-    host = reading([node("cn1", ("busy", 8, 0))], [running("pilot", 8, 0.5)], "host")
+    host = reading([node("cn1", ("busy", 8, 0))], [running("pilot", 8, 0.5, user="pilot")], "host")
     nodes = [node("cn1.example.org", ("busy", 4, 0), ("idle", 4), glidein=True), node("far", ("idle", 2), glidein=True)]
     guest = reading(nodes, [running("payload", 4, 1.0)], "guest")
     assert cores(host, guest) == {"total": 10, "busy": 8, "idle": 2}
     assert summary(cluster(host, guest)).efficiency == 0.5
     assert Wall(cluster(host, guest)).views["glidein"].size == 10
+    assert [holder.share for holder in top_consumers(cube(cluster(host, guest)))["cores"]] == [1, 0.5]
 
 
 @pytest.mark.parametrize(

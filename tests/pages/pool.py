@@ -31,7 +31,7 @@ def pool(efficiency=1.0, **more):
              partitions=("batch",)),
         node("node9", ("busy", 4, 0), ("busy", 2, 1), ("idle", 2), load=5.25, partitions=("batch",)),
         node("node11", ("down", 8), note="power supply", partitions=("batch",)),
-        node("node12", ("offline", 6), note="disk swap", partitions=("long",)),
+        node("node12", ("offline", 6), note="disk swap", partitions=("long", "debug")),
         node("wn1", ("busy", 2, 5), ("idle", 3), glidein=True, site="Harbour"),
     ]  # fmt: skip
     return reading(nodes, jobs, **more)

@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pages.pool import GREEN, NAVY, NO_FIGURE, PINK, RED, TEAL, pool
-from tests.support.browser import pixels, ready, rows, squares
+from tests.support.browser import pixels, ready, rows, squares, tooltip_at
+from tests.support.records import node, reading, running
 from tests.support.sites import publish
 
 
@@ -38,13 +39,14 @@ def test_the_search_language(visit, site):
         "node9,node11": "16 cores on 2 nodes",
         "node:*2": "6 cores on 1 node",
         "partition:long": "6 cores on 1 node",
+        "partition:debug": "6 cores on 1 node",
         "down": "8 cores on 1 node",
         "state:idle node9": "2 cores on 1 node",
         "brian carol": "Nothing here matches",
         "finding:low_cpu": "3 cores on 2 nodes",
         'group:""': "2 cores on 1 node,",
         "((([": "Nothing here matches",
-        "site:Harbour": "Nothing here matches",
+        "site:Harbour": "Nothing here matches.*5 cores on glideins",
     }
     page = visit(site, "admin/index.html")
     for text, totals in expected.items():
@@ -107,8 +109,49 @@ def test_a_pasted_address_gives_the_same_view(visit, demo_site):
     assert (seen != pasted).mean() < 0.001
 
 
+def test_a_zoomed_address_shows_the_same_node_in_any_window(visit, demo_site):
+    def middle(width, height):
+        page = visit(demo_site, "admin/index.html#zoom=8,70,1.5,1.5", viewport={"width": width, "height": height})
+        box = page.locator("#wall").bounding_box()
+        return tooltip_at(page, (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)).split()[0]
+
+    assert middle(1440, 900) == middle(1000, 1100)
+
+
+def test_a_nodes_efficiency_counts_only_the_cores_that_jobs_hold_there(visit, tmp_path):
+    nodes = [node("n1", ("busy", 2, 0), ("busy", 30, 1)), node("n2", ("busy", 998, 0))]
+    site = publish(tmp_path, reading(nodes, [running("wide", 1000, 1.0), running("idle", 30, 0.0)]))
+    page = visit(site, "admin/index.html#q=n1&table=1")
+    expect(page.locator("#matches")).to_contain_text("2 jobs, 6 % efficient")
+    assert rows(page.get_by_role("table"))[0]["CPU efficiency"] == "6 %"
+    expect(visit(site, "admin/node.html#name=n1").locator(".figures")).to_contain_text("cores6 %")
+
+
+@pytest.mark.parametrize(("text", "title"), [("1.0", "Job 1.0"), ("node10", "node10")])
+def test_enter_opens_what_was_searched_for(visit, site, text, title):
+    page = visit(site, f"admin/index.html#q={text}")
+    page.get_by_role("searchbox").press("Enter")
+    expect(page.locator("h2")).to_have_text(title)
+
+
+def test_another_setting_that_changes_does_not_undo_typing(visit, site):
+    page = visit(site, "admin/index.html")
+    page.get_by_role("searchbox").evaluate("(box) => { box.value = 'half typ' }")
+    page.evaluate("location.hash = 'palette=contrast'")
+    expect(page.locator("html")).to_have_attribute("data-palette", "contrast")
+    expect(page.get_by_role("searchbox")).to_have_value("half typ")
+
+
+def test_a_wall_that_was_hidden_at_first_is_drawn_when_it_is_shown(visit, site):
+    hide = "addEventListener('readystatechange', () => { document.body.hidden = true }, {once: true, capture: true})"
+    page = visit(site, "public/index.html", before=lambda page: page.add_init_script(hide))
+    expect(page.locator("#wall")).to_be_hidden()
+    page.evaluate("document.body.hidden = false")
+    assert len(squares(page, RED)) == 8
+
+
 def test_dragging_pans(visit, demo_site):
-    page = visit(demo_site, "public/index.html#zoom=4,0.5,0.5")
+    page = visit(demo_site, "public/index.html#zoom=4,70,0,0")
     before = pixels(page)
     page.mouse.move(700, 500)
     page.mouse.down()

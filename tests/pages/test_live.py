@@ -44,11 +44,12 @@ def test_a_silent_source_does_not_stay_green(visit, tmp_path):
     now = time.time()
     page = visit(publish(tmp_path, pool(collected=now - 7200), now=now), "admin/index.html")
     expect(page.get_by_role("alert")).to_contain_text("so its cores are unknown")
+    expect(page.locator("#headline b")).to_have_text(["unknown", "unknown", "5", "unknown", "unknown"])
     assert [len(squares(page, colour)) for colour in (GREEN, (0x7A, 0x62, 0x48))] == [0, 30]
 
 
 def test_new_data_arrives_without_losing_the_place(visit, tmp_path, over):
-    page = visit(publish(tmp_path, pool()), "admin/index.html#q=ada&zoom=1.100,0.3,0.3", over)
+    page = visit(publish(tmp_path, pool()), "admin/index.html#q=ada&zoom=1.100,0,1,1", over)
     page.get_by_role("searchbox").focus()
     before, address = squares(page, GREEN), page.url
     page.evaluate("window.notReloaded = true")

@@ -49,6 +49,15 @@ def test_a_generation_stays_for_three_intervals(tmp_path):
     assert [old.exists(), recent.exists()] == [False, True]
 
 
+def test_the_generation_that_open_pages_use_outlasts_the_run_that_replaces_it(tmp_path):
+    shown = put(tmp_path)
+    age(shown, 10**5)
+    put(tmp_path)
+    assert shown.exists()
+    put(tmp_path)
+    assert not shown.exists()
+
+
 def test_runs_in_quick_succession_do_not_pile_up(tmp_path):
     for _ in range(20):
         last = put(tmp_path)
@@ -61,6 +70,7 @@ def test_only_files_that_mosaic_wrote_are_deleted(tmp_path):
     for path in foreign:
         path.parent.mkdir(exist_ok=True)
         path.write_text("mine")
+    put(tmp_path, "index.html")
     age(old, 1000)
     put(tmp_path, "index.html")
     assert all(path.exists() for path in (*foreign, tmp_path / "public/index.html"))

@@ -25,7 +25,7 @@ export async function findingsPage(generation) {
     generation.ids(),
   ]);
   if (!folded.length)
-    return [heading("Findings"), nothing("Nothing is found: no job or node that can be judged is wasting anything.")];
+    return [heading("Findings"), nothing("There is no finding among the jobs and nodes that can be judged.")];
 
   const kind = setting("kind");
   const kinds = index.findings.filter(([each]) => totals.kinds[each]);

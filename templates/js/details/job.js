@@ -27,8 +27,10 @@ const NAMED_NODES = 8;
 
 /** @param {Generation} generation */
 export async function jobPage(generation) {
-  const [id, sourceName] = [setting("id"), setting("source")];
+  const id = setting("id");
   const [index, { ids }, advice] = await Promise.all([generation.index(), generation.ids(), generation.advice()]);
+  // A source may have been renamed since the address was saved.
+  const sourceName = index.sources.some(({ name }) => name === setting("source")) ? setting("source") : "";
   const row = ids.findIndex((each, n) => each === id && (!sourceName || label(index.jobs.source, n) === sourceName));
   if (row < 0)
     return gone(

@@ -3,7 +3,7 @@
 import { label } from "../data.js";
 import { el, facts, joined, muted, swatch } from "../dom.js";
 import { isKnown, moment, number, percent, size, sizeAndPeak } from "../format.js";
-import { meanEfficiency } from "../search.js";
+import { efficiencyOn } from "../search.js";
 import { jobsOn, Strip } from "../strip.js";
 import { table } from "../table.js";
 import { address, jobLink, query, setting, userLink } from "../url.js";
@@ -76,7 +76,7 @@ async function machine(generation, row) {
     heading(node.name, node.glidein && tag("glidein"), el("a", { href: onWall }, "Show on the wall")),
     figures(
       [number(cores(runs)), "cores"],
-      jobs.length > 0 && [percent(meanEfficiency(jobs, index)), "efficiency of its jobs"],
+      jobs.length > 0 && [percent(efficiencyOn(runs, strip, index)), "efficiency of its jobs"],
       [number(node.load, 2), "load"],
       [size(node.memory), "memory"],
     ),

@@ -34,6 +34,9 @@ export async function queuesPage(generation) {
 const keyOf = ({ source, word, name }) => [source, word, name].join("/");
 
 /** @param {Queue} queue */
+const isHeard = ({ open, running }) => open !== null || running > 0;
+
+/** @param {Queue} queue */
 const openness = ({ open }) => (open === null ? "unknown" : open ? "open" : "closed");
 
 /**
@@ -66,15 +69,17 @@ function overview(all, chosen) {
     { title: "kind", value: (queue) => queue.word },
     { title: "source", value: (queue) => queue.source },
     { title: "state", value: openness },
-    { title: "running", value: (queue) => queue.running, format: number },
-    { title: "cores", value: (queue) => queue.cores, format: number },
+    { title: "running", value: (queue) => (isHeard(queue) ? queue.running : null), format: number },
+    { title: "cores", value: (queue) => (isHeard(queue) ? queue.cores : null), format: number },
     waiting("pending"),
     waiting("held"),
     {
       title: "note",
       prose: true,
-      value: ({ note, gpus }) =>
-        gpus ? `${number(gpus.busy)} of ${count(gpus.total, "GPU")} busy, ${number(gpus.idle)} idle` : note,
+      value: ({ note, gpus, open }) =>
+        gpus && open !== null
+          ? `${number(gpus.busy)} of ${count(gpus.total, "GPU")} busy, ${number(gpus.idle)} idle`
+          : note,
     },
   ];
   return table("queues", columns, all, { page: 20 });
@@ -132,7 +137,9 @@ function inDetail(queue, whys) {
     ),
     section(
       "Running",
-      queue.runs.length ? table("runs", runs, queue.runs, { sort: "-cores", page: 15 }) : muted("Nothing runs."),
+      queue.runs.length
+        ? table("runs", runs, queue.runs, { sort: "-cores", page: 15 })
+        : muted(isHeard(queue) ? "Nothing runs." : "What runs is not known."),
       rest(queue.more_running),
     ),
   ];

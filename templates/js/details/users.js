@@ -23,7 +23,7 @@ export async function usersPage(generation) {
   /** @param {string} key */
   const button = (key) =>
     toggle(key, by.includes(key), { by: KEYS.filter((each) => by.includes(each) !== (each === key)).join() });
-  if (!rows.length) return [heading("Users and groups"), nothing("No job is running.")];
+  if (!rows.length) return [heading("Users and groups"), nothing("No running job is known.")];
   return [
     heading("Users and groups"),
     columns(
@@ -74,7 +74,7 @@ const FIGURES = [
   { title: "cores covered", value: ({ sums }) => sums.judged_cores / sums.busy_cores, format: percent },
   {
     title: "wasted core-hours",
-    value: ({ sums }) => (sums.judged_cores ? sums.wasted_core_hours : null),
+    value: ({ sums }) => (sums.judged_cores && sums.wall_jobs ? sums.wasted_core_hours : null),
     format: (hours) => number(hours, 1),
   },
   {

@@ -2,7 +2,7 @@
 
 import { label } from "../data.js";
 import { number, percent } from "../format.js";
-import { meanEfficiency } from "../search.js";
+import { efficiencyOn, meanEfficiency } from "../search.js";
 import { jobsOn } from "../strip.js";
 import { table } from "../table.js";
 import { nodeLink } from "../url.js";
@@ -13,7 +13,7 @@ import { nodeLink } from "../url.js";
  * @param {import("./scene.js").Scene} scene
  * @param {Uint8Array | null} lit
  */
-export function asTable({ strip, order, group, groupNames, index, links, squares, unit }, lit) {
+export function asTable({ strip, order, group, groupNames, index, links, squares, unit, view }, lit) {
   /** @type {Row[]} */
   const rows = [];
   const present = new Set();
@@ -41,7 +41,8 @@ export function asTable({ strip, order, group, groupNames, index, links, squares
     columns.unshift({ title: "node", value: (row) => names[row.node], cell });
     columns.push({
       title: "CPU efficiency",
-      value: (row) => meanEfficiency(jobsOn(links, row.runs), index),
+      value: (row) =>
+        view === "gpu" ? meanEfficiency(jobsOn(links, row.runs), index) : efficiencyOn(row.runs, strip, index),
       format: percent,
     });
   }

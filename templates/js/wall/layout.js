@@ -73,6 +73,24 @@ export class Layout {
     return { run, square: Math.min(Math.ceil(start[run] / 1000) + inRun, last) };
   }
 
+  /**
+   * A point, in cells from the corner of the tile that is nearest to it.
+   * @param {number} x
+   * @param {number} y
+   */
+  fromNearestTile(x, y) {
+    let nearest = 0;
+    let least = Number.POSITIVE_INFINITY;
+    for (let tile = 0; tile < this.x.length; tile++) {
+      const across = Math.max(this.x[tile] - x, x - this.x[tile] - this.width[tile], 0);
+      const down = Math.max(this.y[tile] - y, y - this.y[tile] - this.size[tile] / (this.width[tile] || 1), 0);
+      if (across + down >= least) continue;
+      nearest = tile;
+      least = across + down;
+    }
+    return { tile: nearest, x: x - (this.x[nearest] ?? 0), y: y - (this.y[nearest] ?? 0) };
+  }
+
   /** Cut the scene into groups and tiles. A square belongs to the run that covers its left edge. */
   #cut() {
     const { strip, order, group, groupNames } = this.scene;

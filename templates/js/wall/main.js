@@ -3,7 +3,7 @@
 import { isAdmin, load } from "../data.js";
 import { byId, fill, keepingFocus } from "../dom.js";
 import { follow, showFragments } from "../live.js";
-import { change, setting } from "../url.js";
+import { change, onChange, setting } from "../url.js";
 import { asTable } from "./astext.js";
 import { bindControls, chosen, currentView, searchText, showControls } from "./controls.js";
 import { listenToKeys, listenToPointers } from "./gestures.js";
@@ -56,7 +56,7 @@ async function draw() {
   byId("table").hidden = !asText;
   stage.canvas.hidden = asText;
 
-  const lit = showMatches(scene, text, ids);
+  const lit = showMatches(scene, text, ids, frame > 0 && isAdmin);
   keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit)));
   showReplay(status.frames, frame);
   stage.show(scene, paint(scene, chosen("palette"), colour, lit), badges);
@@ -66,13 +66,17 @@ async function draw() {
 
 function readCamera() {
   clearTimeout(saving);
-  const [zoom = 1, x = 0.5, y = 0.5] = setting("zoom").split(",").filter(Boolean).map(Number).filter(Number.isFinite);
-  stage.camera = { zoom: clamp(zoom, 1, 400), x, y };
+  const [zoom = 1, tile = 0, x = 0, y = 0] = setting("zoom")
+    .split(",")
+    .filter(Boolean)
+    .map(Number)
+    .filter(Number.isFinite);
+  stage.camera = { zoom: clamp(zoom, 1, 400), tile: Math.floor(tile), x, y };
 }
 
 function saveCamera() {
-  const { zoom, x, y } = stage.camera;
-  const value = zoom > 1 ? [zoom.toFixed(3), x.toFixed(5), y.toFixed(5)].join() : "";
+  const { zoom, tile, x, y } = stage.camera;
+  const value = zoom > 1 ? [zoom.toFixed(3), tile, x.toFixed(3), y.toFixed(3)].join() : "";
   change({ zoom: value }, { replace: Boolean(setting("zoom") && value), quietly: true });
 }
 
@@ -96,11 +100,9 @@ bindControls((factor) => {
   saveCamera();
 });
 byId("search").addEventListener("focus", () => isAdmin && latest?.ids().catch(console.warn));
-new ResizeObserver(() => stage.fit()).observe(stage.canvas);
-addEventListener("popstate", () => {
-  readCamera();
-  draw().catch(console.warn);
-});
+new ResizeObserver(() => stage.fit()).observe(stage.frame);
+onChange("zoom", readCamera);
+addEventListener("popstate", () => draw().catch(console.warn));
 readCamera();
 follow((generation) => {
   latest = generation;

@@ -3,9 +3,12 @@
 import { label } from "../data.js";
 import { byId, el, fill } from "../dom.js";
 import { count, isKnown, percent } from "../format.js";
-import { jobsOf, marked, matchJobs, matchRuns, meanEfficiency, parse } from "../search.js";
+import { efficiencyOn, jobsOf, marked, matchJobs, matchRuns, meanEfficiency, parse } from "../search.js";
+import { Strip } from "../strip.js";
 import { address, jobLink, nodeLink } from "../url.js";
 
+/** @import { Child } from "../dom.js" */
+/** @import { Term } from "../search.js" */
 /** @import { Ids } from "../types.js" */
 /** @import { Scene } from "./scene.js" */
 
@@ -13,40 +16,70 @@ import { address, jobLink, nodeLink } from "../url.js";
  * Sift the scene, and say what is left. Returns 1 for each run that stays lit, or null if nothing is asked.
  * @param {Scene} scene
  * @param {string} text
- * @param {Ids} [ids]
+ * @param {Ids | undefined} ids
+ * @param {boolean} past whether it is a frame, which lacks the names that the present has
  */
-export function showMatches(scene, text, ids) {
+export function showMatches(scene, text, ids, past) {
   const { strip, index, links, squares } = scene;
   const terms = parse(text, { nodes: squares.nodes, states: strip.states, index, ids });
   const line = fill(byId("matches"));
   if (!terms.length) return null;
 
   const lit = matchRuns(terms, strip, links);
+  const runs = scene.order.filter((run) => lit[run]);
   const onNode = new Uint8Array(squares.nodes.glidein.length);
-  const shown = new Uint8Array(strip.length);
-  let millis = 0;
-  for (const run of scene.order) {
-    if (!lit[run]) continue;
-    millis += strip.millis[run];
-    shown[run] = onNode[strip.node[run]] = 1;
-  }
+  for (const run of runs) onNode[strip.node[run]] = 1;
   const nodes = marked(onNode);
-  line.append(
-    nodes.length ? `${count(millis / 1000, scene.unit)} on ${count(nodes.length, "node")}` : "Nothing here matches",
-  );
-  if (!index || !links || !ids) return lit;
-
-  const total = index.jobs.judged.length;
-  const everywhere = marked(matchJobs(terms, strip, links, total));
-  const inView = jobsOf(shown, links, total);
-  const here = everywhere.filter((job) => inView[job]);
-  const efficiency = meanEfficiency(here, index);
-  if (here.length)
-    line.append(`, ${count(here.length, "job")}`, isKnown(efficiency) ? `, ${percent(efficiency)} efficient` : "");
-  if (nodes.length === 1) line.append(nodeLink(index.nodes.names[nodes[0]], label(squares.nodes.source, nodes[0])));
-  const [first] = everywhere;
-  if (everywhere.length === 1) line.append(jobLink(label(index.jobs.source, first), ids.ids[first], "Open the job"));
-  else if (everywhere.length)
-    line.append(el("a", { href: address("jobs.html", { q: text }) }, `List all ${count(everywhere.length, "job")}`));
+  const size = runs.reduce((millis, run) => millis + strip.millis[run], 0) / 1000;
+  const none = past ? "Nothing matches; the replay holds no names of users, jobs or nodes" : "Nothing here matches";
+  const totals = nodes.length ? `${count(size, scene.unit)} on ${count(nodes.length, "node")}` : none;
+  fill(line, totals, ...(ids ? aboutJobs(scene, terms, text, runs, nodes, ids) : []), elsewhere(scene, lit, text));
   return lit;
+}
+
+/**
+ * The totals of the jobs that match, and links. Enter follows the first.
+ * @param {Scene} scene
+ * @param {Term[]} terms
+ * @param {string} text
+ * @param {Int32Array} runs those that match and are in view
+ * @param {number[]} nodes theirs
+ * @param {Ids} ids
+ * @returns {Child[]}
+ */
+function aboutJobs({ strip, index, links, squares, colours, view }, terms, text, runs, nodes, { ids }) {
+  if (!index || !links) return [];
+  const matching = matchJobs(terms, Strip.of(squares.cores, colours), index.cores, ids.length);
+  const shown = new Uint8Array(strip.length);
+  for (const run of runs) shown[run] = 1;
+  const [all, inView] = [marked(matching), jobsOf(shown, links, ids.length)];
+  const here = all.filter((job) => inView[job]);
+  const efficiency = view === "gpu" ? meanEfficiency(here, index) : efficiencyOn(runs, strip, index, matching);
+  const toNode = nodes.length === 1 && nodeLink(index.nodes.names[nodes[0]], label(squares.nodes.source, nodes[0]));
+  const toJobs =
+    all.length === 1
+      ? jobLink(label(index.jobs.source, all[0]), ids[all[0]], "Open the job")
+      : all.length > 1 && el("a", { href: address("jobs.html", { q: text }) }, `List all ${count(all.length, "job")}`);
+  return [
+    here.length > 0 && `, ${count(here.length, "job")}`,
+    isKnown(efficiency) && `, ${percent(efficiency)} efficient`,
+    ...(terms.some((term) => term.jobs[all[0]]) ? [toJobs, toNode] : [toNode, toJobs]),
+  ];
+}
+
+/**
+ * A link to the matches on the other side of the line between glideins and the rest.
+ * @param {Scene} scene
+ * @param {Uint8Array} lit
+ * @param {string} text
+ */
+function elsewhere({ strip, squares, view }, lit, text) {
+  if (view !== "wall" && view !== "glidein") return null;
+  const other = Number(view === "wall");
+  const millis = lit.reduce(
+    (sum, on, run) => (on && squares.nodes.glidein[strip.node[run]] === other ? sum + strip.millis[run] : sum),
+    0,
+  );
+  const [page, place] = other ? ["glidein.html", "on glideins"] : ["index.html", "on the wall"];
+  return millis > 0 && el("a", { href: address(page, { q: text }) }, `${count(millis / 1000, "core")} ${place}`);
 }

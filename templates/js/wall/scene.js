@@ -33,12 +33,13 @@ export class Scene {
 
   #shown() {
     const { strip, view } = this;
-    const { glidein } = this.squares.nodes;
+    const { glidein, nested } = this.squares.nodes;
     const wanted = Number(view === "glidein" || (view === "sugar" && !glidein.includes(0)));
     const states = view === "sugar" ? strip.stateMask("busy", "backfill") : strip.stateMask(...strip.states);
     const shown = new Uint8Array(strip.length);
     for (let run = 0; run < strip.length; run++) {
-      shown[run] = view === "gpu" || glidein[strip.node[run]] === wanted ? states[strip.state[run]] : 0;
+      const node = strip.node[run];
+      shown[run] = (view === "gpu" ? !nested[node] : glidein[node] === wanted) ? states[strip.state[run]] : 0;
     }
     return shown;
   }

@@ -16,8 +16,13 @@ const WHITE = 0xffffffff;
 export class Stage {
   /** @type {Layout | null} */
   layout = null;
-  /** 1 is the whole wall. `x` and `y` are the point in the middle, as shares of the wall's width and height. */
-  camera = { zoom: 1, x: 0.5, y: 0.5 };
+  /**
+   * A zoom of 1 shows the whole wall. The point in the middle is `x` and `y` cells from a tile's corner, so that it is
+   * at the same node however the wall is laid out.
+   */
+  camera = { zoom: 1, tile: 0, x: 0, y: 0 };
+  /** @type {Scene | null} */
+  #scene = null;
   /** @type {{paint: Paint, badges: Badges | null} | null} */
   #look = null;
   /** @type {{cell: Point, runs: number[]} | null} */
@@ -25,11 +30,12 @@ export class Stage {
   /** @type {ImageData | null} */
   #image = null;
   #em = 16;
-  #frame = 0;
+  #request = 0;
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     this.canvas = canvas;
+    this.frame = /** @type {HTMLElement} */ (canvas.parentElement);
     this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   }
 
@@ -41,16 +47,23 @@ export class Stage {
   show(scene, paint, badges) {
     this.#look = { paint, badges };
     this.#focus = null;
-    this.fit(scene);
+    this.#scene = scene;
+    this.fit();
   }
 
   /** Lay the scene out for the canvas's size, if either has changed, and draw it. */
-  fit(scene = this.layout?.scene) {
-    const box = this.canvas.getBoundingClientRect();
-    const [width, height] = [box.width, box.height].map((length) => Math.round(length * devicePixelRatio));
+  fit() {
+    const scene = this.#scene;
+    const box = this.frame.getBoundingClientRect();
+    const [width, height] = [box.width, box.height].map((length) => Math.floor(length * devicePixelRatio));
     if (!scene || !width || !height) return;
     if (width !== this.#image?.width || height !== this.#image.height) {
       Object.assign(this.canvas, { width, height });
+      // A canvas that is stretched by even part of a pixel has blurred squares.
+      Object.assign(this.canvas.style, {
+        width: `${width / devicePixelRatio}px`,
+        height: `${height / devicePixelRatio}px`,
+      });
       this.#image = new ImageData(width, height);
       this.layout = null;
     }
@@ -61,16 +74,15 @@ export class Stage {
 
   /** @returns {import("./raster.js").Place} */
   get place() {
-    const { pitch: whole = 1, columns = 1, rows = 1 } = this.layout ?? {};
+    const { pitch: whole = 1, columns = 1, rows = 1, x = [], y = [] } = this.layout ?? {};
     const scale = whole * this.camera.zoom;
     const pitch = scale < GAPPED ? scale : Math.round(scale);
     /** @type {(pixels: number, length: number, middle: number, slack: number) => number} */
     const corner = (pixels, length, middle, slack) =>
-      Math.round(
-        length <= pixels ? (pixels - length) * slack : clamp(pixels / 2 - middle * length, pixels - length, 0),
-      );
-    const left = corner(this.canvas.width, columns * pitch, this.camera.x, 0.5);
-    return { pitch, left, top: corner(this.canvas.height, rows * pitch, this.camera.y, 0.3) };
+      Math.round(length <= pixels ? (pixels - length) * slack : clamp(pixels / 2 - middle * pitch, pixels - length, 0));
+    const tile = clamp(this.camera.tile, 0, x.length - 1);
+    const left = corner(this.canvas.width, columns * pitch, (x[tile] ?? 0) + this.camera.x, 0.5);
+    return { pitch, left, top: corner(this.canvas.height, rows * pitch, (y[tile] ?? 0) + this.camera.y, 0.3) };
   }
 
   /**
@@ -90,11 +102,11 @@ export class Stage {
     /** @type {(at: number, corner: number, shift: number, pixels: number, cells: number) => number} */
     const middle = (at, corner, shift, pixels, cells) => {
       const fromCorner = ((at - corner) * pitch) / before.pitch + pixels / 2 - at - shift * devicePixelRatio;
-      const margin = Math.min(pixels / 2 / (cells * pitch), 0.5);
-      return clamp(fromCorner / (cells * pitch || 1), margin, 1 - margin);
+      const margin = Math.min(pixels / pitch, cells) / 2;
+      return clamp(fromCorner / pitch, margin, cells - margin);
     };
-    this.camera.x = middle(fixed.x, before.left, by.x, width, columns);
-    this.camera.y = middle(fixed.y, before.top, by.y, height, rows);
+    const x = middle(fixed.x, before.left, by.x, width, columns);
+    Object.assign(this.camera, this.layout.fromNearestTile(x, middle(fixed.y, before.top, by.y, height, rows)));
     this.#drawSoon();
   }
 
@@ -133,12 +145,12 @@ export class Stage {
   }
 
   #drawSoon() {
-    this.#frame ||= requestAnimationFrame(() => this.#draw());
+    this.#request ||= requestAnimationFrame(() => this.#draw());
   }
 
   #draw() {
-    cancelAnimationFrame(this.#frame);
-    this.#frame = 0;
+    cancelAnimationFrame(this.#request);
+    this.#request = 0;
     const { layout, pen, place } = this;
     if (!layout || !this.#look || !this.#image) return;
     const { paint, badges } = this.#look;
