@@ -71,7 +71,8 @@ def main() -> None:
 
 def _stop(number: int, _frame: FrameType | None) -> None:
     """Every file is safe against a kill at any moment; only the schedulers' tools must not be left running."""
-    if process := sys.modules.get("mosaic.collector.process"):
-        process.end_all()
+    # The module may be only half imported, and has then started nothing.
+    if end_all := getattr(sys.modules.get("mosaic.collector.process"), "end_all", None):
+        end_all()
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)

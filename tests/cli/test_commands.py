@@ -1,6 +1,7 @@
 import os
 import pty
 import re
+import signal
 import subprocess
 import sys
 
@@ -127,3 +128,13 @@ def test_saved_output_does_not_replace_a_live_wall(tmp_path):
     mosaic("build", "-c", write_config(tmp_path, {"kind": "htcondor", "files": SAMPLES / "htcondor-23.9.6"}))
     assert "--out" in mosaic("build", SAVED, cwd=tmp_path, status=2).stderr
     assert [source["kind"] for source in api(tmp_path / "site")["sources"]] == ["htcondor"]
+
+
+def test_a_stop_in_the_middle_of_an_import_prints_nothing():
+    script = (
+        "import signal, sys, types, mosaic.cli as cli;"
+        "sys.modules['mosaic.collector.process'] = types.ModuleType('half imported');"
+        "cli.group = lambda **_: signal.raise_signal(signal.SIGTERM); cli.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGTERM, "")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.pages.pool import GREEN, NAVY, NO_FIGURE, PINK, RED, TEAL, pool
-from tests.support.browser import pixels, ready, rows, squares, tooltip_at
+from tests.support.browser import counts, pixels, ready, rows, squares, tooltip_at
 from tests.support.records import node, reading, running
 from tests.support.sites import publish
 
@@ -21,7 +21,7 @@ def test_the_search_dims_the_rest_and_totals_what_matches(visit, site):
     page = visit(site, "admin/index.html")
     page.get_by_role("searchbox").fill("brian")
     expect(page.locator("#matches")).to_contain_text("5 cores on 2 nodes, 2 jobs, 30 % efficient")
-    assert [len(squares(page, colour)) for colour in (TEAL, NAVY, GREEN, RED)] == [3, 2, 0, 0]
+    assert counts(page, TEAL, NAVY, GREEN, RED) == [3, 2, 0, 0]
 
 
 def test_the_search_language(visit, site):
@@ -59,7 +59,7 @@ def test_a_legend_entry_filters_and_back_undoes_it(visit, site):
     page = visit(site, "public/index.html")
     page.get_by_role("button", name="down").click()
     expect(page.locator("#matches")).to_have_text("8 cores on 1 node")
-    assert [len(squares(page, colour)) for colour in (RED, PINK)] == [8, 0]
+    assert counts(page, RED, PINK) == [8, 0]
     page.go_back()
     expect(page.get_by_role("button", name="down")).to_have_attribute("aria-pressed", "false")
     assert len(squares(page, PINK)) == 6
@@ -71,7 +71,7 @@ def test_a_legend_entry_filters_and_back_undoes_it(visit, site):
 )
 def test_other_colourings_keep_states_and_show_unknown_as_unknown(visit, site, colour, expected, count):
     page = visit(site, f"admin/index.html#colour={colour}")
-    assert [len(squares(page, each)) for each in (expected, RED)] == [count, 8]
+    assert counts(page, expected, RED) == [count, 8]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from mosaic.units import Duration
 from tests.pages.pool import GREEN, RED, pool
-from tests.support.browser import squares
+from tests.support.browser import counts, squares
 from tests.support.records import reading
 from tests.support.sites import publish
 
@@ -45,7 +45,7 @@ def test_a_silent_source_does_not_stay_green(visit, tmp_path):
     page = visit(publish(tmp_path, pool(collected=now - 7200), now=now), "admin/index.html")
     expect(page.get_by_role("alert")).to_contain_text("so its cores are unknown")
     expect(page.locator("#headline b")).to_have_text(["unknown", "unknown", "5", "unknown", "unknown"])
-    assert [len(squares(page, colour)) for colour in (GREEN, (0x7A, 0x62, 0x48))] == [0, 30]
+    assert counts(page, GREEN, (0x7A, 0x62, 0x48)) == [0, 30]
 
 
 def test_new_data_arrives_without_losing_the_place(visit, tmp_path, over):
@@ -86,10 +86,10 @@ def test_the_slider_shows_the_past_and_play_returns_to_the_present(visit, tmp_pa
     page = visit(site, "admin/index.html", over)
     page.get_by_role("slider").fill("0")
     expect(page.locator("html")).to_have_attribute("data-past", "")
-    assert [len(squares(page, colour)) for colour in (QUARTER, GREEN)] == [4, 0]
+    assert counts(page, QUARTER, GREEN) == [4, 0]
     page.get_by_role("button", name="Play").click()
     expect(page.locator("#shown")).to_have_text("now")
-    assert [len(squares(page, colour)) for colour in (QUARTER, GREEN)] == [0, 4]
+    assert counts(page, QUARTER, GREEN) == [0, 4]
 
 
 def test_a_gap_in_the_history_is_drawn_as_a_gap(visit, tmp_path):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from mosaic.config import Badge
 from mosaic.model import Node, Run
 from tests.pages.pool import BLACK, DARK_YELLOW, GLIDEIN_JOB, GREEN, NAVY, NO_FIGURE, PINK, RED, TEAL, WHITE, pool
-from tests.support.browser import BACKGROUND, pixels, screenshot, squares, tooltip_at
+from tests.support.browser import BACKGROUND, counts, pixels, screenshot, squares, tooltip_at
 from tests.support.records import node, reading, running
 from tests.support.sites import publish
 
@@ -15,10 +15,6 @@ from tests.support.sites import publish
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     return publish(tmp_path_factory.mktemp("wall"), pool(), strip_domains=("lab.example",))
-
-
-def counts(page, *wanted):
-    return [len(squares(page, colour)) for colour in wanted]
 
 
 @pytest.mark.parametrize("path", ["admin/mosaic.html", "public/sysview.html"])
@@ -145,6 +141,10 @@ def test_in_the_contrast_palette_waste_is_yellow(visit, site):
     page.get_by_label("Palette").select_option("contrast")
     expect(page.locator("html")).to_have_attribute("data-palette", "contrast")
     assert len(squares(page, (255, 242, 61))) == len(wasted) == 2
+
+
+def test_without_frames_there_is_no_slider(visit, site):
+    expect(visit(site, "public/index.html").get_by_role("slider")).to_be_hidden()
 
 
 def test_a_pool_of_glideins_opens_on_them(visit, tmp_path):

@@ -216,8 +216,9 @@ def test_a_waiting_job_gives_its_reason_once(site):
     assert words(show(site, "22")).count("JobArrayTaskLimit") == 1
 
 
-def test_another_user_is_told_whose_the_state_is(site):
+def test_another_user_is_told_whose_the_state_is(site, monkeypatch):
     need_root("acting as another user")
+    monkeypatch.setattr(group, "list_commands", lambda _: ["show"])  # that user may be unable to list the checkout
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         (Path(folder) / "state").mkdir(0o700)

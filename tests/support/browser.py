@@ -56,13 +56,20 @@ def pixels(page):
 
 def screenshot(page):
     image = page.screenshot(clip=page.locator("#stage").bounding_box())
-    return np.asarray(Image.open(io.BytesIO(image)).convert("RGB")).astype(int)
+    return np.asarray(Image.open(io.BytesIO(image)).convert("RGB")).astype(np.int16)
 
 
-def squares(page, colour, tolerance=1):
+def counts(page, *colours):
+    """How many squares there are of each colour."""
+    image = pixels(page)
+    return [len(squares(page, colour, image)) for colour in colours]
+
+
+def squares(page, colour, image=None):
     """A point of the window in each square of this colour, in reading order. Squares must be 10 px or more."""
-    match = (np.abs(pixels(page) - colour) <= tolerance).all(axis=2)
-    solid = np.lib.stride_tricks.sliding_window_view(match, (4, 4)).all(axis=(2, 3))
+    match = (np.abs((pixels(page) if image is None else image) - colour) <= 1).all(axis=2)
+    across = match[:, :-3] & match[:, 1:-2] & match[:, 2:-1] & match[:, 3:]
+    solid = across[:-3] & across[1:-2] & across[2:-1] & across[3:]
     padded = np.pad(solid, ((8, 0), (8, 0)))
     # Corners with nothing of the colour just above or to the left, so that a badge or a dot makes no second square.
     box, found = page.locator("#wall").bounding_box(), []
