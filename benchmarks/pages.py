@@ -99,7 +99,7 @@ def _refreshed(page: Any, data: Path) -> tuple[int, int]:
     for turn in range(REFRESHES):
         (data / "current.js").write_text(pointer.replace(names[1], names[turn % 2]))
         page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
-        page.wait_for_selector(f'html[data-generation="{names[turn % 2]}"]', state="attached", timeout=120_000)
+        page.locator(f'html[data-generation="{names[turn % 2]}"]').wait_for(state="attached", timeout=120_000)
         if turn in (9, REFRESHES - 1):
             for _ in range(3):
                 tools.send("HeapProfiler.collectGarbage")

@@ -48,13 +48,14 @@ class NodeColumns:
         self.first_job = integers(found, "first_job")
         self.nested = flags(found, "nested")
         """Glideins whose cores another source already counts."""
-        self.glidein = flags(nodes, "glidein")
+        figures = many_numbers(nodes, "glidein", "load", "memory", "memory_free", "threads")
+        self.glidein = figures["glidein"] > 0
         self.site = labels(nodes, "site")
         self.partition = Labels.of(node.partitions[0] if node.partitions else "" for node in nodes)
-        self.load = numbers(nodes, "load")
-        self.memory = numbers(nodes, "memory")
-        self.memory_free = numbers(nodes, "memory_free")
-        self.threads = integers(nodes, "threads")
+        self.load = figures["load"]
+        self.memory = figures["memory"]
+        self.memory_free = figures["memory_free"]
+        self.threads = figures["threads"].astype(np.int64)
 
 
 class _HeldColumns:

@@ -22,15 +22,14 @@ _NO_STEP = 255
 _WEEK_MINUTES = 7 * 24 * 60
 
 
-def detail_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, bytes]]:
+def column_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, bytes]]:
     job = cluster.job
-    shard = max(_SHARD, -(-(len(cluster.jobs) + len(cluster.nodes)) // _MOST_SHARDS))
     of_job = _finding_rows(findings.of_job, len(cluster.jobs))
     of_node = _finding_rows(findings.of_node, len(cluster.nodes))
     texts = Labels.of(map("\0".join, map(attrgetter("kind", "evidence", "advice"), findings.rows)))
     text = np.append(texts.codes, -1)
     kind = np.array([*(KINDS.index(name.partition("\0")[0]) + 1 for name in texts.names), 0])[text]
-    yield "index.js", script(_index(cluster, shard, kind[of_job], kind[of_node]))
+    yield "index.js", script(_index(cluster, kind[of_job], kind[of_node]))
     batch, alias = ({"names": deflated(column.names), "codes": column.codes} for column in (job.batch, job.alias))
     ids = deflated(list(map(attrgetter("id"), cluster.jobs)))
     yield "ids.js", script({"ids": ids, "batch": batch, "alias": alias})
@@ -38,17 +37,25 @@ def detail_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, 
     yield "figures.js", script({**figures, "wasted": np.where(job.judged_cores > 0, job.wasted_core_hours, np.nan)})
     advice = {"texts": [name.split("\0", 2) for name in texts.names], "job": text[of_job], "node": text[of_node]}
     yield "advice.js", script(advice)
+
+
+def record_scripts(cluster: Cluster) -> Iterator[tuple[str, bytes]]:
+    shard = _shard_size(cluster)
     for name, records in (("jobs", cluster.jobs), ("nodes", cluster.nodes)):
         for number, first in enumerate(range(0, len(records), shard)):
             yield f"{name}-{number}.js", script(records[first : first + shard])
 
 
-def _index(cluster: Cluster, shard: int, job_finding: Ints, node_finding: Ints) -> dict[str, object]:
+def _shard_size(cluster: Cluster) -> int:
+    return max(_SHARD, -(-(len(cluster.jobs) + len(cluster.nodes)) // _MOST_SHARDS))
+
+
+def _index(cluster: Cluster, job_finding: Ints, node_finding: Ints) -> dict[str, object]:
     job, run, gpu = cluster.job, cluster.run, cluster.gpu
     names = list(map(attrgetter("name"), cluster.nodes))
     memory = np.where(np.isnan(job.numbers("resident")), job.numbers("resident_peak"), job.numbers("resident"))
     return {
-        "shard": shard,
+        "shard": _shard_size(cluster),
         "fields": {record.__name__: _fields(record) for record in (Job, Node, Gpu, Part, Table)},
         "sources": [
             {

@@ -29,13 +29,15 @@ def picture_names(key: str) -> tuple[str, str, str]:
 
 
 def pictures(cluster: Cluster, wall: Wall) -> Iterator[tuple[str, bytes]]:
-    for key, view in wall.views.items():
-        view = wall.opening if key == "wall" else view
-        grid = lay_out(view.strip, *_WALL)
-        squares = draw_squares(view.strip, grid, cluster.config.palette, grid.pitch)
-        thumbnail = _thumbnail(cluster, view, grid, squares)
-        images = (_with_headings(squares, grid, view), thumbnail, _legend(view, cluster.config.palette))
-        yield from zip(picture_names(key), map(to_png, images), strict=True)
+    drawn: dict[str, list[bytes]] = {}
+    for key, view in {**wall.views, "wall": wall.opening}.items():
+        if view.key not in drawn:
+            grid = lay_out(view.strip, *_WALL)
+            squares = draw_squares(view.strip, grid, cluster.config.palette, grid.pitch)
+            small = _thumbnail(cluster, view, grid, squares)
+            images = (_with_headings(squares, grid, view), small, _legend(view, cluster.config.palette))
+            drawn[view.key] = list(map(to_png, images))
+        yield from zip(picture_names(key), drawn[view.key], strict=True)
     whole = wall.views["wall"].totals
     covered = f", known for {format_percent(whole.coverage)} of busy cores" if whole.efficiency is not None else ""
     yield "effcy.png", to_png(_label(format_percent(whole.efficiency), f"CPU efficiency{covered}"))

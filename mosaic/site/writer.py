@@ -13,7 +13,7 @@ from mosaic.history.frames import Frames
 from mosaic.site import api
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
-from mosaic.site.details import detail_scripts
+from mosaic.site.details import column_scripts, record_scripts
 from mosaic.site.pages import Pages, Private
 from mosaic.site.pictures import pictures
 from mosaic.site.publish import POINTER, Content, publishing
@@ -29,12 +29,13 @@ _Files = Iterator[tuple[str, Content]]
 
 def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Frames | None, timings: Timings) -> None:
     """Publish both sites, or neither."""
-    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(1) as painter:
+    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(2) as beside:
         with timings.stage("wall"):
             wall, whole, marks = Wall(cluster), summary(cluster), badges(cluster)
             shared_data = {"squares.js": squares_script(cluster, wall), "colours.js": colours_script()}
-        # Pillow and NumPy let go of the interpreter's lock, so a second core draws while this one encodes.
-        drawing = painter.submit(dict[str, bytes], pictures(cluster, wall))
+        # Pillow, NumPy and zlib let go of the interpreter's lock, so these run while this thread encodes JSON.
+        drawing = beside.submit(dict[str, bytes], pictures(cluster, wall))
+        columns = beside.submit(dict[str, bytes], column_scripts(cluster, findings))
         with timings.stage("replay"):
             times = []
             if frames:
@@ -61,6 +62,9 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                 admin.put(f"api/{name}.json", content)
             if cluster.config.sysview_feed:
                 admin.put("mosaic.json", sysview_feed(cluster, wall, marks))
+        with timings.stage("details"):
+            for name, data in columns.result().items():
+                admin.put_data(name, data)
         with timings.stage("pictures"):
             for name, data in drawing.result().items():
                 public.put(name, data)
@@ -68,7 +72,7 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
 
 
 def _admin_data(cluster: Cluster, cube: usage.Cube, findings: Findings, memory: Memory) -> _Files:
-    yield from detail_scripts(cluster, findings)
+    yield from record_scripts(cluster)
     yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube)})
     yield "queues.js", script(queues(cluster))
     yield "findings.js", script({"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals})
