@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import data_time
@@ -61,7 +61,7 @@ def _with_headings(squares: Image.Image, grid: Grid, view: View) -> Image.Image:
     for heading in grid.headings:
         text = shortened(heading.text, 15, heading.width * grid.pitch)
         pen.text((heading.x * grid.pitch, heading.y * grid.pitch - 8), text, palette.TEXT, font(15), "ls")
-    return squares
+    return ImageOps.expand(squares, _MARGIN, palette.BACKGROUND)
 
 
 def _thumbnail(cluster: Cluster, view: View, grid: Grid, drawn: Image.Image | None) -> Image.Image:
