@@ -81,10 +81,17 @@ def _run(config: Config) -> Iterator[tuple[Store, list[str]]]:
         except MosaicError as error:
             failures.append(str(error))
             exit_code = error.exit_code
+    _abandon(store)
     if lines := dict.fromkeys([*failures, *store.problems]):
         failure = MosaicError("\n".join(lines))
         failure.exit_code = exit_code
         raise failure
+
+
+def _abandon(store: Store) -> None:
+    """Leave its records to the garbage collector, which a command never runs: freeing a million takes half a second."""
+    cycle: list[object] = [store]
+    cycle.append(cycle)
 
 
 def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:

@@ -1,46 +1,56 @@
 """Making what a collector returns fit to be stored."""
 
+from collections import deque
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import Raw, Struct, structs
 
 from mosaic import limits
 from mosaic.errors import SourceError
-from mosaic.model import Job, Snapshot
+from mosaic.model import Job, Node, Snapshot
 from mosaic.store.entry import Picture, compress, decode, encode
 from mosaic.store.validation import validate
 
 S = TypeVar("S", bound=Struct)
 
-_BATCH = 200
 _TEXT_KEPT = 1000
 _UNFIT = (ValueError, TypeError, OverflowError)
+
+
+class _RawRecords(Struct):
+    nodes: list[Raw]
+    jobs: list[Raw]
+
+
+class _RawPicture(Struct):
+    snapshot: _RawRecords
 
 
 def pack(picture: Picture) -> tuple[Picture, bytes]:
     """The picture, mended if need be so that it passes the checks that a reader makes, and its stored form."""
     try:
-        if not _decodes(picture):
-            picture = decode(encode(Picture(_mended(picture.snapshot), picture.vanished)))
+        if (data := _readable(picture)) is None:
+            data = encode(Picture(_mended(picture.snapshot), picture.vanished))
+            picture = decode(data)
         validate(picture)
-        return picture, compress(encode(picture))
+        return picture, compress(data)
     except ValueError as error:
         raise SourceError(f"its snapshot cannot be used: {error}; report this with `mosaic record`") from None
 
 
-def _decodes(picture: Picture) -> bool:
-    """Tried on a few records at a time, which is far quicker than to build a second copy of them all."""
+def _readable(picture: Picture) -> bytes | None:
+    """The picture encoded, if a reader could decode it. One record at a time is far quicker than a second copy."""
     snapshot = picture.snapshot
-    nodes, jobs = snapshot.nodes, snapshot.jobs
     try:
         decode(encode(Picture(structs.replace(snapshot, nodes=(), jobs=()), picture.vanished)))
-        for start in range(0, max(len(nodes), len(jobs)), _BATCH):
-            some = slice(start, start + _BATCH)
-            decode(encode(Picture(Snapshot(time=None, nodes=nodes[some], jobs=jobs[some]))))
-    except ValueError:
-        return False
-    return len(nodes) <= limits.NODES and len(jobs) <= limits.JOBS
+        data = encode(picture)
+        records = msgspec.msgpack.decode(data, type=_RawPicture).snapshot
+        for kind, raws in ((Node, records.nodes), (Job, records.jobs)):
+            deque(map(msgspec.msgpack.Decoder(kind).decode, raws), maxlen=0)
+    except (ValueError, RecursionError):
+        return None
+    return data if len(snapshot.nodes) <= limits.NODES and len(snapshot.jobs) <= limits.JOBS else None
 
 
 def _mended(snapshot: Snapshot) -> Snapshot:

@@ -28,6 +28,8 @@ class Store:
         self._read_only = read_only
         self._problems: list[str] = []
         self._saved: dict[str, Entry] = {}
+        self._pictures: list[Picture] = []
+        """Those that were read. Held to the end of the run, which may then skip freeing them."""
         self._folder = FolderShelf(config.state)
         self._memcached: MemcachedShelf | None = None
         if config.memcached:
@@ -69,7 +71,7 @@ class Store:
         """What this host has kept of the source."""
         with self.noting():
             if (found := self._folder.read(source.name)) and found[0].kind == source.kind:
-                return _unpacked(*found, trusted=True)
+                return self._unpacked(*found, trusted=True)
         return None
 
     def latest(self, source: Source, now: float) -> Entry | None:
@@ -117,7 +119,7 @@ class Store:
         if mine and theirs.digest in ("", mine.digest) and (entry := self.kept(source)):
             return entry.under(theirs)
         found = self._memcached.read(source.name)
-        return _unpacked(*found, trusted=False) if found else None
+        return self._unpacked(*found, trusted=False) if found else None
 
     def _keep(self, source: Source, entry: Entry, replaces: Outcome | None) -> None:
         if not self._read_only and entry.outcome != replaces:
@@ -125,15 +127,15 @@ class Store:
                 if self._kept_outcome(source) == replaces:
                     self._folder.write(entry.outcome, entry.packed)
 
-
-def _unpacked(outcome: Outcome, packed: bytes, *, trusted: bool) -> Entry:
-    """A file is trusted because nothing is written to it that has not been validated."""
-    if not packed:
-        return Entry(outcome)
-    try:
-        picture = decode(decompress(packed))
-        if not trusted:
-            validate(picture)
-    except ValueError as error:
-        raise StoreError(f"{outcome.name}: its stored snapshot is unusable: {error}; collect it again") from None
-    return Entry(outcome, packed, picture)
+    def _unpacked(self, outcome: Outcome, packed: bytes, *, trusted: bool) -> Entry:
+        """A file is trusted because nothing is written to it that has not been validated."""
+        if not packed:
+            return Entry(outcome)
+        try:
+            picture = decode(decompress(packed))
+            if not trusted:
+                validate(picture)
+        except ValueError as error:
+            raise StoreError(f"{outcome.name}: its stored snapshot is unusable: {error}; collect it again") from None
+        self._pictures.append(picture)
+        return Entry(outcome, packed, picture)
