@@ -14,6 +14,7 @@ class HTCondor(Collector[HTCondorSource]):
     """Reads slots from a pool's collector and jobs from its schedds, or both from saved output."""
 
     Settings = HTCondorSource
+    wants_previous = False
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
         from ._fetch import fetch

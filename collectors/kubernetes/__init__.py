@@ -19,6 +19,7 @@ class Kubernetes(Collector[KubernetesSource]):
     """Reads nodes, pods and their metrics through kubectl."""
 
     Settings = KubernetesSource
+    wants_previous = False
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
         from ._fetch import fetch

@@ -50,6 +50,8 @@ class Collector(ABC, Generic[S]):
     """
 
     Settings: ClassVar[type[Source]] = Source
+    wants_previous: ClassVar[bool] = True
+    """If False, `previous` is always None, which saves memory on a large cluster."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings

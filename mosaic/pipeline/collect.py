@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 from mosaic.analysis.tracking import track
@@ -81,29 +82,41 @@ def shortcomings(snapshot: Snapshot) -> list[str]:
 
 
 def _collect(config: Config, source: Source, store: Store, timings: Timings) -> str | None:
+    @cache
+    def previous() -> Entry | None:
+        with timings.stage("load"):
+            return store.kept(source)
+
     with store.noting(), store.lock(source, min(_LOCK_WAIT, config.interval_of(source))):
         start = time.monotonic()
-        with timings.stage("load"):
-            previous = store.kept(source)
         try:
             picture, packed = guarded(source, lambda: _picture(config, source, previous, timings))
         except SourceError as error:
-            return store.save_failure(source, previous, str(error), time.monotonic() - start)
+            return store.save_failure(source, previous(), str(error), time.monotonic() - start)
         describe(source.name, picture.snapshot)
         with timings.stage("store"):
             store.save(source, picture, packed, time.monotonic() - start)
     return None
 
 
-def _picture(config: Config, source: Source, previous: Entry | None, timings: Timings) -> tuple[Picture, bytes]:
-    before = previous.picture.snapshot if previous and previous.picture else None
+def _picture(
+    config: Config, source: Source, previous: Callable[[], Entry | None], timings: Timings
+) -> tuple[Picture, bytes]:
+    collector = collector_for(source)
+    # Where it can wait, the earlier snapshot is loaded into the memory that the raw output leaves.
+    before = _snapshot(previous()) if collector.wants_previous else None
     with timings.stage("fetch"):
         documents = fetch(source, before)
     with timings.stage("parse"):
-        snapshot = collector_for(source).parse(documents, before)
+        snapshot = collector.parse(documents, before)
         del documents
+    before = _snapshot(previous())
     with timings.stage("track"):
         snapshot = track(before, snapshot, config.findings)
-        vanished = vanished_since(previous, snapshot, time.time() - config.forget_after)
+        vanished = vanished_since(previous(), snapshot, time.time() - config.forget_after)
     with timings.stage("pack"):
         return pack(Picture(snapshot, vanished))
+
+
+def _snapshot(entry: Entry | None) -> Snapshot | None:
+    return entry.picture.snapshot if entry and entry.picture else None
