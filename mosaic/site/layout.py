@@ -15,6 +15,8 @@ from mosaic.site.views import Strip
 
 _HEADING_PIXELS = (190, 30)
 _MOST_HEADINGS = 80
+_PILES = (0, 1, 2, 4)
+"""The heights, in headings, to which groups are piled until they fit, so that more share a row of headings."""
 _PITCHES = (*range(48, 12, -2), *range(12, 0, -1))
 
 
@@ -37,13 +39,15 @@ class Grid:
 
 
 def lay_out(strip: Strip, width: int, height: int) -> Grid:
-    """The grid with the largest squares that fits these pixels. At one pixel a cell, it grows past them instead."""
+    """The grid with the largest squares that fits these pixels. It grows past them rather than lose its squares."""
     tiles = _Tiles(strip)
     area = float(((tiles.width + 1) * (tiles.rows[tiles.group] + 1)).sum())
     for pitch in (pitch for pitch in _PITCHES if pitch == 1 or area * pitch**2 <= width * height):
         columns = max(width // pitch, int(math.sqrt(area * width / height)), int(tiles.width.max(initial=1)))
-        x, y, headings, rows = tiles.place(columns, pitch)
-        if rows * pitch <= height and columns * pitch <= width:
+        placings = [tiles.place(columns, pitch, pile) for pile in (_PILES if tiles.titled else (0,))]
+        # The first that fits, or else the lowest.
+        x, y, headings, rows = placings[np.argmin([max(placing[-1] * pitch, height) for placing in placings])]
+        if rows * pitch <= height * (1.5 if pitch == 2 else 1) and columns * pitch <= width:
             break
     return Grid(tiles.paint(x, y, columns, max(rows, 1)), pitch, headings)
 
@@ -66,27 +70,43 @@ class _Tiles:
         self.spans = list(zip(starts.tolist(), [*starts[1:].tolist(), len(first)], strict=False))
         self.rows = np.array([_tile_rows(self.size[start:stop]) for start, stop in self.spans], np.int64)
         self.width = -(-self.size // self.rows[self.group])
+        self.along = np.append(0, np.cumsum(self.width + 1))
+        """Where each tile would begin, were all on one shelf."""
+        self.titled = len(self.names) <= _MOST_HEADINGS
 
-    def place(self, columns: int, pitch: int) -> tuple[Ints, Ints, list[Heading], int]:
+    def place(self, columns: int, pitch: int, pile: int) -> tuple[Ints, Ints, list[Heading], int]:
         """The corner of each tile, the headings, and the rows of cells in all."""
-        titled = len(self.names) <= _MOST_HEADINGS
-        least, above = (math.ceil(pixels / pitch) for pixels in _HEADING_PIXELS) if titled else (1, 1)
+        least, above = (math.ceil(pixels / pitch) for pixels in _HEADING_PIXELS) if self.titled else (1, 1)
+        gap = max(least // 16, 3)
         x, y = np.zeros_like(self.size), np.zeros_like(self.size)
-        right = np.cumsum(self.width + 1)
-        left = right - self.width - 1
-        headings, at_x, top, bottom = [], 0, 0, 0
-        for name, (start, stop), rows in zip(self.names, self.spans, self.rows.tolist(), strict=True):
-            wide = min(max(int(right[stop - 1] - left[start]) - 1, least), columns)
-            if at_x + wide > columns:
-                at_x, top = 0, bottom
-            shelf = top + above
-            headings.append(Heading(name, at_x, shelf, wide))
-            while start < stop:
-                end = min(int(np.searchsorted(right, left[start] + wide + 1, side="right")), stop)
-                x[start:end], y[start:end] = at_x + left[start:end] - left[start], shelf
-                start, shelf = end, shelf + rows + 1
-            at_x, bottom = at_x + wide + 3, max(bottom, shelf)
-        return x, y, headings if titled else [], bottom
+        headings, bottom = [], 0
+        for band in self._bands(columns, gap, least, pile * above):
+            stretch = (columns - gap * (len(band) - 1)) / sum(band.values()) if pile else 1
+            left, top = 0, bottom + above
+            for group, narrow in band.items():
+                (start, stop), wide, shelf = self.spans[group], max(int(narrow * stretch), narrow), top
+                headings.append(Heading(self.names[group], left, top, wide))
+                while start < stop:
+                    end = min(int(np.searchsorted(self.along, self.along[start] + wide + 1, side="right")) - 1, stop)
+                    x[start:end], y[start:end] = left + self.along[start:end] - self.along[start], shelf
+                    start, shelf = end, shelf + int(self.rows[group]) + 1
+                left, bottom = left + wide + gap, max(bottom, shelf)
+        return x, y, headings if self.titled else [], bottom
+
+    def _bands(self, columns: int, gap: int, least: int, lowest: int) -> list[dict[int, int]]:
+        """The groups that stand side by side, with the width at which each is about `lowest` rows high."""
+        bands: list[dict[int, int]] = []
+        left = columns
+        for group, (start, stop) in enumerate(self.spans):
+            shelves = max(lowest // (int(self.rows[group]) + 1), 1)
+            length, widest = int(self.along[stop] - self.along[start]) - 1, int(self.width[start:stop].max())
+            wide = min(max(min(length // shelves + widest, length), least), columns)
+            if left + wide > columns:
+                bands.append({})
+                left = 0
+            bands[-1][group] = wide
+            left += wide + gap
+        return bands
 
     def paint(self, x: Ints, y: Ints, columns: int, rows: int) -> NDArray[np.int32]:
         """Each tile is filled row by row."""

@@ -3,8 +3,11 @@
  * heading. mosaic/site/layout.py does much the same for the PNGs.
  */
 
+import { firstWhere, inBands } from "./bands.js";
+
+/** @import { Room } from "./bands.js" */
 /** @import { Scene } from "./scene.js" */
-/** @typedef {{name: string, from: number, to: number, rows: number, size: number, busy: number}} Group tiles from..to */
+/** @typedef {{name: string, from: number, to: number, rows: number, widest: number, size: number, busy: number}} Group tiles from..to */
 /** @typedef {{group: Group, x: number, y: number, width: number}} Heading */
 
 /** Below this many pixels a cell, squares have no gaps and need not be whole pixels. */
@@ -14,6 +17,8 @@ export const NAMED = 0.85;
 
 const HEADING = { width: 13, height: 1.9 };
 const LARGEST = 4.5;
+/** The heights, in headings, to which groups are piled until the wall fits. */
+const PILES = [0, 1, 2, 4];
 
 export class Layout {
   /**
@@ -36,23 +41,16 @@ export class Layout {
     this.size = [];
     const squares = this.#cut();
     this.width = new Int32Array(this.size.length);
+    /** Where each tile would begin, were all on one shelf. */
+    this.along = new Int32Array(this.size.length + 1);
     this.x = new Int32Array(this.size.length);
     this.y = new Int32Array(this.size.length);
-    /** @type {Heading[]} */
-    this.headings = [];
-    this.columns = this.rows = 0;
 
-    const { area, widest } = this.#shape();
-    const titled = this.groups.length * HEADING.width * HEADING.height * em * em < 0.3 * width * height;
-    let pitch = Math.min(Math.sqrt((width * height) / area), width / widest, LARGEST * em);
-    for (; ; pitch = pitch > GAPPED ? pitch - 1 : pitch * 0.97) {
-      if (pitch >= GAPPED) pitch = Math.floor(pitch);
-      const above = (titled ? HEADING.height : 0) + (pitch >= NAMED * em ? NAMED : 0);
-      const least = titled ? Math.ceil((HEADING.width * em) / pitch) : 1;
-      this.#place(Math.floor(width / pitch), Math.max(Math.ceil((above * em) / pitch), titled ? 1 : 2), least);
-      if (this.rows * pitch <= height || pitch < 0.05) break;
-    }
+    const { pitch, room, headings, rows } = this.#fit(width, height, em);
     this.pitch = pitch;
+    this.headings = headings;
+    this.rows = rows;
+    this.columns = this.#place(room);
     /** For each cell, its run, or -1. */
     this.cells = this.#paint(squares);
   }
@@ -97,11 +95,11 @@ export class Layout {
     const squares = new Int32Array(strip.length);
     const busy = strip.stateMask("busy");
     let [tile, code, millis] = [-1, -1, 0];
-    let current = { name: "", from: 0, to: 0, rows: 1, size: 0, busy: 0 };
+    let current = { name: "", from: 0, to: 0, rows: 1, widest: 0, size: 0, busy: 0 };
     for (let n = 0; n < order.length; n++) {
       const run = order[n];
       if (group[run] !== code) {
-        current = { name: groupNames[group[run]], from: tile + 1, to: 0, rows: 1, size: 0, busy: 0 };
+        current = { name: groupNames[group[run]], from: tile + 1, to: 0, rows: 1, widest: 0, size: 0, busy: 0 };
         this.groups.push(current);
       }
       if (group[run] !== code || strip.node[run] !== this.node[tile]) {
@@ -131,61 +129,76 @@ export class Layout {
       for (let tile = group.from; tile < group.to; tile++) {
         this.width[tile] = Math.ceil(this.size[tile] / group.rows);
         area += (this.width[tile] + 1) * (group.rows + 1);
-        widest = Math.max(widest, this.width[tile] + 1);
+        this.along[tile + 1] = this.along[tile] + this.width[tile] + 1;
+        group.widest = Math.max(group.widest, this.width[tile]);
       }
+      widest = Math.max(widest, group.widest + 1);
     }
     return { area, widest };
   }
 
   /**
-   * Groups stand side by side in bands, wherever that takes less height than one below the other.
-   * @param {number} columns
-   * @param {number} above the rows that a heading takes
-   * @param {number} least the columns that a heading takes
+   * @param {number} width
+   * @param {number} height
+   * @param {number} em
    */
-  #place(columns, above, least) {
-    let [left, top, bottom] = [0, 0, 0];
-    this.headings = this.groups.map((group) => {
-      const below = bottom + above + this.#shelve(group, columns);
-      const room = columns - left;
-      if (!left || room < least || top + above + this.#shelve(group, room) >= below) [left, top] = [0, bottom];
-      const height = Math.max(this.#shelve(group, columns - left), bottom - top - above);
-      let [narrow, wide] = [Math.min(least, columns - left), columns - left];
-      while (narrow < wide) {
-        const middle = (narrow + wide) >> 1;
-        if (this.#shelve(group, middle) <= height) wide = middle;
-        else narrow = middle + 1;
+  #fit(width, height, em) {
+    const { area, widest } = this.#shape();
+    const abreast = Math.max(Math.floor(width / ((HEADING.width + 1) * em)), 1);
+    const titled = Math.ceil(this.groups.length / abreast) * HEADING.height * em < 0.45 * height;
+    /** @type {import("./bands.js").HeightOf} */
+    const heightOf = (group, wide) =>
+      wide < group.widest ? Number.POSITIVE_INFINITY : this.#shelves(group, wide).length * (group.rows + 1);
+    let pitch = Math.min(Math.sqrt((width * height) / area), width / widest, LARGEST * em);
+    for (; ; pitch = pitch > GAPPED ? pitch - 1 : pitch * 0.97) {
+      if (pitch >= GAPPED) pitch = Math.floor(pitch);
+      const lettering = (titled ? HEADING.height : 0) + (pitch >= NAMED * em ? NAMED : 0);
+      const room = {
+        columns: Math.floor(width / pitch),
+        gap: Math.max(titled ? Math.round((0.75 * em) / pitch) : 0, 2),
+        above: Math.max(Math.ceil((lettering * em) / pitch), titled ? 1 : 2),
+        least: titled ? Math.ceil((HEADING.width * em) / pitch) : 1,
+      };
+      for (const pile of titled ? PILES : [0]) {
+        const bands = inBands(this.groups, heightOf, room, pile * room.above);
+        if (bands.rows * pitch <= height || pitch < 0.05) return { pitch, room, ...bands };
       }
-      const heading = { group, x: left, y: top + above, width: wide };
-      bottom = top + above + height;
-      left += wide + 2;
-      return heading;
-    });
-    this.columns = 0;
-    for (const [n, heading] of this.headings.entries()) {
-      if (this.headings[n + 1]?.y !== heading.y) heading.width = columns - heading.x;
-      this.#shelve(heading.group, heading.width, heading.x, heading.y);
-      this.columns = Math.max(this.columns, Math.min(heading.x + least, columns));
     }
-    for (const [tile, x] of this.x.entries()) this.columns = Math.max(this.columns, x + this.width[tile]);
-    this.rows = Math.max(bottom - 1, 0);
   }
 
   /**
-   * Put a group's tiles on shelves of some width, and return their height.
+   * The first tile of each of a group's shelves.
    * @param {Group} group
    * @param {number} width
    */
-  #shelve({ from, to, rows }, width, left = 0, top = 0) {
-    let [x, y] = [0, 0];
-    for (let tile = from; tile < to; tile++) {
-      if (this.width[tile] > width) return Number.POSITIVE_INFINITY;
-      if (x + this.width[tile] > width) [x, y] = [0, y + rows + 1];
-      this.x[tile] = left + x;
-      this.y[tile] = top + y;
-      x += this.width[tile] + 1;
+  #shelves({ from, to }, width) {
+    const firsts = [];
+    for (let first = from; first < to; ) {
+      firsts.push(first);
+      const end = this.along[first] + width + 1;
+      first = firstWhere(first + 1, to, (tile) => this.along[tile + 1] > end);
     }
-    return y + rows + 1;
+    return firsts;
+  }
+
+  /**
+   * Give each tile its corner, and return the columns that are in use.
+   * @param {Room} room
+   */
+  #place({ columns, least }) {
+    let used = 0;
+    for (const { group, x, y, width } of this.headings) {
+      const firsts = this.#shelves(group, width);
+      used = Math.max(used, Math.min(x + least, columns));
+      for (const [shelf, first] of firsts.entries()) {
+        for (let tile = first; tile < (firsts[shelf + 1] ?? group.to); tile++) {
+          this.x[tile] = x + this.along[tile] - this.along[first];
+          this.y[tile] = y + shelf * (group.rows + 1);
+          used = Math.max(used, this.x[tile] + this.width[tile]);
+        }
+      }
+    }
+    return used;
   }
 
   /** @param {Int32Array} squares */
