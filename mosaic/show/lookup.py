@@ -14,6 +14,7 @@ from mosaic.hosts import same_host, short_name
 from mosaic.units import format_number, printable
 
 _PARTS = re.compile(r"[#/]")
+_RANGE = re.compile(r"[\[,](\d{1,18})(?:-(\d{1,18})(?::([1-9]\d{0,17}))?)?")
 _LISTED = 12
 
 
@@ -31,7 +32,7 @@ class Subject(NamedTuple):
 def look_up(cluster: Cluster, name: str, kind: str | None = None, source: str | None = None) -> Subject:
     """A whole name wins over a short one, and that over a batch's. Raises MosaicError unless exactly one is meant."""
     name = name.strip()
-    for candidates in (_whole, _short, _in_batch):
+    for candidates in (_whole, _short, _in_batch, _in_range):
         found = [
             subject
             for subject in candidates(cluster, name)
@@ -71,6 +72,18 @@ def _in_batch(cluster: Cluster, name: str) -> Iterator[Subject]:
         lambda batch: batch and (batch == name or _abbreviates(name.lower(), batch.lower()))
     )
     return (_job(cluster, row) for row in np.flatnonzero(members).tolist())
+
+
+def _in_range(cluster: Cluster, name: str) -> Iterator[Subject]:
+    """One record may stand for many waiting jobs, as "22_[4-6,10-20:2]" does for "22_5"."""
+    stem = name.rstrip("0123456789")
+    number = int(digits) if 0 < len(digits := name[len(stem) :]) <= 18 else -1
+
+    def covers(alias: str) -> bool:
+        spans = _RANGE.findall(alias) if alias.startswith(f"{stem}[") else []
+        return any(number in range(int(first), int(last or first) + 1, int(step or 1)) for first, last, step in spans)
+
+    return (_job(cluster, row) for row in np.flatnonzero(cluster.job.alias.where(covers)).tolist())
 
 
 def _abbreviates(name: str, whole: str) -> bool:

@@ -206,6 +206,11 @@ def test_a_job_is_found_by_the_id_that_squeue_prints(site, alias, job):
     assert f"Also known as {alias} " in words(show(site, job))
 
 
+def test_a_waiting_task_is_found_in_the_range_of_its_array(site):
+    assert [words(show(site, task))[:7] for task in ("22_4", "22_6")] == ["Job 22 "] * 2
+    assert "no job, node or user is known as '22_7'" in show(site, "22_7", status=1)
+
+
 def test_a_running_job_says_what_troubles_it(capsys, tmp_path):
     whole = cluster(reading([], [running("web", reason="It keeps crashing")]), state=tmp_path)
     print_answer(facts.job_facts(whole, 0), "")
