@@ -24,7 +24,7 @@ _JSON_KEY = re.compile(rb'"%b"\s*:' % _TELLING, re.IGNORECASE)
 _LONG_KEY = re.compile(rb"^[ \t]*%b[ \t]+=[ \t]" % _TELLING, re.IGNORECASE | re.MULTILINE)
 _OTHER_FORM = re.compile(rb'<classads>|<a n="\w+">|^[ \t]*(?:Cpus|JobStatus|MyType) = .*;$', re.MULTILINE)
 _NO_JOBS = re.compile(rb"^All queues are empty[ \t]*$", re.MULTILINE)
-_NO_ADS = re.compile(rb"(?:\s*+\[\s*+\])*+\s*+")
+_NO_ADS = re.compile(rb"(?>\s*+\[\s*+\])*+\s*+")
 _STATUS_TABLE = re.compile(rb"^\s?(?:Name +OpSys +Arch|Machine +Platform +Slots|.{,40}Owner +Claimed +Unclaimed)", re.M)
 _QUEUE_TABLE = re.compile(rb"^-- (?:Schedd|Submitter): |^ ?(?:OWNER +BATCH_NAME|ID +OWNER +SUBMITTED)", re.MULTILINE)
 
@@ -35,7 +35,7 @@ _OBJECTS = msgspec.json.Decoder(Raw)
 _AD = msgspec.json.Decoder(dict[str, object])
 
 _ASSIGNMENT = re.compile(r"^[ \t]*+(?:(\w++)[ \t]++=(?:[ \t]++(.*))?)?$", re.MULTILINE)
-_STRING = re.compile(r'"((?:\\"(?!$)|[^"])*+)"')
+_STRING = re.compile(r'"((?>\\"(?!$)|[^"])*+)"')
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d*)?([eE][-+]?\d{1,2})?")
 _WORDS = {"true": True, "false": False, "undefined": None}
 

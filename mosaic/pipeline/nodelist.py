@@ -15,7 +15,7 @@ from mosaic.units import format_number
 _BLANK = " \t,;|\ufeff\x1a"
 _BANNER_LINES = 100
 _MOST_BAD_LINES = 50
-_ENTRY = re.compile(r"([^\s,;|]++(?:, ?+(?![0-9.]++$)[^\s,;|]++)*+)[ \t,;|]++([0-9]{1,9}(?:\.[0-9]{1,9})?)")
+_ENTRY = re.compile(r"([^\s,;|]++(?>, ?+(?![0-9.]++$)[^\s,;|]++)*+)[ \t,;|]++([0-9]{1,9}(?:\.[0-9]{1,9})?)")
 _HOST = re.compile(r"(?![0-9]+$)\w[\w.-]{0,252}", re.ASCII)
 _HEADING = re.compile(r"(?:host|node|machine|name)[a-z_ ]*[\t ,;|][a-z_ ]*(?:core|cpu|slot|proc|thread)[a-z]*", re.I)
 # A prompt, the fence of a code block, or a spreadsheet's sum.
