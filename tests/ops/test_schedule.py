@@ -82,8 +82,9 @@ def resident(process):
 
 
 def disk_use(folder):
+    """Files and folders may be pruned during the walk."""
     sizes = []
-    for path in folder.rglob("*"):
+    for path in (Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files):
         with suppress(FileNotFoundError):
             sizes.append(path.stat().st_size)
     return sum(sizes)
