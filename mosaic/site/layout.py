@@ -44,9 +44,10 @@ def lay_out(strip: Strip, width: int, height: int) -> Grid:
     area = float(((tiles.width + 1) * (tiles.rows[tiles.group] + 1)).sum())
     for pitch in (pitch for pitch in _PITCHES if pitch == 1 or area * pitch**2 <= width * height):
         columns = max(width // pitch, int(math.sqrt(area * width / height)), int(tiles.width.max(initial=1)))
-        placings = [tiles.place(columns, pitch, pile) for pile in (_PILES if tiles.titled else (0,))]
+        placings = (tiles.place(columns, pitch, pile) for pile in (_PILES if tiles.titled else (0,)))
         # The first that fits, or else the lowest.
-        x, y, headings, rows = placings[np.argmin([max(placing[-1] * pitch, height) for placing in placings])]
+        x, y, headings, rows = min(placings, key=lambda placing: max(placing[-1] * pitch, height))
+        # Rather a taller picture than squares of one pixel.
         if rows * pitch <= height * (1.5 if pitch == 2 else 1) and columns * pitch <= width:
             break
     return Grid(tiles.paint(x, y, columns, max(rows, 1)), pitch, headings)
@@ -84,7 +85,7 @@ class _Tiles:
             stretch = (columns - gap * (len(band) - 1)) / sum(band.values()) if pile else 1
             left, top = 0, bottom + above
             for group, narrow in band.items():
-                (start, stop), wide, shelf = self.spans[group], max(int(narrow * stretch), narrow), top
+                (start, stop), wide, shelf = self.spans[group], int(narrow * stretch), top
                 headings.append(Heading(self.names[group], left, top, wide))
                 while start < stop:
                     end = min(int(np.searchsorted(self.along, self.along[start] + wide + 1, side="right")) - 1, stop)

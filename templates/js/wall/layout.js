@@ -5,7 +5,7 @@
 
 import { firstWhere, inBands } from "./bands.js";
 
-/** @import { Room } from "./bands.js" */
+/** @import { HeightOf, Room } from "./bands.js" */
 /** @import { Scene } from "./scene.js" */
 /** @typedef {{name: string, from: number, to: number, rows: number, widest: number, size: number, busy: number}} Group tiles from..to */
 /** @typedef {{group: Group, x: number, y: number, width: number}} Heading */
@@ -146,7 +146,7 @@ export class Layout {
     const { area, widest } = this.#shape();
     const abreast = Math.max(Math.floor(width / ((HEADING.width + 1) * em)), 1);
     const titled = Math.ceil(this.groups.length / abreast) * HEADING.height * em < 0.45 * height;
-    /** @type {import("./bands.js").HeightOf} */
+    /** @type {HeightOf} */
     const heightOf = (group, wide) =>
       wide < group.widest ? Number.POSITIVE_INFINITY : this.#shelves(group, wide).length * (group.rows + 1);
     let pitch = Math.min(Math.sqrt((width * height) / area), width / widest, LARGEST * em);
