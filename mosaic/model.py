@@ -22,6 +22,12 @@ JOB_STATES: tuple[JobState, ...] = get_args(JobState)
 
 Basis = Literal["measured", "rate", "estimated", "unknown"]
 BASES: tuple[Basis, ...] = get_args(Basis)
+"""What an efficiency comes from: a counter over the run, one sample, or its node's load."""
+
+Proof = Literal["upper_bound", "lower_bound", "peak", "sample", "part", "unknown"]
+"""What a figure proves, where it is not exact. docs/findings.md says what the rules conclude from each."""
+
+Per = Literal["job", "node", "task", "slot", "core", "gpu", "container"]
 
 # The store checks these bounds as it decodes. NaN is outside every one of them.
 Text = Annotated[str, Meta(max_length=10_000)]
@@ -33,6 +39,8 @@ Bytes = Annotated[int, Meta(ge=0, le=1 << 62)]
 Scalar = Text | int | float | bool | None
 
 NO_JOB = -1
+UNLISTED = -1
+"""In place of an index into `Snapshot.requests` or `Snapshot.caveats`."""
 
 
 class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -111,6 +119,63 @@ class Table(Record, frozen=True):
     rows: tuple[tuple[Text, ...], ...]
 
 
+class Caveat(Record, frozen=True):
+    """What one of a job's figures proves, and why it proves no more."""
+
+    figure: Literal["cpu", "memory", "gpu"]
+    proof: Proof
+    why: Text
+    """A clause in plain words, such as "it includes the file cache"."""
+
+
+class Ask(Record, frozen=True):
+    """One option of a request, such as 2 GiB for each of 8 cores."""
+
+    resource: Literal["cores", "memory", "gpus", "tasks", "nodes"]
+    amount: Amount | None
+    """For each `per`. None if it is not a plain number."""
+    per: Per = "job"
+    times: Amount = 1
+    """How many of `per` the job has."""
+    option: Text = ""
+    """As the scheduler's users write it."""
+    name: Text = ""
+    """The container that it is for, or the model of GPU."""
+    limit: Amount | None = None
+    """The most that may be used or asked for, for each `per`."""
+    role: Text = ""
+    """What else sets it apart, in a word or two: "init", "sidecar", "default"."""
+
+
+class Request(Record, frozen=True):
+    """How a job was asked for, apart from what it was given. Jobs that ask alike share one.
+
+    The rules read the totals and the flags. `Collector.advise` and the job's page read `asks`.
+    """
+
+    asks: tuple[Ask, ...] = ()
+    cores: Amount | None = None
+    """In all. Its owner does not answer for cores that it holds beyond these. None: for all that it holds."""
+    memory: Bytes | None = None
+    """In all. None if its owner asked for none, who then does not answer for unused memory."""
+    whole_nodes: bool = False
+    """Its owner's choice of an option or a queue gives it whole nodes, so the owner answers for all their cores."""
+    fixed: bool = False
+    """The size of what it holds is set by the site, so asking for less memory would free none."""
+
+
+class Member(Record, frozen=True):
+    """A container or slot of a job that has several, each with its own request and limit."""
+
+    name: Text
+    cores_used: Amount | None = None
+    resident: Bytes | None = None
+    resident_peak: Bytes | None = None
+    memory_limit: Bytes | None = None
+    cores_recent: Amount | None = None
+    """A moving mean of `cores_used`. mosaic fills this in, and keeps `resident_peak` up."""
+
+
 class Job(Record, frozen=True):
     """A job's current run, or its place in the queue. Amounts are totals over all its nodes."""
 
@@ -140,8 +205,9 @@ class Job(Record, frozen=True):
     """Per core held. None exactly when the basis is unknown."""
     basis: Basis = "unknown"
     memory: Bytes | None = None
-    """Asked for."""
+    """Set aside for it; asked for, while it waits."""
     resident: Bytes | None = None
+    """In use now. None where the scheduler tells only the peak."""
     resident_peak: Bytes | None = None
     virtual: Bytes | None = None
     virtual_peak: Bytes | None = None
@@ -158,7 +224,7 @@ class Job(Record, frozen=True):
     gpu_model: Text = ""
     backfill: bool = False
     reason: Text = ""
-    """Why it waits or is held, in plain words and without paths or secrets."""
+    """Why it waits, is held or does no work, in plain words and without paths or secrets."""
     count: Count = 1
     """The waiting jobs that this record stands for, as with the unstarted tasks of an array."""
     node_count: Count = 1
@@ -172,6 +238,23 @@ class Job(Record, frozen=True):
     """The most that it may use, where that is not what it asked for; 0 if nothing limits it."""
     alias: Text = ""
     """Another id by which its scheduler's users know it."""
+    request: int = UNLISTED
+    """An index into `Snapshot.requests`. Without one, it is taken to have asked for what it holds."""
+    caveats: int = UNLISTED
+    """An index into `Snapshot.caveats`. Without one, its figures are exact, as far as its basis allows."""
+    phase: Literal["", "starting", "ending"] = ""
+    """Set while it holds cores before or after its work, and is not judged. `reason` says what it waits for."""
+    seconds_measured: Amount | None = None
+    """Set where the efficiency covers only this much of its run."""
+    samples: Count = 1
+    """The independent samples that a rate is the mean of."""
+    gpus_measured: Count | None = None
+    """Set where `gpu_use` is of only this many of its GPUs."""
+    gpu_share: Amount | None = None
+    """The devices that its GPUs come to, where it shares them: 0.25 for one of four shares of one device."""
+    other_device: bool = False
+    """It has a GPU, a part of one or another accelerator that `gpus` does not count."""
+    members: tuple[Member, ...] = ()
 
 
 class Queue(Record, frozen=True):
@@ -187,7 +270,10 @@ class Queue(Record, frozen=True):
 
 
 class Words(Struct, frozen=True):
-    """How a scheduler's users say things. `{}` in a request stands for a whole number."""
+    """How a scheduler's users say things.
+
+    The `ask_` lines, in which `{}` stands for a whole number, serve a collector that has no `advise` of its own.
+    """
 
     queue: Text = "queue"
     order: Text = "the scheduler's order"
@@ -224,6 +310,9 @@ class Snapshot(Struct, frozen=True, kw_only=True, gc=False):
     """Earlier CPU readings of the jobs. mosaic fills this in; a collector leaves it empty."""
     simulated: bool = False
     """Made up by the demo. Every page and picture says so."""
+    requests: Annotated[tuple[Request, ...], Meta(max_length=limits.JOBS)] = ()
+    caveats: Annotated[tuple[tuple[Caveat, ...], ...], Meta(max_length=limits.JOBS)] = ()
+    """Each set of caveats that some job has. `mosaic.collector.Catalog` numbers them, and the requests."""
 
 
 class Reading(Struct, frozen=True, kw_only=True, gc=False):

@@ -7,10 +7,11 @@ from typing import Annotated, ClassVar, Generic, TypeVar
 
 from msgspec import Meta, Struct
 
+from mosaic.collector._advice import Advice, Need
 from mosaic.collector.documents import Document
 from mosaic.collector.process import Deadline
 from mosaic.errors import SourceError
-from mosaic.model import Snapshot
+from mosaic.model import Request, Snapshot
 from mosaic.units import Duration
 
 
@@ -77,6 +78,14 @@ class Collector(ABC, Generic[S]):
     @classmethod
     def detect(cls) -> dict[str, str] | None:
         """The settings that reach the scheduler that this host belongs to, or None. Quick, and asks no daemon."""
+        return None
+
+    @classmethod
+    def advise(cls, request: Request, need: Need) -> Advice | None:
+        """Say how to change a request so that its job gets what it needs; None if no change would do that.
+
+        It is called by the renderer for jobs that have a `Request`, and reads nothing but its arguments.
+        """
         return None
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from mosaic import limits
-from mosaic.model import NO_JOB, Snapshot
+from mosaic.model import NO_JOB, UNLISTED, Snapshot
 from mosaic.store.entry import Picture
 
 
@@ -15,6 +15,9 @@ def validate(picture: Picture) -> None:
     snapshot = picture.snapshot
     _check_sizes(picture)
     _check_job_indexes(snapshot)
+    for field, listed in (("request", snapshot.requests), ("caveats", snapshot.caveats)):
+        if not all(UNLISTED <= index < len(listed) for index in set(_each(snapshot.jobs, field))):
+            raise ValueError(f"a job's `{field}` is an index of nothing that is listed")
     if max(map(len, _each(snapshot.jobs, "attributes")), default=0) > len(snapshot.attributes):
         raise ValueError("a job has more attributes than there are names for")
     for job in compress(snapshot.jobs, _each(snapshot.jobs, "parts")):

@@ -1,0 +1,52 @@
+"""What the rules ask of a collector when a job should be asked for differently, and what it answers."""
+
+import math
+from typing import Literal
+
+from msgspec import Struct
+
+from mosaic.model import Member
+
+_MIB = 1 << 20
+_HEADROOM = 1.25
+_NOISE = 0.05  # cores
+
+
+class Need(Struct, frozen=True, kw_only=True, gc=False):
+    """What a job should hold of one resource. Amounts are totals over all its nodes."""
+
+    resource: Literal["cores", "memory", "gpus"]
+    amount: float
+    """The cores that it keeps busy, which may be a fraction or 0; bytes, with headroom; or the GPUs that work."""
+    held: float
+    """What it has of that resource now; for more memory, its limit."""
+    more: bool = False
+    """Whether it needs more than it has. Advice for less must never give it more."""
+    memory: int | None = None
+    """The bytes that it must still have after a change of its cores or GPUs; None for all that it has now."""
+    nodes: int = 1
+    threads: int = 1
+    """How many of its cores share one physical core."""
+    members: tuple[Member, ...] = ()
+    """What each uses, for a job that has several."""
+
+    @staticmethod
+    def whole_cores(used: float) -> int:
+        """Return the whole cores to ask for, given how many are kept busy."""
+        return max(math.ceil(used - _NOISE), 1)
+
+    @staticmethod
+    def with_headroom(peak: float) -> int:
+        """Return the bytes to ask for, given a peak: a quarter more, in steps of 256 MiB or of at most an eighth."""
+        mebibytes = max(peak * _HEADROOM / _MIB, 1)
+        step = 1 << max(math.frexp(mebibytes)[1] - 4, 8)
+        return math.ceil(mebibytes / step) * step * _MIB
+
+
+class Advice(Struct, frozen=True, gc=False):
+    """How to change a request."""
+
+    text: str
+    """An imperative clause with no capital and no full stop, such as "ask for 2 cores for each task"."""
+    submit: str | None = None
+    """The line that does it. In the job's own script, in place of the same options, it must be accepted."""
