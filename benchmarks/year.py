@@ -34,7 +34,7 @@ def fill(
             for kind, names in (("user", users), ("group", groups)):
                 held = dice.dirichlet(np.ones(len(names))) * busy
                 shares = np.outer(held, [1, 1, efficiency, 1 - efficiency])
-                rankings.add(database, start, stop, rankings.Shares(kind, names, shares))
+                rankings.add(database, start, stop, rankings.Shares(kind, names, shares, shares[:, 3] / 2))
         database.executemany("REPLACE INTO sources VALUES (?, ?, NULL)", [(source, end) for source in sources])
         database.executemany(
             "INSERT INTO changes VALUES (?, ?, 'down', 'up', '')",

@@ -4,10 +4,11 @@ from collections import defaultdict
 from sqlite3 import Connection
 
 import numpy as np
-from msgspec import Struct, convert, structs
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from mosaic.analysis.cluster import Cluster
+from mosaic.history._stored import select
 from mosaic.model import STATES
 from mosaic.units import printable
 
@@ -29,7 +30,7 @@ class Change(Struct, frozen=True, gc=False):
 def add(database: Connection, cluster: Cluster, recorded: set[str]) -> None:
     """Note what differs from the last run. `recorded` has the sources that earlier runs have seen."""
     states = _states(cluster)
-    before = dict(database.execute("SELECT node, state FROM conditions"))
+    before = dict(select(database, tuple[str, str], "SELECT node, state FROM conditions"))
     rows = set(np.flatnonzero((states != _UP) & (states != "unknown")).tolist())
     if missing := before.keys() - {cluster.nodes[row].name for row in rows}:
         rows.update(row for row, node in enumerate(cluster.nodes) if node.name in missing and not node.glidein)
@@ -45,11 +46,10 @@ def add(database: Connection, cluster: Cluster, recorded: set[str]) -> None:
 def read(database: Connection) -> dict[str, list[Change]]:
     """By the node's name, newest first."""
     changes = defaultdict(list)
-    for node, time, was, state, note in database.execute(
-        "SELECT node, time, was, state, note FROM changes ORDER BY rowid DESC"
-    ):
-        changes[node].append({"time": time, "was": was, "state": state, "note": note})
-    return convert(changes, dict[str, list[Change]])
+    query = "SELECT node, time, was, state, note FROM changes ORDER BY rowid DESC"
+    for node, time, was, state, note in select(database, tuple[str, float, str | None, str, str], query):
+        changes[node].append(Change(time, was, state, note))
+    return dict(changes)
 
 
 def _states(cluster: Cluster) -> NDArray[np.str_]:

@@ -1,28 +1,16 @@
-"""The SQLite file: its schema, and what can be wrong with it."""
+"""The SQLite file: opening it, migrating it, and what can be wrong with it."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from mosaic.files import private_folder
+from mosaic.history import _schema
 
 NAME = "history.sqlite"
-_VERSION = 1
 _WAIT = 2
-_SCHEMA = (
-    "CREATE TABLE sources (name TEXT PRIMARY KEY, collected REAL NOT NULL, time REAL)",
-    """CREATE TABLE series (period TEXT NOT NULL, source TEXT NOT NULL, slot INTEGER NOT NULL, sums BLOB NOT NULL,
-       UNIQUE (period, source, slot))""",
-    "CREATE TABLE names (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, UNIQUE (kind, name))",
-    """CREATE TABLE usage (period TEXT NOT NULL, kind TEXT NOT NULL, slot INTEGER NOT NULL, sums BLOB NOT NULL,
-       UNIQUE (period, kind, slot))""",
-    "CREATE TABLE conditions (node TEXT PRIMARY KEY, state TEXT NOT NULL)",
-    "CREATE TABLE changes (node TEXT NOT NULL, time REAL NOT NULL, was TEXT, state TEXT NOT NULL, note TEXT NOT NULL)",
-    "CREATE INDEX changes_by_node ON changes (node)",
-    f"PRAGMA user_version = {_VERSION}",
-)
 
 
 class Damaged(Exception):
@@ -35,7 +23,11 @@ class TooNew(Exception):
 
 @contextmanager
 def transaction(state: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
-    """All or nothing. Raises Damaged, TooNew, OSError or sqlite3.Error; FileNotFoundError if there is none to read."""
+    """Open the file at the newest version, for work that is done whole or not at all.
+
+    A writer migrates an older file in the same transaction. A reader gets a migrated copy in memory.
+    Raises Damaged, TooNew, OSError or sqlite3.Error; FileNotFoundError if there is none to read.
+    """
     path = state.absolute() / NAME
     if write:
         _create(path)
@@ -43,20 +35,23 @@ def transaction(state: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
         path.stat()
     try:
         address = f"{path.as_uri()}?mode={'rw' if write else 'ro'}"
-        with closing(sqlite3.connect(address, timeout=_WAIT, isolation_level=None, uri=True)) as database:
+        with ExitStack() as stack:
+            database = stack.enter_context(_connect(address))
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            _check_schema(database, write)
+            version = _checked_version(database)
+            if not write and version == 0:
+                raise FileNotFoundError
+            if not write and version < len(_schema.MIGRATIONS):
+                file, database = database, stack.enter_context(_connect(":memory:"))
+                file.backup(database)
+                database.execute("BEGIN")
+            _migrate(database, version, len(_schema.MIGRATIONS))
             yield database
             database.execute("COMMIT")
     except sqlite3.Error as error:
-        # SQLITE_ERROR is a missing table or column, and an error with no code is text that is not UTF-8.
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT):
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise Damaged(error) from None
         raise
-    except (ValueError, TypeError, IndexError, KeyError, OverflowError) as error:
-        # SQLite keeps no checksums, so damage inside a value shows only when the value is used.
-        raise Damaged(f"a stored value is unreadable: {error}") from None
 
 
 def set_aside(state: Path) -> Path:
@@ -78,12 +73,45 @@ def _create(path: Path) -> None:
     path.chmod(0o600)
 
 
-def _check_schema(database: sqlite3.Connection, write: bool) -> None:
-    (version,) = database.execute("PRAGMA user_version").fetchone()
-    if version > _VERSION:
+def _connect(address: str) -> closing[sqlite3.Connection]:
+    database = sqlite3.connect(address, timeout=_WAIT, isolation_level=None, uri=True)
+    database.text_factory = _text
+    return closing(database)
+
+
+def _text(stored: bytes) -> str:
+    try:
+        return stored.decode()
+    except UnicodeDecodeError:
+        raise Damaged("stored text is not UTF-8") from None
+
+
+def _checked_version(database: sqlite3.Connection) -> int:
+    """Read the file's version, and check that it has the tables and columns of that version."""
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(_schema.MIGRATIONS):
         raise TooNew
-    if version < _VERSION:
-        if not write:
-            raise FileNotFoundError
-        for statement in _SCHEMA:
+    if version < 0:
+        raise Damaged(f"its version is {version}")
+    with _connect(":memory:") as sound:
+        _migrate(sound, 0, version)
+        wanted = _columns(sound)
+    try:
+        missing = wanted - _columns(database)
+    except UnicodeDecodeError:  # SQLite's message about a corrupt schema quotes its bytes
+        raise Damaged("its schema is unreadable") from None
+    if missing:
+        raise Damaged(f"it has no column {min(missing)}")
+    return version
+
+
+def _columns(database: sqlite3.Connection) -> set[str]:
+    query = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+    return {f"{table}.{column}" for table, column in database.execute(query)}
+
+
+def _migrate(database: sqlite3.Connection, version: int, target: int) -> None:
+    for number in range(version, target):
+        for statement in _schema.MIGRATIONS[number]:
             database.execute(statement)
+        database.execute(f"PRAGMA user_version = {number + 1}")

@@ -3,14 +3,17 @@
 import logging
 import sqlite3
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from msgspec import Struct
 
 from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Floats
 from mosaic.analysis.sources import CLOCK_SLACK, Status
 from mosaic.analysis.totals import totals
 from mosaic.history import changes, rankings, series
+from mosaic.history._stored import select
 from mosaic.history.changes import Change
 from mosaic.history.database import NAME, Damaged, TooNew, set_aside, transaction
 from mosaic.history.periods import HOUR, RANKINGS, SERIES
@@ -21,6 +24,13 @@ from mosaic.units import format_time
 T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
+_HOST_FAULTS = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_PERM,
+)
 
 
 class Period(Struct, frozen=True):
@@ -30,8 +40,13 @@ class Period(Struct, frozen=True):
     total: Series
     sources: dict[str, Series]
     users: list[Rank]
-    """The 50 who used the most and the 50 who wasted the most, most used first; likewise `groups`."""
+    """All of them, most used first; likewise `groups`, with the jobs that have none under ""."""
     groups: list[Rank]
+    all_users: Rank | None = None
+    """The sum over `users`, which is also that over `groups`."""
+    since: str | None = None
+    """When the rankings begin: a period ago, or with the first step that was recorded."""
+    until: str | None = None
 
 
 class Trend(Struct, frozen=True):
@@ -61,35 +76,44 @@ class Memory(Struct, frozen=True):
     """What went wrong, a line each. They have been logged as warnings."""
 
 
-def remember(cluster: Cluster) -> Memory:
+def remember(cluster: Cluster, cost_rates: Floats | None = None) -> Memory:
     """Record what is new, and return all that is remembered."""
-    return _recall(cluster, record(cluster), None, mend=True)
+    return _recall(cluster, record(cluster, cost_rates), cost_rates, mend=True)
 
 
-def record(cluster: Cluster) -> list[str]:
-    """Only record. Returns the problems."""
+def record(cluster: Cluster, cost_rates: Floats | None = None) -> list[str]:
+    """Record what is new, and return the problems.
+
+    `cost_rates` has what the findings of each of `Cluster.jobs` cost an hour. Without it, this run's cost is unknown.
+    """
     problems: list[str] = []
-    _attempt(cluster, _write, problems, write=True, mend=True)
+    _attempt(cluster, partial(_write, cost_rates=cost_rates), problems, cost_rates, write=True, mend=True)
     return problems
 
 
 def recall(cluster: Cluster, user: str | None = None) -> Memory:
-    """Only read, changing nothing on disk. The rankings include this user, whatever the rank."""
-    return _recall(cluster, [], user, mend=False)
+    """Read all that is remembered, changing nothing on disk. The rankings have every user, so `user` adds nothing."""
+    return _recall(cluster, [], None, mend=False)
 
 
-def _recall(cluster: Cluster, problems: list[str], user: str | None, mend: bool) -> Memory:
+def _recall(cluster: Cluster, problems: list[str], cost_rates: Floats | None, mend: bool) -> Memory:
     def read(database: sqlite3.Connection, cluster: Cluster) -> Memory:
-        return Memory(_history(database, cluster, user), changes.read(database), problems)
+        return Memory(_history(database, cluster), changes.read(database), problems)
 
     nothing = Memory(History(time=format_time(cluster.now)), {}, problems)
-    return _attempt(cluster, read, problems, write=False, mend=mend) or nothing
+    return _attempt(cluster, read, problems, cost_rates, write=False, mend=mend) or nothing
 
 
 def _attempt(
-    cluster: Cluster, work: Callable[[sqlite3.Connection, Cluster], T], problems: list[str], *, write: bool, mend: bool
+    cluster: Cluster,
+    work: Callable[[sqlite3.Connection, Cluster], T],
+    problems: list[str],
+    cost_rates: Floats | None,
+    *,
+    write: bool,
+    mend: bool,
 ) -> T | None:
-    """Do the work in one transaction, or add to the problems."""
+    """Do the work in one transaction, or add to the problems. To mend is to begin a new file with this run."""
     state = cluster.config.state
     if not cluster.config.history.enabled:
         return None
@@ -101,33 +125,37 @@ def _attempt(
             if not mend:
                 raise
             _tell(problems, f"the history was damaged ({damage}); it is now {set_aside(state)}, and a new one is begun")
-        _attempt(cluster, _write, problems, write=True, mend=False)
-        return None if write else _attempt(cluster, work, problems, write=False, mend=False)
+        _attempt(cluster, partial(_write, cost_rates=cost_rates), problems, None, write=True, mend=False)
+        return None if write else _attempt(cluster, work, problems, None, write=False, mend=False)
     except Damaged as damage:
         _tell(problems, f"{state / NAME} is damaged ({damage}); the next render sets it aside")
     except TooNew:
         _tell(problems, f"{state / NAME} is from a newer mosaic and is left alone; upgrade, or move it away")
-    except (OSError, sqlite3.Error) as error:
+    except Exception as error:
         if write or not isinstance(error, FileNotFoundError | NotADirectoryError):
-            verb = "add to" if write else "read"
-            _tell(problems, f"cannot {verb} {state / NAME}: {getattr(error, 'strerror', error)}; {_remedy(error)}")
+            _tell_failure(problems, f"cannot {'add to' if write else 'read'} {state / NAME}", error)
     return None
 
 
-def _remedy(error: Exception) -> str:
-    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-        return "close the program that holds it"
-    return "check the free space and rights there"
+def _tell_failure(problems: list[str], what: str, error: Exception) -> None:
+    """Tell what to do about a fault of the host. Any other is a bug, and keeps its traceback."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_BUSY:
+        _tell(problems, f"{what}: {error}; close the program that holds it")
+    elif isinstance(error, OSError) or code in _HOST_FAULTS:
+        _tell(problems, f"{what}: {getattr(error, 'strerror', error)}; check the free space and rights there")
+    else:
+        _tell(problems, f"{what}: {error!r}; the file is left as it is. Please report this as a bug", error)
 
 
-def _tell(problems: list[str], line: str) -> None:
+def _tell(problems: list[str], line: str, bug: Exception | None = None) -> None:
     if line not in problems:
         problems.append(line)
-        _log.warning("%s", line)
+        _log.warning("%s", line, exc_info=bug)
 
 
-def _write(database: sqlite3.Connection, cluster: Cluster) -> None:
-    recorded = {name: (collected, time) for name, collected, time in database.execute("SELECT * FROM sources")}
+def _write(database: sqlite3.Connection, cluster: Cluster, cost_rates: Floats | None) -> None:
+    recorded = _recorded(database)
     replayed = {source.name for source in cluster.config.sources if source.files}
     for number, source in enumerate(cluster.sources):
         last, last_time = recorded.get(source.name, (None, None))
@@ -135,10 +163,16 @@ def _write(database: sqlite3.Connection, cluster: Cluster) -> None:
             continue  # the same saved output, read again
         if stretch := _stretch(source, last, cluster.now):
             series.add(database, source.name, *stretch, series.measure(cluster, number))
-            for shares in rankings.measure(cluster, number):
+            for shares in rankings.measure(cluster, number, cost_rates):
                 rankings.add(database, *stretch, shares)
             database.execute("REPLACE INTO sources VALUES (?, ?, ?)", (source.name, stretch[1], source.snapshot.time))
     changes.add(database, cluster, set(recorded))
+
+
+def _recorded(database: sqlite3.Connection) -> dict[str, tuple[float, float | None]]:
+    """Read when each source's last recorded snapshot was taken, by mosaic's clock and by the scheduler's."""
+    rows = select(database, tuple[str, float, float | None], "SELECT name, collected, time FROM sources")
+    return {name: (collected, time) for name, collected, time in rows}
 
 
 def _stretch(source: Status, last: float | None, now: float) -> tuple[float, float] | None:
@@ -152,15 +186,20 @@ def _stretch(source: Status, last: float | None, now: float) -> tuple[float, flo
     return (last, end) if end > last else None
 
 
-def _history(database: sqlite3.Connection, cluster: Cluster, user: str | None) -> History:
+def _history(database: sqlite3.Connection, cluster: Cluster) -> History:
     now = cluster.now
-    collected = dict(database.execute("SELECT name, collected FROM sources"))
+    collected = {name: times[0] for name, times in _recorded(database).items()}
     fresh = {source.name: now - collected.get(source.name, 0) <= source.stale_age for source in cluster.sources}
     periods = {}
+    since = now
     for steps, slots in zip(SERIES, RANKINGS, strict=True):
         start, total, sources = series.read(database, steps, now, fresh)
-        users, groups = rankings.read(database, slots, now, "user", user), rankings.read(database, slots, now, "group")
-        periods[steps.period] = Period(start, steps.step, total, sources, users, groups)
+        first = next((n for n, cores in enumerate(total.cores["total"]) if cores is not None), None)
+        # Where a shorter period reaches back to the first step too, it tells the moment more exactly.
+        if first is not None and start + (first + 1) * steps.step <= since:
+            since = start + first * steps.step if first else now - slots.length
+        ranks = rankings.ranking(database, slots, now)
+        periods[steps.period] = Period(start, steps.step, total, sources, *ranks, format_time(since), format_time(now))
     return History(time=format_time(now), periods=periods, trend=_trend(cluster, periods["day"]))
 
 

@@ -1,4 +1,4 @@
-"""The core-hours that each user and group has held, used and wasted."""
+"""The core-hours that each user and group has held and used, and what their findings have cost."""
 
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
@@ -6,62 +6,90 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Floats, Ints
+from mosaic.analysis.columns import Floats, Ints, Labels, sum_by
+from mosaic.history._stored import array, select
+from mosaic.history.database import Damaged
 from mosaic.history.periods import HOUR, RANKINGS, Slots
 
 Kind = Literal["user", "group"]
 
-_TOP = 50
-_ENTRY = np.dtype([("name", "<i4"), ("hours", "<f8", 4)])  # held, judged, used, wasted
+# A slot has six sums for each name. `usage.sums` holds the first four: core-hours held, judged, used and unused.
+# `usage.costs` holds the rest, row for row: the core-hours held while cost was recorded, and that cost.
+_ENTRY = np.dtype([("name", "<i4"), ("hours", "<f8", 4)])
+_COSTS = np.dtype(("<f8", 2))
+_SUMS = 6
+_ROUNDING = 1e-3  # core-hours
 
 
 class Rank(Struct, frozen=True):
-    """What was used and wasted is None if no efficiency was ever known."""
+    """One user's or group's period. What was used and unused is None if no efficiency was ever known."""
 
     name: str
     held_core_hours: float
     used_core_hours: float | None
     wasted_core_hours: float | None
+    """Held and not used, whether or not anyone is to blame."""
     efficiency: float | None
+    cost: float | None = None
+    """Of their findings, in core-hours; None if it was never recorded."""
+    cost_coverage: float = 0
+    """The share of the held core-hours during which cost was recorded."""
 
 
 class Shares(NamedTuple):
-    """The cores that some users or groups have now: a row each of held, judged, used and wasted."""
+    """The cores that some users or groups have now: a row each of held, judged, used and unused."""
 
     kind: Kind
     names: Sequence[str]
     cores: Floats
+    cost_rates: Floats | None = None
+    """What the findings of each cost an hour; None if that is not known."""
 
 
-def measure(cluster: Cluster, source: int) -> list[Shares]:
+class Ranking(NamedTuple):
+    """Every user and group of a period, most used first, and the sum over either."""
+
+    users: list[Rank]
+    groups: list[Rank]
+    total: Rank | None
+
+
+def measure(cluster: Cluster, source: int, cost_rates: Floats | None = None) -> list[Shares]:
+    """Sum a source's jobs by user and by group. `cost_rates` has what each of `Cluster.jobs` costs an hour."""
     job, jobs = cluster.job, cluster.sources[source].jobs
     judged = job.judged_cores[jobs]
     efficiency = np.where(np.isnan(job.recent[jobs]), job.efficiency[jobs], job.recent[jobs])
     efficiency = np.where(np.isfinite(efficiency), efficiency, 0)
     held = job.cores[jobs] * (job.running[jobs] & ~job.backfill[jobs])
-    amounts = (held, judged, judged * efficiency, judged * np.maximum(1 - efficiency, 0))
+    rates = np.zeros(len(held)) if cost_rates is None else cost_rates[jobs]
+    amounts = (held, judged, judged * efficiency, judged * np.maximum(1 - efficiency, 0), rates)
 
-    def shares(kind: Kind, names: list[str], codes: Ints) -> Shares:
-        cores = np.column_stack([np.bincount(codes[jobs], amount, len(names)) for amount in amounts])
-        active = [code for code in np.flatnonzero(cores[:, 0] > 0).tolist() if names[code]]
-        return Shares(kind, [names[code] for code in active], cores[active].astype(np.float64))
+    def shares(kind: Kind, column: Labels) -> Shares:
+        sums = np.column_stack([sum_by(column.codes[jobs], amount, len(column.names)) for amount in amounts])
+        active = np.flatnonzero(sums.any(axis=1))
+        names = [column.names[code] for code in active.tolist()]
+        return Shares(kind, names, sums[active, :4], None if cost_rates is None else sums[active, 4])
 
-    return [shares("user", job.user.names, job.user.codes), shares("group", job.group.names, job.group.codes)]
+    return [shares("user", job.user), shares("group", job.group)]
 
 
 def add(database: Connection, start: float, end: float, shares: Shares) -> None:
     """Take the shares to have held from start to end."""
     ids = _ids(database, shares.kind, shares.names)
+    an_hour = np.zeros((len(ids), _SUMS))
+    an_hour[:, :4] = shares.cores
+    if shares.cost_rates is not None:
+        an_hour[:, 4], an_hour[:, 5] = shares.cores[:, 0], shares.cost_rates
+    if not np.isfinite(an_hour).all():
+        raise ValueError("a share is not finite")  # once stored, it would pass for damage
     for slots in RANKINGS:
         key = (slots.period, shares.kind)
         for slot, seconds in slots.overlaps(start, end):
-            found = database.execute("SELECT sums FROM usage WHERE (period, kind, slot) = (?, ?, ?)", (*key, slot))
-            parts = [_entries(ids, shares.cores * seconds / HOUR), *(np.frombuffer(row[0], _ENTRY) for row in found)]
-            sums = _entries(*_summed((part["name"], part["hours"]) for part in parts))
-            database.execute("REPLACE INTO usage VALUES (?, ?, ?, ?)", (*key, slot, sums.tobytes()))
+            found = _slots(database, *key, slot, slot).values()
+            blobs = _encoded(*_summed([(ids, an_hour * seconds / HOUR), *found]))
+            database.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", (*key, slot, *blobs))
         database.execute(
             """DELETE FROM usage WHERE rowid IN
                (SELECT rowid FROM usage WHERE (period, kind) = (?, ?) ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
@@ -69,50 +97,87 @@ def add(database: Connection, start: float, end: float, shares: Shares) -> None:
         )
 
 
+def ranking(database: Connection, slots: Slots, now: float) -> Ranking:
+    """Sum the period that ends now. Jobs without a group are under ""."""
+    users, groups = _period(database, slots, now, "user"), _period(database, slots, now, "group")
+    total = sum(users.values(), np.zeros(_SUMS))
+    # Release 1.0.0 stored such jobs only under their users.
+    ungrouped = np.maximum(total - sum(groups.values()), 0)
+    if ungrouped[0] > _ROUNDING:
+        groups[""] = groups.get("", 0) + ungrouped * (ungrouped > _ROUNDING)
+    return Ranking(_ranks(users), _ranks(groups), _rank("", *total.tolist()) if users else None)
+
+
 def read(database: Connection, slots: Slots, now: float, kind: Kind, also: str | None = None) -> list[Rank]:
-    """Those who used the most, those who wasted the most, and one more by name; most used first."""
+    """Return the users or the groups of `ranking`. It leaves nobody out, so `also` adds nothing."""
+    found = ranking(database, slots, now)
+    return found.users if kind == "user" else found.groups
+
+
+def _period(database: Connection, slots: Slots, now: float, kind: Kind) -> dict[str, Floats]:
+    """Sum a period by name. The oldest slot counts for the part of it that lies within the period."""
     start = now - slots.length
-    rows = database.execute(
-        "SELECT slot, sums FROM usage WHERE (period, kind) = (?, ?) AND slot BETWEEN ? AND ?",
-        (slots.period, kind, start // slots.step, slots.at(now)),
+    found = _slots(database, slots.period, kind, int(start // slots.step), slots.at(now))
+    if not found:
+        return {}
+    ids, sums = _summed((ids, sums * min(slot + 1 - start / slots.step, 1)) for slot, (ids, sums) in found.items())
+    names = dict(select(database, tuple[int, str], "SELECT id, name FROM names WHERE kind = ?", (kind,)))
+    if not names.keys() >= set(ids.tolist()):
+        raise Damaged(f"a {kind}'s name is lost")
+    return dict(zip(map(names.__getitem__, ids.tolist()), sums, strict=True))
+
+
+def _ranks(sums: dict[str, Floats]) -> list[Rank]:
+    ranks = [_rank(name, *row.tolist()) for name, row in sums.items()]
+    return sorted(ranks, key=lambda rank: (-(rank.used_core_hours or 0), -rank.held_core_hours))
+
+
+def _rank(name: str, held: float, judged: float, used: float, unused: float, costed: float, cost: float) -> Rank:
+    known = costed or cost
+    return Rank(
+        name,
+        round(held, 3),
+        round(used, 3) if judged else None,
+        round(unused, 3) if judged else None,
+        round(used / judged, 4) if judged else None,
+        round(cost, 3) if known else None,
+        round(costed / held, 6) if held else 1,
     )
-    # The oldest slot counts for the part of it that lies within the period.
-    parts = [(np.frombuffer(sums, _ENTRY), min(slot + 1 - start / slots.step, 1)) for slot, sums in rows]
-    if not parts:
-        return []
-    ids, hours = _summed((entries["name"], entries["hours"] * share) for entries, share in parts)
-    by_use, by_waste = np.lexsort((-hours[:, 0], -hours[:, 2])), np.argsort(-hours[:, 3], kind="stable")
-    wanted = database.execute("SELECT id FROM names WHERE (kind, name) = (?, ?)", (kind, also)).fetchall()
-    chosen = np.isin(ids, wanted)
-    chosen[by_use[:_TOP]] = chosen[by_waste[:_TOP]] = True
-    return [_rank(database, int(ids[row]), *hours[row].tolist()) for row in by_use[chosen[by_use]]]
-
-
-def _rank(database: Connection, name_id: int, held: float, judged: float, used: float, wasted: float) -> Rank:
-    (name,) = database.execute("SELECT CAST(name AS TEXT) FROM names WHERE id = ?", (name_id,)).fetchone()
-    if not judged:
-        return Rank(name, round(held, 3), None, None, None)
-    return Rank(name, round(held, 3), round(used, 3), round(wasted, 3), round(used / judged, 4))
 
 
 def _ids(database: Connection, kind: Kind, names: Sequence[str]) -> Ints:
-    ids = dict(database.execute("SELECT name, id FROM names WHERE kind = ?", (kind,)))
+    ids = dict(select(database, tuple[str, int], "SELECT name, id FROM names WHERE kind = ?", (kind,)))
     for name in names:
         if name not in ids:
-            ids[name] = database.execute("INSERT INTO names (kind, name) VALUES (?, ?)", (kind, name)).lastrowid
+            ids[name] = database.execute("INSERT INTO names (kind, name) VALUES (?, ?)", (kind, name)).lastrowid or 0
     return np.array([ids[name] for name in names], np.int64)
 
 
-def _entries(ids: Ints, hours: Floats) -> NDArray[np.void]:
+def _slots(database: Connection, period: str, kind: Kind, first: int, last: int) -> dict[int, tuple[Ints, Floats]]:
+    query = "SELECT slot, sums, costs FROM usage WHERE (period, kind) = (?, ?) AND slot BETWEEN ? AND ?"
+    rows = select(database, tuple[int, bytes, bytes | None], query, (period, kind, first, last))
+    return {slot: _decoded(sums, costs) for slot, sums, costs in rows}
+
+
+def _decoded(sums: bytes, costs: bytes | None) -> tuple[Ints, Floats]:
+    entries = array(sums, _ENTRY)
+    ids, hours = entries["name"].astype(np.int64), np.zeros((len(entries), _SUMS))
+    hours[:, :4] = entries["hours"]
+    if costs is not None:
+        hours[:, 4:] = array(costs, _COSTS, len(entries))
+    if ((ids < 0) | (ids > 1 << 24)).any() or not np.isfinite(hours).all():
+        raise Damaged("stored sums are impossible")
+    return ids, hours
+
+
+def _encoded(ids: Ints, hours: Floats) -> tuple[bytes, bytes]:
     entries = np.empty(len(ids), _ENTRY)
-    entries["name"], entries["hours"] = ids, hours
-    return entries
+    entries["name"], entries["hours"] = ids, hours[:, :4]
+    return entries.tobytes(), hours[:, 4:].astype("<f8").tobytes()
 
 
 def _summed(parts: Iterable[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
     ids, hours = map(np.concatenate, zip(*parts, strict=True))
-    if ids.max(initial=0) > 1 << 24 or not np.isfinite(hours).all():
-        raise ValueError("impossible sums")
     sums = np.column_stack([np.bincount(ids, column) for column in hours.T]).astype(np.float64)
-    active = np.flatnonzero(sums[:, 0] > 0)
+    active = np.flatnonzero(sums.any(axis=1))
     return active, sums[active]

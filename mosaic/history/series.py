@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats, ratio
+from mosaic.history._stored import array, select
+from mosaic.history.database import Damaged
 from mosaic.history.periods import SERIES, Slots
 from mosaic.model import STATES
 
@@ -46,8 +48,9 @@ def add(database: Connection, source: str, start: float, end: float, figures: Fl
     for slots in SERIES:
         key = (slots.period, source)
         for slot, seconds in slots.overlaps(start, end):
-            found = database.execute("SELECT sums FROM series WHERE (period, source, slot) = (?, ?, ?)", (*key, slot))
-            sums = sum((np.frombuffer(row[0], "<f8") for row in found), a_second * seconds)
+            query = "SELECT sums FROM series WHERE (period, source, slot) = (?, ?, ?)"
+            found = select(database, tuple[bytes], query, (*key, slot))
+            sums = sum((_decoded(blob) for (blob,) in found), a_second * seconds)
             database.execute("REPLACE INTO series VALUES (?, ?, ?, ?)", (*key, slot, sums.astype("<f8").tobytes()))
         database.execute(
             """DELETE FROM series WHERE rowid IN
@@ -63,21 +66,29 @@ def read(
     count = slots.length // slots.step
     first = slots.at(now) - count + 1
     means: dict[str, Floats] = {}
-    for (source,) in database.execute("SELECT name FROM sources ORDER BY name").fetchall():
-        rows = database.execute(
+    for (source,) in select(database, tuple[str], "SELECT name FROM sources ORDER BY name"):
+        rows = select(
+            database,
+            tuple[int, bytes],
             "SELECT slot, sums FROM series WHERE (period, source) = (?, ?) AND slot BETWEEN ? AND ? ORDER BY slot",
             (slots.period, source, first, first + count - 1),
-        ).fetchall()
+        )
         if rows:
             means[source] = _means(rows, first, count, carry=fresh.get(source, False))
     total = _total(means, fresh, count)
     return first * slots.step, _series(total), {source: _series(values) for source, values in means.items()}
 
 
+def _decoded(blob: bytes) -> Floats:
+    return array(blob, "<f8", 2 * len(_FIELDS))
+
+
 def _means(rows: list[tuple[int, bytes]], first: int, count: int, carry: bool) -> Floats:
     """A row for each step. A source that is not yet due again keeps its figures up to the end."""
-    sums = np.frombuffer(b"".join(row[1] for row in rows), "<f8").reshape(len(rows), 2, len(_FIELDS))
+    sums = np.array([_decoded(row[1]) for row in rows]).reshape(len(rows), 2, len(_FIELDS))
     steps = np.array([row[0] for row in rows]) - first
+    if steps.min() < 0 or steps.max() >= count:
+        raise Damaged("the index of the series is out of order")
     means = np.full((count, len(_FIELDS)), np.nan)
     means[steps] = ratio(sums[:, 0].ravel(), sums[:, 1].ravel()).reshape(len(rows), -1)
     if carry:

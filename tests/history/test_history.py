@@ -125,14 +125,6 @@ def test_rankings_forget_what_is_older_than_their_period(state):
     assert [sorted(rank.name for rank in periods[name].users) for name in ("day", "week")] == [["ada"], ["ada", "past"]]
 
 
-def test_rankings_have_the_biggest_users_the_worst_wasters_and_one_asked_for(state):
-    jobs = [running(str(n), 100 + n, 0.99, user=f"u{n}") for n in range(200)] + [running("w", 50, 0.0, user="waster")]
-    moment = cluster(reading([], jobs), state=state)
-    names = [rank.name for rank in remember(moment).history.periods["day"].users]
-    assert names == [*(f"u{n}" for n in range(199, 149, -1)), "waster"]
-    assert "u0" in [rank.name for rank in recall(moment, "u0").history.periods["day"].users]
-
-
 def test_the_trend_compares_now_with_the_day(state):
     run(state, range(300, 3301, 300), efficiency=0.8)
     assert run(state, (3600,), efficiency=0.2).trend == Trend(0.75, -0.55, HOUR)
@@ -220,6 +212,7 @@ DAMAGE = {
     "table missing": lambda state: sql(state, "DROP TABLE usage"),
     "bad sums": lambda state: sql(state, "UPDATE series SET sums = x'00'"),
     "bad rankings": lambda state: sql(state, "UPDATE usage SET sums = 'text'"),
+    "bad costs": lambda state: sql(state, "UPDATE usage SET costs = x'00'"),
     "names lost": lambda state: sql(state, "UPDATE names SET id = id + 100"),
     "bad time": lambda state: sql(state, "UPDATE sources SET collected = 'noon'"),
     "bad change": lambda state: sql(state, "INSERT INTO changes VALUES ('n1', 'noon', NULL, 'up', '')"),
@@ -252,6 +245,24 @@ def test_random_damage_never_stops_a_run(state):
         assert msgspec.json.encode(remember(later(state)).history).startswith(b'{"format":1')
 
 
+BUGS = {
+    "KeyError": lambda database, *_: {}["node"],
+    "TypeError": lambda database, *_: len(None),
+    "no such column": lambda database, *_: database.execute("SELECT nod FROM changes"),
+    "NOT NULL": lambda database, *_: database.execute("INSERT INTO conditions VALUES ('n1', NULL)"),
+}
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_bug_is_logged_with_its_traceback_and_moves_nothing(state, bug, monkeypatch, caplog):
+    run(state, (300,))
+    monkeypatch.setattr("mosaic.history.changes.add", BUGS[bug])
+    memory = remember(later(state))
+    assert [bug in line for line in memory.problems] == [True]
+    assert "Traceback" in caplog.text
+    assert ([path.name for path in state.iterdir()], held(memory.history)) == (["history.sqlite"], 1)
+
+
 def test_reading_leaves_a_damaged_database_where_it_is(state):
     run(state, (300,))
     DAMAGE["not a database"](state)
@@ -261,7 +272,7 @@ def test_reading_leaves_a_damaged_database_where_it_is(state):
 
 def test_a_newer_releases_database_is_left_alone(state):
     run(state, (300,))
-    sql(state, "PRAGMA user_version = 2")
+    sql(state, "PRAGMA user_version = 1000")
     before = (state / "history.sqlite").read_bytes()
     (problem,) = remember(later(state)).problems
     assert "newer mosaic" in problem
