@@ -22,6 +22,7 @@ from mosaic.pipeline.notes import read_notes
 from mosaic.site.publish import group_id
 from mosaic.store import Picture, Store
 from mosaic.store.connection import Connection
+from mosaic.store.memcached import CHUNK
 from mosaic.store.packing import pack
 from mosaic.units import format_count, format_duration, format_number, format_size
 
@@ -55,7 +56,7 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
         )
     failures: set[str] = set()
     for server in config.memcached:
-        for result in _memcached(config, server, sum(sizes)):
+        for result in _memcached(config, server, sum(sizes), max(sizes, default=0)):
             failures.add(result.text)
             yield result
     yield from (result for result in _stored(config, time.time()) if result.text not in failures)
@@ -127,7 +128,7 @@ def _site(config: Config) -> Iterator[Result]:
         yield Result("warning", "out", f"{admin} is open to all users; the next run closes it")
 
 
-def _memcached(config: Config, written: str, needed: int) -> Iterator[Result]:
+def _memcached(config: Config, written: str, needed: int, largest_snapshot: int) -> Iterator[Result]:
     try:
         server = Connection(written, config)
     except MosaicError as error:
@@ -144,6 +145,10 @@ def _memcached(config: Config, written: str, needed: int) -> Iterator[Result]:
     yield Result("ok", "memcached", f"{written} stores and returns")
     if exposure := _exposure(config, written, int(settings.get(b"ssl_verify_mode", 0))):
         yield Result("warning", "memcached", exposure)
+    # An item's key and header count towards the limit too.
+    if 0 < (largest := settings.get(b"item_size_max", 0)) < CHUNK + 1024:
+        text = f"{written} takes items of only {format_size(largest)}; raise its -I to 1m"
+        yield Result("FAILED" if largest < largest_snapshot else "warning", "memcached", text)
     if 0 < settings.get(b"maxbytes", 0) * len(config.memcached) < 2.5 * needed:
         yield Result("warning", "memcached", f"{written} is small for snapshots of {format_size(needed)}; raise its -m")
 

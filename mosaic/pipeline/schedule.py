@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
+from apscheduler.events import EVENT_JOB_MAX_INSTANCES, JobSubmissionEvent
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 _TICK = 0.2
 _RENDER_LIMIT = 1800
 _STOP_WAIT = 5
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class Schedule:
@@ -35,6 +37,7 @@ class Schedule:
         self._config, self._sources, self._renders, self._options = config, sources, render, options
         self._stopping = False
         self._collected = threading.Event()
+        self._slow: set[str] = set()
         self._scheduler = BackgroundScheduler(
             executors={"default": ThreadPoolExecutor(len(sources) or 1)},
             job_defaults={"coalesce": True, "max_instances": 1, "misfire_grace_time": None},
@@ -42,13 +45,17 @@ class Schedule:
         )
 
     def run(self) -> None:
-        """Until SIGTERM or SIGINT."""
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, self._stop)
+        """Collect and render until SIGTERM, SIGINT or SIGHUP. Under nohup, SIGHUP stays ignored."""
+        for number in _STOP_SIGNALS:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._stop)
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
+        self._scheduler.add_listener(self._warn_of_skip, EVENT_JOB_MAX_INSTANCES)
         for source in self._sources:
             seconds = self._config.interval_of(source)
-            self._scheduler.add_job(self._collect, "interval", [source], seconds=seconds, next_run_time=_now())
+            self._scheduler.add_job(
+                self._collect, "interval", [source], id=source.name, seconds=seconds, next_run_time=_now()
+            )
         renderer = threading.Thread(target=self._keep_rendering)
         renderer.start()
         self._scheduler.start()
@@ -65,6 +72,14 @@ class Schedule:
     def _stop(self, *_: object) -> None:
         self._stopping = True
 
+    def _warn_of_skip(self, event: JobSubmissionEvent) -> None:
+        """Say that a source has missed its turn, once until it keeps up again."""
+        if event.job_id not in self._slow:
+            self._slow.add(event.job_id)
+            log.warning(
+                "%s: its collection outlasts its interval, so turns are skipped; raise `interval`", event.job_id
+            )
+
     def _follow_the_clock(self) -> None:
         """APScheduler goes by the date but sleeps by a timer, and would sit out the time that the clock is put back."""
         for job in self._scheduler.get_jobs():
@@ -78,6 +93,8 @@ class Schedule:
             log.error("%s: its collection %s", source.name, death)
             with closing(Store(self._config)) as store, store.noting(), store.lock(source, wait=0):
                 store.save_failure(source, store.kept(source), f"its collection {death}", time.monotonic() - start)
+        if time.monotonic() - start < self._config.interval_of(source):
+            self._slow.discard(source.name)
         self._collected.set()
 
     def _keep_rendering(self) -> None:
@@ -109,7 +126,7 @@ class Schedule:
         if child.returncode is None:
             _end(child)
             return None if self._stopping else f"hung, and was ended after {format_duration(limit)}"
-        if child.returncode >= 0 or -child.returncode in (signal.SIGTERM, signal.SIGINT):
+        if child.returncode >= 0 or -child.returncode in _STOP_SIGNALS:
             return None
         return f"died: {signal.strsignal(-child.returncode)}; check the memory of this host"
 

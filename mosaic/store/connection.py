@@ -1,11 +1,12 @@
 """One memcached server, which may be dead, hung, full or something else altogether."""
 
+import socket
 import ssl
 import threading
 from typing import Any
 
 from pymemcache.client.base import Client
-from pymemcache.exceptions import MemcacheError, MemcacheServerError, MemcacheUnexpectedCloseError
+from pymemcache.exceptions import MemcacheClientError, MemcacheError, MemcacheServerError, MemcacheUnexpectedCloseError
 
 from mosaic.config import Config
 from mosaic.config.servers import parse_server
@@ -22,16 +23,15 @@ class Connection:
     def __init__(self, written: str, config: Config) -> None:
         self.name = written
         self.failure: str | None = None
+        self.too_large = False
+        """Whether it has refused an item for its size."""
         self._timeout = float(config.memcached_timeout)
         self._lock = threading.Lock()
         server = parse_server(written)
+        self._address = server.address
+        self._tls = _tls_context(config) if server.tls else None
         self._client = Client(
-            server.address,
-            connect_timeout=self._timeout,
-            timeout=self._timeout,
-            no_delay=True,
-            default_noreply=False,
-            tls_context=_tls_context(config) if server.tls else None,
+            server.address, connect_timeout=self._timeout, timeout=self._timeout, default_noreply=False
         )
 
     def get(self, key: str) -> bytes | None:
@@ -59,11 +59,21 @@ class Connection:
             if self.failure:
                 return None
             try:
+                if self._client.sock is None and not isinstance(self._address, str):
+                    self._client.sock = self._connect(*self._address)
                 return getattr(self._client, command)(*arguments)
             except (OSError, MemcacheError, ValueError, KeyError, IndexError) as error:
-                if not _is_full(error):
+                if _refused(error, "too large"):
+                    self.too_large = True
+                elif not _refused(error, "memory"):
                     self.failure = f"memcached at {self.name} {self._explain(error)}"
                 return None
+
+    def _connect(self, host: str, port: int) -> socket.socket:
+        """Connect to the first of the host's addresses that answers. pymemcache would try only the first."""
+        connection = socket.create_connection((host, port), self._timeout)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return self._tls.wrap_socket(connection, server_hostname=host) if self._tls else connection
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, TimeoutError):
@@ -76,11 +86,13 @@ class Connection:
             return "closed the connection; check that it runs, and whether it wants tls:// or `memcached_cert`"
         if isinstance(error, OSError):
             return f"cannot be reached: {error.strerror}; start it, or correct `memcached`"
+        if isinstance(error, MemcacheClientError) and "authenticat" in str(error):
+            return "wants a password, which mosaic cannot give; start it without -Y, on a Unix socket or with TLS"
         return "does not answer like memcached; correct `memcached`"
 
 
-def _is_full(error: Exception) -> bool:
-    return type(error) is MemcacheServerError and any(word in str(error) for word in ("memory", "too large"))
+def _refused(error: Exception, cause: str) -> bool:
+    return type(error) is MemcacheServerError and cause in str(error)
 
 
 def _tls_context(config: Config) -> ssl.SSLContext:

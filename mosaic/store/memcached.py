@@ -125,6 +125,8 @@ class MemcachedShelf:
     def _no_room(self, outcome: Outcome) -> StoreError:
         if all(server.failure for server in self.servers):
             return StoreError(self.servers[0].failure)
+        if small := next((server for server in self.servers if server.too_large), None):
+            return StoreError(f"{outcome.name}: memcached at {small.name} refuses its chunks; raise its -I to 1m")
         size = format_size(outcome.size)
         return StoreError(f"{outcome.name}: memcached has no room for its snapshot of {size}; raise memcached's -m")
 

@@ -50,13 +50,43 @@ def test_a_slow_collection_is_not_overlapped_and_ends_with_the_run(site):
         wait_for(lambda: len(site.asked("quick")) >= 4, "several intervals to pass")
     (collection,) = site.asked("slow")
     assert not any(Path("/proc", str(pid)).exists() for pid in (tool, collection))
-    assert (site.folder / "run.txt").read_text() == ""
+    lines = (site.folder / "run.txt").read_text().splitlines()
+    assert all("outlasts its interval" in line for line in lines)
+    assert sum("slow: " in line for line in lines) == 1
     assert not site.out.exists()
+
+
+@contextmanager
+def hangups(handler):
+    """Set what a process that is started now inherits for SIGHUP."""
+    before = signal.signal(signal.SIGHUP, handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
+def test_a_hangup_ends_the_run_and_its_children(site):
+    noted = site.folder / "pid"
+    with hangups(signal.SIG_DFL), running(site.configure(site.toy("slow", f"!tool {noted}"))) as process:
+        tool = wait_for(lambda: noted.exists() and noted.read_text(), "the tool to start")
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(60) == 0
+    assert not any(Path("/proc", str(pid)).exists() for pid in (tool, *site.asked("slow")))
+
+
+def test_under_nohup_a_hangup_is_ignored(site):
+    site.configure(site.toy("a", "n1 1"), interval=0.5)
+    with hangups(signal.SIG_IGN), running(site, "--collect-only") as process:
+        before = len(wait_for(lambda: site.asked("a"), "the first collection"))
+        process.send_signal(signal.SIGHUP)
+        wait_for(lambda: len(site.asked("a")) >= before + 3, "further collections")
 
 
 def test_runs_that_are_late_are_made_up_for_at_once(site):
     with running(site.configure(site.toy("a", "n1 1"), interval="1h"), "--collect-only", env=site.clock(0)):
-        wait_for((site.state / "sources/a.snapshot").exists, "the first collection")
+        (first,) = wait_for(lambda: site.asked("a"), "the first collection")
+        wait_for(lambda: not Path("/proc", str(first)).exists(), "it to end")
         site.clock(90 * 60)
         wait_for(lambda: len(site.asked("a")) == 2, "the collection that is half an hour late")
 

@@ -1,6 +1,7 @@
 """A head node that collects and a web host that renders, with real servers between them."""
 
 import os
+import socket
 import subprocess
 import time
 from contextlib import closing
@@ -155,6 +156,30 @@ def test_a_snapshot_that_does_not_fit_is_an_error_and_not_a_part(site, options):
         with pytest.raises(MosaicError, match=r"no room for its snapshot of 11\.4 MiB; raise memcached's -m"):
             head.collect()
         assert receive(site) == (4, [])
+
+
+def test_a_small_item_limit_is_named(site):
+    with Memcached("-I", "256k", "-o", "slab_chunk_max=131072") as server:
+        with pytest.raises(MosaicError, match=f"memcached at {server.address} refuses its chunks; raise its -I"):
+            hosts(site, server).collect()
+        assert "items of only 256 KiB; raise its -I" in site.run("doctor", status=1).stdout
+
+
+def test_a_server_that_wants_a_password_is_named_as_such(site):
+    (site.folder / "logins").write_text("ada:secret\n")
+    with Memcached("-Y", site.folder / "logins") as server:
+        with pytest.raises(MosaicError, match="wants a password"):
+            hosts(site, server).collect()
+        assert "wants a password" in site.run("doctor", status=1).stdout
+
+
+def test_each_address_of_a_name_is_tried(site, memcached, monkeypatch):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda _, *rest: resolve("127.0.0.2", *rest) + resolve("127.0.0.1", *rest)
+    )
+    hosts(site, memcached=[memcached.address.replace("127.0.0.1", "localhost")]).collect()
+    assert receive(site) == (4, [])
 
 
 def test_a_stock_server_takes_snapshots_of_over_half_its_memory_again_and_again(site, memcached):
