@@ -272,7 +272,7 @@ class Queue(Record, frozen=True):
 class Words(Struct, frozen=True):
     """How a scheduler's users say things.
 
-    The `ask_` lines, in which `{}` stands for a whole number, serve a collector that has no `advise` of its own.
+    The `ask_` lines, in which `{}` stands for a whole number, serve the jobs that have no `Request`.
     """
 
     queue: Text = "queue"
@@ -313,6 +313,8 @@ class Snapshot(Struct, frozen=True, kw_only=True, gc=False):
     requests: Annotated[tuple[Request, ...], Meta(max_length=limits.JOBS)] = ()
     caveats: Annotated[tuple[tuple[Caveat, ...], ...], Meta(max_length=limits.JOBS)] = ()
     """Each set of caveats that some job has. `mosaic.collector.Catalog` numbers them, and the requests."""
+    watched: bytes = b""
+    """For how long the jobs' sampled figures have been watched. mosaic fills this in, like `samples`."""
 
 
 class Reading(Struct, frozen=True, kw_only=True, gc=False):

@@ -12,6 +12,8 @@ from operator import attrgetter
 import numpy as np
 from msgspec import structs
 
+from mosaic.analysis._proofs import Caveats, Requests, renumbered
+from mosaic.analysis._sampling import SAMPLE_SECONDS, Watched, watched
 from mosaic.analysis.columns import (
     Flags,
     Floats,
@@ -31,11 +33,12 @@ from mosaic.analysis.sources import Status, judge
 from mosaic.analysis.tracking import recent_efficiency
 from mosaic.analysis.twins import without_repeats
 from mosaic.config import Config
-from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Reading, Run
+from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Reading, Run, Snapshot
 
 _JOB_NUMBERS = (
     *("cores", "cores_measured", "wall", "cpu", "cpu_wall", "efficiency", "backfill", "count"),
     *("memory", "memory_limit", "resident", "resident_peak", "gpus", "gpu_use"),
+    *("request", "caveats", "seconds_measured", "samples", "gpus_measured", "gpu_share", "other_device"),
 )
 """What every render reads. Any other field is read when it is first asked for."""
 
@@ -130,10 +133,19 @@ class JobColumns:
         self.nested = np.append(cluster.node.nested, False)[self.node]
         site = Labels.of([*cluster.node.site.tolist(), ""])
         self.site = Labels(site.names, site.codes[self.node])
-        counts = self.running & (self.basis <= BASES.index("rate")) & ~self.backfill & ~np.isnan(self.efficiency)
+        snapshots = [source.snapshot for source in cluster.sources]
+        requests, caveats = [s.requests for s in snapshots], [s.caveats for s in snapshots]
+        self.requests = Requests([*chain(*requests)], renumbered(self.numbers("request"), self.source, requests))
+        self.caveats = Caveats([*chain(*caveats)], renumbered(self.numbers("caveats"), self.source, caveats))
+        self.working = self.running & ~flags(jobs, "phase")
+        """Running, and neither starting nor ending."""
+        self.sampled = self.basis == BASES.index("rate")
+        """Its efficiency is one sample."""
+        counts = self.working & (self.basis <= BASES.index("rate")) & ~self.backfill & ~np.isnan(self.efficiency)
+        counts &= ~self.caveats.where("cpu", "lower_bound")
         covered = np.fmin(self.cores, self.numbers("cores_measured"))
         self.judged_cores: Floats = np.where(counts, covered, 0.0)
-        """Its weight in any mean efficiency: the cores with a measured or rate figure, backfill aside."""
+        """Its weight in any mean efficiency: the cores with a measured or rate figure that misses no work."""
 
     def numbers(self, field: str) -> Floats:
         """Any numeric field of `Job`."""
@@ -143,8 +155,31 @@ class JobColumns:
 
     @cached_property
     def wasted_core_hours(self) -> Floats:
-        """The judged cores that it has left unused, over this run so far."""
-        return self.judged_cores * np.maximum(1 - self.efficiency, 0) * self.wall / 3600
+        """The judged cores that it has left unused, over the part of this run that its figure covers."""
+        return self.judged_cores * np.maximum(1 - self.mean_efficiency, 0) * self.seconds_judged / 3600
+
+    @cached_property
+    def watched(self) -> Watched:
+        """What has been seen of its sampled figures."""
+        snapshots = [Snapshot(time=None, nodes=()), *(source.snapshot for source in self._sources)]
+        return Watched(*map(np.concatenate, zip(*map(watched, snapshots), strict=True)))
+
+    @cached_property
+    def mean_efficiency(self) -> Floats:
+        """Its efficiency; where that is one sample, the mean of all its samples."""
+        return np.where(self.sampled & (self.watched.cpu_samples > 0), self.watched.cpu_mean, self.efficiency)
+
+    @cached_property
+    def seconds_judged(self) -> Floats:
+        """The time that `mean_efficiency` covers."""
+        sampled = np.fmax(self.watched.cpu_seconds, SAMPLE_SECONDS)
+        return np.minimum(
+            self.wall, np.where(self.sampled, sampled, np.fmin(self.wall, self.numbers("seconds_measured")))
+        )
+
+    @cached_property
+    def has_members(self) -> Flags:
+        return flags(self._jobs, "members")
 
     @cached_property
     def recent(self) -> Floats:

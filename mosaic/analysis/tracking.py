@@ -15,7 +15,8 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from mosaic.analysis.columns import Flags, Floats, Ints, codes, many_numbers, numbers, ratio
+from mosaic.analysis._sampling import tracked_members, watch
+from mosaic.analysis.columns import Flags, Floats, Ints, codes, flags, many_numbers, numbers, ratio
 from mosaic.config.findings import FindingSettings
 from mosaic.model import BASES, JOB_STATES, NO_JOB, Gpu, Job, Node, Snapshot
 
@@ -67,15 +68,19 @@ def track(previous: Snapshot | None, current: Snapshot, settings: FindingSetting
     samples = _load(previous) if previous else None
     kept = _rows(samples) if samples and samples.window == window else _blank(len(earlier))
     rows = np.concatenate((_raw(kept), _raw(_blank(1))))[before].view(_ROW)
+    working = (codes(jobs, "state", JOB_STATES) == JOB_STATES.index("running")) & ~flags(jobs, "phase")
+    basis = codes(jobs, "basis", BASES)
     with np.errstate(all="ignore"):
-        _advance(rows, jobs, figures, window)
+        watched = watch(previous, current, before, working, basis == BASES.index("rate"), max(window, _PATIENCE))
+        _advance(rows, jobs, figures, window, working, working & (basis <= BASES.index("rate")))
         _forget_impossible(rows, current)
         rows["best"] = np.fmax(rows["best"], np.minimum(_mean(rows)[0], 1))
         rows["gpu_clock"] = np.where(figures["gpu_use"] >= settings.idle_gpu, wall, rows["gpu_clock"])
     packed = rows.tobytes()
     return structs.replace(
         current,
-        jobs=_with_peaks(earlier, jobs, before),
+        jobs=_with_peaks(earlier, jobs, before, window),
+        watched=watched,
         nodes=_with_gpu_peaks(previous.nodes if previous else (), current.nodes, before),
         samples=msgspec.msgpack.encode(_Samples(1, window, packed, zlib.crc32(packed), _claims(samples, current))),
     )
@@ -146,11 +151,11 @@ def _earlier(earlier: Sequence[Job], field: str, before: Ints) -> Floats:
     return np.append(numbers(earlier, field), np.nan)[before]
 
 
-def _advance(rows: _Table, jobs: Sequence[Job], figures: dict[str, Floats], window: float) -> None:
+def _advance(
+    rows: _Table, jobs: Sequence[Job], figures: dict[str, Floats], window: float, running: Flags, usable: Flags
+) -> None:
     """Take each job's new reading into its row."""
     wall, patience = figures["wall"], max(window, _PATIENCE)
-    running = codes(jobs, "state", JOB_STATES) == JOB_STATES.index("running")
-    usable = running & (codes(jobs, "basis", BASES) <= BASES.index("rate"))
     cpu, clock = (figures[field].astype(np.float32) for field in ("cpu", "cpu_wall"))
     cores = np.fmin(figures["cores"], figures["cores_measured"])
     counted = usable & (cpu >= 0) & (clock > rows["clock"]) & (cores > 0)
@@ -221,7 +226,7 @@ def _forget_impossible(rows: _Table, snapshot: Snapshot) -> None:
     _clear(rows, impossible)
 
 
-def _with_peaks(earlier: Sequence[Job], jobs: Sequence[Job], before: Ints) -> tuple[Job, ...]:
+def _with_peaks(earlier: Sequence[Job], jobs: Sequence[Job], before: Ints, window: float) -> tuple[Job, ...]:
     result = []
     olds = map((*earlier, Job("", "", "running", 0)).__getitem__, before.tolist())
     for job, old in zip(jobs, olds, strict=True):
@@ -231,6 +236,8 @@ def _with_peaks(earlier: Sequence[Job], jobs: Sequence[Job], before: Ints) -> tu
             job = structs.replace(job, resident_peak=resident, virtual_peak=virtual)
         if job.gpus:
             job = structs.replace(job, gpu_memory_peak=_peak(job.gpu_memory_peak, job.gpu_memory, old.gpu_memory_peak))
+        if job.members:
+            job = structs.replace(job, members=tracked_members(job, old, window))
         result.append(job)
     return tuple(result)
 

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mosaic.model import Member
+from mosaic.units import format_count, format_size
 
 _MIB = 1 << 20
 _HEADROOM = 1.25
@@ -50,3 +51,14 @@ class Advice(Struct, frozen=True, gc=False):
     """An imperative clause with no capital and no full stop, such as "ask for 2 cores for each task"."""
     submit: str | None = None
     """The line that does it. In the job's own script, in place of the same options, it must be accepted."""
+
+
+def in_plain_words(need: Need) -> Advice | None:
+    """Word a need as a total, which is true whatever the shape of the request."""
+    amount = Need.whole_cores(need.amount) if need.resource == "cores" else need.amount
+    if not (amount > need.held if need.more else amount < need.held):
+        return None
+    if need.resource == "memory":
+        return Advice(f"ask for {format_size(amount)} in all")
+    noun = "core" if need.resource == "cores" else "GPU"
+    return Advice(f"ask for {format_count(amount, noun)} in all" if amount else "ask for none")

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Generic, TypeVar
 
 from msgspec import Meta, Struct
 
-from mosaic.collector._advice import Advice, Need
+from mosaic.collector._advice import Advice, Need, in_plain_words
 from mosaic.collector.documents import Document
 from mosaic.collector.process import Deadline
 from mosaic.errors import SourceError
@@ -84,9 +84,10 @@ class Collector(ABC, Generic[S]):
     def advise(cls, request: Request, need: Need) -> Advice | None:
         """Say how to change a request so that its job gets what it needs; None if no change would do that.
 
-        It is called by the renderer for jobs that have a `Request`, and reads nothing but its arguments.
+        It is called by the renderer for jobs that have a `Request`, and reads nothing but its arguments. This
+        default gives the amount in words, and no line.
         """
-        return None
+        return in_plain_words(need)
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
         """The same output for a bug report: without secrets, and with names replaced if `rename` is given."""

@@ -18,6 +18,7 @@ Kind = Literal[
     "stranded_cores",
     "idle_claim",
     "sick_node",
+    "unrequested_cores",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -51,7 +52,7 @@ class FindingSettings(Struct, frozen=True, kw_only=True):
         float, Meta(gt=0, le=1000, description="The share of its request at which a job's memory is about to run out.")
     ] = 0.95
     stranded_cores: Annotated[
-        Size, Meta(description="Free cores are stranded on a node that has less memory than this to hand out.")
+        Size, Meta(description="A node with less memory than this to hand out strands all its free cores.")
     ] = Size(512 << 20)
     sick_node: Annotated[
         _Share,

@@ -6,23 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Flags, Floats, ratio, sum_by
+from mosaic.analysis.columns import Flags, Floats, Ints, ratio, sum_by
 from mosaic.analysis.tracking import claim_ages
 from mosaic.analysis.usage import distinct
 from mosaic.findings import wording
+from mosaic.findings._remarks import Remark
 from mosaic.findings.cases import Cases, matching
 from mosaic.findings.jobs import Jobs
 from mosaic.findings.wording import MIB
 from mosaic.model import NO_JOB, STATES
+from mosaic.units import format_count, format_size
 
 _TELLING = 0.3  # a user whose jobs do worse than this everywhere says nothing about a node
 
 
-def node_cases(cluster: Cluster, sick: Cases) -> Iterator[Cases]:
+def node_cases(cluster: Cluster, sick: Cases, jobs: Jobs | None = None) -> Iterator[Cases]:
     """The cases of every kind that is on, with each node under the first cause that applies."""
-    settings = cluster.config.findings
+    settings, jobs = cluster.config.findings, jobs or Jobs(cluster)
     left = ~matching(cluster.node.partition, settings.exempt_partitions)
-    for cases in (sick, _idle_claims(cluster), _stranded(cluster)):
+    for cases in (sick, _idle_claims(cluster), _stranded(jobs), _unrequested(jobs)):
         if cases.kind not in settings.off:
             yield replace(cases, which=cases.which & left)
             left = left & ~cases.which
@@ -31,8 +33,8 @@ def node_cases(cluster: Cluster, sick: Cases) -> Iterator[Cases]:
 def sick_nodes(jobs: Jobs) -> Cases:
     """Nodes on which the jobs of several users all run far below the same users' jobs elsewhere."""
     job, settings, size = jobs.cluster.job, jobs.settings, len(jobs.cluster.nodes)
-    rows = np.flatnonzero(jobs.mature & jobs.single & (jobs.gpus == 0) & (job.node >= 0))
-    now = np.where(jobs.recent.whole, jobs.recent.efficiency, job.efficiency)[rows]
+    rows = np.flatnonzero(jobs.mature & jobs.single & ~jobs.has_device & (jobs.cores > 0) & (job.node >= 0))
+    now = np.where(jobs.recent.whole, jobs.lately, jobs.lifetime)[rows]
     node, user, cores = job.node[rows], job.user.codes[rows], jobs.cores[rows]
     efficiency = np.minimum(now * jobs.threads[rows], 1)
     user_cores, user_used = (sum_by(user, values, len(job.user.names)) for values in (cores, cores * efficiency))
@@ -96,15 +98,57 @@ def _idle_claims(cluster: Cluster) -> Cases:
     return Cases("idle_claim", (cores > 0) & ~(age < settings.grace), cores, cost, wording.idle_claim, (cores, age))
 
 
-def _stranded(cluster: Cluster) -> Cases:
-    """They are taken to have been stranded since the node's newest job began."""
-    node, run, settings = cluster.node, cluster.run, cluster.config.findings
+def _unrequested(jobs: Jobs) -> Cases:
+    """Find cores that jobs were given beyond their requests and leave unused, which only the site can change."""
+    job, run, size = jobs.cluster.job, jobs.cluster.run, len(jobs.cluster.nodes)
+    used = np.fmax(job.mean_efficiency, jobs.recent.efficiency) * jobs.threads
+    share = 1 - np.fmax(jobs.own_share, used)
+    named = jobs.mature & ~jobs.has_device & ~jobs.for_memory & (jobs.own_share < 1) & (share * job.cores >= 1)
+    unused = run.cores * run.measured * run.of_job(np.where(named, share, 0))
+    cores = sum_by(run.node, unused, size).round(3)
+    cost = sum_by(run.node, unused * run.of_job(jobs.hours), size)
+    return Cases("unrequested_cores", cores >= 1, cores, cost, wording.unrequested_cores, (cores.round(),))
+
+
+def _stranded(jobs: Jobs) -> Cases:
+    """Find free cores for which too little memory is left, since the node's newest job began."""
+    cluster, settings = jobs.cluster, jobs.settings
+    node, run = cluster.node, cluster.run
     idle, busy = (cluster.cores[:, STATES.index(state)] for state in ("idle", "busy"))
-    which = (idle >= 1) & (busy > 0) & (node.memory_free < settings.stranded_cores)
+    usual = np.minimum(_usual_memory(cluster)[node.source], ratio(node.memory, jobs.node_size))
+    usable = np.where(node.memory_free < settings.stranded_cores, 0, np.floor(node.memory_free / usual + 0.05))
+    stranded = idle - usable
+    # On a node that still takes jobs, the next few may well even out a small shortfall.
+    which = (stranded >= np.where(usable > 0, np.maximum(idle / 4, 2), 1)) & (busy > 0)
     which &= ~(node.memory <= settings.stranded_cores)  # a scheduler that does not manage memory gives a token size
     rows = which[run.node]
     seconds = np.full(len(idle), np.nan)
     np.fmin.at(seconds, run.node[rows], run.of_job(cluster.job.wall)[rows])
-    cost = idle * np.where(np.isnan(seconds), settings.window, seconds) / 3600
-    facts = (idle, np.maximum(node.memory_free // MIB, 0), (node.memory / MIB).round())
-    return Cases("stranded_cores", which, idle, cost, wording.stranded_cores, facts)
+    cost = stranded * np.where(np.isnan(seconds), settings.window, seconds) / 3600
+    facts = (idle, np.maximum(node.memory_free // MIB, 0), (node.memory / MIB).round(), stranded)
+    remarks = (_largest_holder(jobs, np.flatnonzero(rows)),)
+    return Cases("stranded_cores", which, stranded, cost, wording.stranded_cores, facts, remarks=remarks)
+
+
+def _usual_memory(cluster: Cluster) -> Floats:
+    """Return, for each source, the memory for each core that half of its jobs make do with."""
+    a_core = ratio(cluster.job.numbers("memory"), cluster.job.cores)
+    known = [np.sort(each[each > 0]) for each in (a_core[source.jobs] for source in cluster.sources)]
+    return np.array([each[(len(each) - 1) // 2] if len(each) else np.nan for each in known])
+
+
+def _largest_holder(jobs: Jobs, runs: Ints) -> Remark:
+    """Name, for the nodes of these runs, the job that holds the most memory beyond its cores' share."""
+    cluster, job, run = jobs.cluster, jobs.cluster.job, jobs.cluster.run
+    beyond = np.where(jobs.exempt, np.nan, (job.numbers("memory") - job.cores * jobs.memory_a_core) / jobs.nodes)
+    excess = run.of_job(beyond)[runs]
+    runs = runs[excess > 0][np.argsort(excess[excess > 0])]
+    holder = np.full(len(cluster.nodes), NO_JOB)
+    holder[run.node[runs]] = run.job[runs]
+
+    def write(index: int) -> str:
+        record = cluster.jobs[index]
+        held = f"{format_size(record.memory or 0)} for {format_count(record.cores, 'core')}"
+        return f"Job {record.alias or record.id} of {job.user[index]} holds {held}."
+
+    return Remark(holder != NO_JOB, write, (holder,))

@@ -1,25 +1,29 @@
 """The cases of all rules, ranked by cost: a row for each job or node, and the same folded by user and batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats, Ints, exact, sum_by
 from mosaic.analysis.usage import distinct
 from mosaic.config.findings import KINDS, Kind
+from mosaic.findings._excuses import excuses
+from mosaic.findings._needs import Adviser
+from mosaic.findings._texts import for_batch, texts
 from mosaic.findings.cases import Cases
 from mosaic.findings.jobs import Jobs, job_cases
 from mosaic.findings.nodes import jobs_on, node_cases, sick_nodes
-from mosaic.findings.wording import TITLES
+from mosaic.findings.wording import TITLES, Text
 from mosaic.units import format_count, format_number
 
 _FOLDS = 500
 _NAMED = 5
+_IDLE_CORES: tuple[Kind, ...] = ("no_cpu", "stalled", "low_cpu", "one_thread", "idle_gpu")
 
 
 class Finding(Struct, frozen=True, gc=False):
@@ -33,7 +37,8 @@ class Finding(Struct, frozen=True, gc=False):
     """For a job, the first of its nodes."""
     wasted_cores: float
     """Now, like the GPUs and bytes."""
-    wasted_gpus: int
+    wasted_gpus: float
+    """A fraction where jobs share a device."""
     wasted_memory: int
     cost: float
     """Core-hours so far, with GPUs and memory counted as the cores that they are worth."""
@@ -67,7 +72,7 @@ class Tally(Struct, frozen=True):
     jobs: int = 0
     nodes: int = 0
     wasted_cores: float = 0
-    wasted_gpus: int = 0
+    wasted_gpus: float = 0
     cost: float = 0
     kinds: dict[Kind, int] = {}
 
@@ -81,9 +86,15 @@ class Findings(Struct, frozen=True):
     """From an index into `Cluster.jobs` to one into `rows`; likewise `of_node`."""
     of_node: dict[int, int] = {}
     totals: Tally = Tally()
+    cost_rates: list[float] = []
+    """For each of `rows`, the core-hours that one more hour adds to its cost."""
+    excuses: bytes = b""
+    """For each of `Cluster.jobs`, an index into `EXCUSES`: why it is not blamed for low use; 0 if it needs none."""
 
 
 class _Columns(NamedTuple):
+    rule: Ints
+    """Which of the `Cases` it is from."""
     kind: Ints
     source: Ints
     job: Ints
@@ -93,6 +104,7 @@ class _Columns(NamedTuple):
     gpus: Floats
     memory: Floats
     cost: Floats
+    rate: Floats
     ask: Floats
     evidence: NDArray[np.object_]
     advice: NDArray[np.object_]
@@ -106,34 +118,42 @@ def find(cluster: Cluster, user: str | None = None) -> Findings:
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         jobs = Jobs(cluster)
         sick = sick_nodes(jobs)
-        excused = jobs_on(cluster, sick.which)
-        if user is not None:
-            excused |= cluster.job.user.where(user.__ne__)
-        parts = [_columns(cluster, cases, of_jobs=True) for cases in job_cases(jobs, excused)]
-        parts += [_columns(cluster, cases, of_jobs=False) for cases in node_cases(cluster, sick) if user is None]
+        on_sick_node = jobs_on(cluster, sick.which)
+        others = cluster.job.user.where(lambda name: user not in (None, name))
+        of_jobs = list(job_cases(jobs, on_sick_node | others))
+        rules = [*of_jobs, *(node_cases(cluster, sick, jobs) if user is None else ())]
+        adviser = Adviser(cluster, jobs.nodes, jobs.threads)
+        parts = [_columns(cluster, cases, n, n < len(of_jobs), adviser) for n, cases in enumerate(rules)]
+        blamed = [cases.which & (cases.wasted_cores > 0) for cases in of_jobs if cases.kind in _IDLE_CORES]
+        excused = excuses(jobs, ~np.any([others, *blamed], axis=0), on_sick_node)
     if not parts:
-        return Findings()
+        return Findings(excuses=excused)
     order = np.argsort(-np.concatenate([part.cost for part in parts]), kind="stable")
-    return _report(cluster, _Columns(*(np.concatenate(column)[order] for column in zip(*parts, strict=True))))
+    found = _Columns(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
+
+    def batch_text(row: int) -> Text:
+        return for_batch(cluster, rules[found.rule[row]], int(found.job[row]), adviser)
+
+    return structs.replace(_report(cluster, found, batch_text), excuses=excused)
 
 
-def _columns(cluster: Cluster, cases: Cases, of_jobs: bool) -> _Columns:
+def _columns(cluster: Cluster, cases: Cases, rule: int, of_jobs: bool, adviser: Adviser) -> _Columns:
     rows = np.flatnonzero(cases.which)
     source = (cluster.job.source if of_jobs else cluster.node.source)[rows]
-    facts = [fact[rows].astype(np.float64) for fact in cases.facts]
-    text, first = distinct(source, *(np.unique(fact, return_inverse=True)[1] for fact in facts))
-    words = [cluster.sources[n].snapshot.words for n in source[first].tolist()]
-    texts = np.array(list(map(cases.write, words, *(fact[first].tolist() for fact in facts))), object).reshape(-1, 3)
-    cores, gpus, memory, cost = (
+    cores, gpus, memory, cost, rate = (
         np.nan_to_num(np.broadcast_to(column, cases.which.shape)[rows].astype(np.float64), posinf=0).round(3)
-        for column in (cases.wasted_cores, cases.wasted_gpus, cases.wasted_memory, cases.cost)
+        for column in (cases.wasted_cores, cases.wasted_gpus, cases.wasted_memory, cases.cost, cases.hourly_cost)
     )
     job, node = (rows, cluster.job.node[rows]) if of_jobs else (np.full(len(rows), -1), rows)
     kind = np.full(len(rows), KINDS.index(cases.kind))
-    return _Columns(kind, source, job, node, cores, gpus, memory, cost, facts[0], *texts[text].T)
+    ask = cases.facts[0][rows].astype(np.float64)
+    if cases.needs:
+        ask = np.where(cluster.job.requests.known[rows], np.nan_to_num(cases.needs.amount[rows]), ask)
+    written = texts(cluster, cases, rows, source, adviser).T
+    return _Columns(np.full(len(rows), rule), kind, source, job, node, cores, gpus, memory, cost, rate, ask, *written)
 
 
-def _report(cluster: Cluster, found: _Columns) -> Findings:
+def _report(cluster: Cluster, found: _Columns, batch_text: Callable[[int], Text]) -> Findings:
     of_jobs, of_nodes = np.flatnonzero(found.job >= 0), np.flatnonzero(found.job < 0)
     ids, nodes = np.full((2, len(found.job)), None, object)
     for names, records, index, field in (
@@ -153,7 +173,7 @@ def _report(cluster: Cluster, found: _Columns) -> Findings:
             ids.tolist(),
             nodes.tolist(),
             found.cores.tolist(),
-            found.gpus.astype(np.int64).tolist(),
+            np.where(found.gpus % 1 > 0, found.gpus, found.gpus.astype(np.int64).astype(object)).tolist(),
             found.memory.astype(np.int64).tolist(),
             found.cost.tolist(),
             found.evidence.tolist(),
@@ -166,7 +186,7 @@ def _report(cluster: Cluster, found: _Columns) -> Findings:
     counts = np.bincount(found.kind, minlength=len(KINDS)).tolist()
     return Findings(
         rows,
-        [_fold(cluster, found, rows, members) for members in _costliest(fold, found.cost)],
+        [_fold(cluster, found, rows, members, batch_text) for members in _costliest(fold, found.cost)],
         max(len(first) - _FOLDS, 0),
         dict(zip(found.job[of_jobs].tolist(), of_jobs.tolist(), strict=True)),
         dict(zip(found.node[of_nodes].tolist(), of_nodes.tolist(), strict=True)),
@@ -174,10 +194,11 @@ def _report(cluster: Cluster, found: _Columns) -> Findings:
             len(of_jobs),
             len(of_nodes),
             exact(found.cores.sum()),
-            int(found.gpus.sum()),
+            exact(found.gpus.sum()),
             exact(found.cost.sum()),
             {kind: count for kind, count in zip(KINDS, counts, strict=True) if count},
         ),
+        found.rate.tolist(),
     )
 
 
@@ -194,12 +215,17 @@ def _costliest(fold: Ints, cost: Floats) -> Iterator[Ints]:
         yield rows[ends[n] - sizes[n] : ends[n]]
 
 
-def _fold(cluster: Cluster, found: _Columns, rows: list[Finding], members: Ints) -> Fold:
+def _fold(
+    cluster: Cluster, found: _Columns, rows: list[Finding], members: Ints, batch_text: Callable[[int], Text]
+) -> Fold:
     index, count = int(found.job[members[0]]), len(members)
     batch = cluster.jobs[index].batch if index >= 0 else ""
     # One line serves a whole batch, so it must be enough for the job that needs the most.
     chosen = members[found.ask[members].argmax() if batch else 0]
     example = rows[chosen]
+    if batch:
+        text = batch_text(chosen)
+        example = structs.replace(example, advice=text.advice, submit=text.submit)
 
     def name(row: int) -> str:
         return (cluster.jobs[found.job[row]].alias if index >= 0 else "") or rows[row].job or rows[row].node or ""

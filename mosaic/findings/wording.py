@@ -1,13 +1,19 @@
-"""The evidence and advice of each kind of finding. Amounts of memory come in MiB, and NaN is unknown."""
+"""The evidence and advice of each kind of finding. Amounts of memory come in MiB, and NaN is unknown.
 
-from math import isnan
+`change` is the advice of the job's collector. A job without a request has none, and `ask` goes into a line of `Words`.
+"""
+
+from math import isnan, nan
 from typing import NamedTuple
 
+from mosaic.collector import Advice
 from mosaic.config.findings import Kind
 from mosaic.model import Words
 from mosaic.units import format_count, format_duration, format_number, format_percent, format_size
 
 MIB = 1 << 20
+NO_CHANGE = Advice("")
+"""The job has a request, but no change to it would help."""
 
 TITLES: dict[Kind, str] = {
     "no_cpu": "No CPU use",
@@ -21,6 +27,7 @@ TITLES: dict[Kind, str] = {
     "stranded_cores": "Stranded cores",
     "idle_claim": "Cores claimed with no job",
     "sick_node": "Sick node",
+    "unrequested_cores": "Cores that nobody asked for",
 }
 
 
@@ -30,12 +37,11 @@ class Text(NamedTuple):
     submit: str | None = None
 
 
-def no_cpu(words: Words, ask: float, cores: float) -> Text:
+def no_cpu(words: Words, ask: float, cores: float, change: Advice | None = None) -> Text:
     evidence = f"It holds {_cores(cores)} and uses next to no CPU."
-    advice = "See whether it hangs or waits for input, and remove it if so."
-    if not ask:
-        return Text(evidence, advice)
-    return _asking(evidence, f"{advice} If waiting is its work, ask for 1 core", words.ask_cores, ask)
+    advice = "See whether it hangs or waits for input, and remove it if so"
+    change = change or (_plain("ask for 1 core", words.ask_cores, ask) if ask else NO_CHANGE)
+    return _advised(evidence, advice, ". If waiting is its work, ", change)
 
 
 def idle_nodes(words: Words, idle: float, nodes: float) -> Text:
@@ -53,55 +59,85 @@ def stalled(words: Words, recent: float, before: float, cores: float, window: fl
     )
 
 
-def one_thread(words: Words, ask: float, cores: float) -> Text:
+def one_thread(words: Words, ask: float, cores: float, change: Advice | None = None) -> Text:
     evidence = f"It keeps one of {_its(cores, 'core')} busy."
-    return _asking(evidence, "Tell the program how many threads to run, or ask for 1 core", words.ask_cores, ask)
+    change = change or _plain("ask for 1 core", words.ask_cores, ask)
+    return _advised(evidence, "Tell the program how many threads to run", ", or ", change)
 
 
-def low_cpu(words: Words, ask: float, efficiency: float, cores: float) -> Text:
+def low_cpu(words: Words, ask: float, efficiency: float, cores: float, change: Advice | None = None) -> Text:
     evidence = f"It uses {_share(efficiency)} of {_its(cores, 'core')}."
-    advice = "See whether it waits for disk or the network"
-    if ask:
-        return _asking(evidence, f"{advice}. If not, ask for {_cores(ask)} in all", words.ask_cores, ask)
-    return Text(evidence, advice + ("." if cores == 1 else ". If not, ask for less CPU."))
+    if change is None and ask:
+        change = _plain(f"ask for {_cores(ask)} in all", words.ask_cores, ask)
+    change = change or (NO_CHANGE if cores == 1 else Advice("ask for less CPU"))
+    return _advised(evidence, "See whether it waits for disk or the network", ". If not, ", change)
 
 
-def over_request(words: Words, ask: float, used: float, cores: float) -> Text:
+def over_request(words: Words, ask: float, used: float, cores: float, change: Advice | None = None) -> Text:
     evidence = f"It uses {_cores(used)} and asked for {format_number(cores)}, which slows its neighbours."
-    if not ask:
-        return Text(evidence, "Limit its threads, or ask for more cores on each node.")
-    return _asking(evidence, f"Limit its threads, or ask for {_cores(ask)} in all", words.ask_cores, ask)
+    if change is None and ask:
+        change = _plain(f"ask for {_cores(ask)} in all", words.ask_cores, ask)
+    return _advised(evidence, "Limit its threads", ", or ", change or Advice("ask for more cores on each node"))
 
 
-def idle_gpu(words: Words, ask: float, idle: float, gpus: float, use: float, spread: bool) -> Text:
+def idle_gpu(
+    words: Words, ask: float, idle: float, gpus: float, use: float, spread: bool, change: Advice | None = None
+) -> Text:
     if idle < gpus:
         evidence = f"It leaves {format_number(idle)} of {_its(gpus, 'GPU')} idle."
-        advice = f"Check that the program uses every GPU, or ask for {format_number(ask)}{_each(spread)}"
+        advice, amount = "Check that the program uses every GPU", format_number(ask) + _each(spread)
     else:
         evidence = f"It uses {'next to none' if isnan(use) else _share(use)} of {_its(gpus, 'GPU')}."
-        advice = "Check that the program finds the GPU and is fed fast enough, or ask for none"
-    return _asking(evidence, advice, words.ask_gpus, ask)
+        advice, amount = "Check that the program finds the GPU and is fed fast enough", "none"
+    return _advised(evidence, advice, ", or ", change or _plain(f"ask for {amount}", words.ask_gpus, ask))
 
 
-def unused_memory(words: Words, ask: float, share: float, memory: float, spread: bool) -> Text:
+def unused_memory(
+    words: Words, ask: float, share: float, memory: float, spread: bool, change: Advice | None = None
+) -> Text:
     evidence = f"Its peak, as far as it was seen, is {_share(share)} of the {_size(memory)} that it asked for."
-    return _asking(evidence, f"So that more jobs fit, ask for {_size(ask)}{_each(spread)}", words.ask_memory, ask)
+    change = change or _plain(f"ask for {_size(ask)}{_each(spread)}", words.ask_memory, ask)
+    return _advised(evidence, "So that more jobs fit", ", ", change if change.text else Advice("ask for less memory"))
 
 
-def memory_limit(words: Words, ask: float, share: float, memory: float, spread: bool, own_limit: bool) -> Text:
-    risk, amount = "It may be killed and its work lost.", _size(ask) + _each(spread)
-    if own_limit:
-        return Text(f"It uses {_share(share)} of its limit of {_size(memory)}.", f"{risk} Raise the limit to {amount}.")
-    evidence = f"It uses {_share(share)} of the {_size(memory)} that it asked for."
-    return _asking(evidence, f"{risk} Ask for {amount}", words.ask_memory, ask)
+def memory_limit(
+    words: Words,
+    ask: float,
+    share: float,
+    memory: float,
+    spread: bool,
+    own_limit: bool,
+    peak: bool = False,
+    change: Advice | None = None,
+    name: str = "",
+) -> Text:
+    """`peak`: the present use is unknown. `name`: the member of the job whose limit it is."""
+    amount = _size(ask) + _each(spread)
+    subject = "Its peak is" if peak else "It uses"
+    subject = f"Within it, {name} uses" if name else subject
+    whole = f"its limit of {_size(memory)}" if own_limit else f"the {_size(memory)} that it asked for"
+    if change is None:
+        change = (
+            Advice(f"raise the limit to {amount}") if own_limit else _plain(f"ask for {amount}", words.ask_memory, ask)
+        )
+    change = Advice(change.text[:1].upper() + change.text[1:], change.submit)
+    return _advised(f"{subject} {_share(share)} of {whole}.", "It may be killed and its work lost", ". ", change)
 
 
-def stranded_cores(words: Words, cores: float, left: float, memory: float) -> Text:
+def stranded_cores(words: Words, cores: float, left: float, memory: float, stranded: float = nan) -> Text:
     whole = "its memory" if isnan(memory) else f"its {_size(memory)} of memory"
     rest = f"only {_size(left)}" if left else "none"
+    enough = f", enough for {format_number(cores - stranded)} of them" if stranded < cores else ""
     return Text(
-        f"It has {_cores(cores)} free, but {rest} of {whole} left to hand out.",
+        f"It has {_cores(cores)} free, but {rest} of {whole} left to hand out{enough}.",
         "Have its jobs ask for no more memory than they use, or send such jobs to nodes with more memory a core.",
+    )
+
+
+def unrequested_cores(words: Words, cores: float) -> Text:
+    return Text(
+        f"Its jobs were given {_cores(cores)} that they did not ask for and do not use.",
+        "Their owners cannot change this. Let the scheduler cut each job's share of a node to the size of its request.",
     )
 
 
@@ -121,9 +157,17 @@ def sick_node(words: Words, users: float, here: float, elsewhere: float) -> Text
     )
 
 
-def _asking(evidence: str, advice: str, line: str, amount: float) -> Text:
-    submit = line.replace("{}", str(int(amount)))
-    return Text(evidence, f"{advice}: {submit}" if submit else f"{advice}.", submit or None)
+def _plain(text: str, line: str, amount: float) -> Advice:
+    """Return the advice for a job that has no request, with the amount put into one of the lines of `Words`."""
+    return Advice(text, line.replace("{}", str(int(amount))) or None)
+
+
+def _advised(evidence: str, advice: str, joint: str, change: Advice) -> Text:
+    """Join the change to the request, if there is one, to the advice that holds in any case."""
+    if not change.text:
+        return Text(evidence, f"{advice}.")
+    ending = f": {change.submit}" if change.submit else "."
+    return Text(evidence, advice + joint + change.text + ending, change.submit or None)
 
 
 def _cores(cores: float) -> str:

@@ -1,0 +1,112 @@
+"""How long each job's sampled figures have been watched, and the mean of its CPU samples.
+
+A sample tells nothing of the time before it, so blame and cost cover only what was watched. `Snapshot.watched` has a
+row for each job that has had such a figure.
+"""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Struct, structs
+from numpy.typing import NDArray
+
+from mosaic.analysis._proofs import Caveats
+from mosaic.analysis.columns import Flags, Floats, Ints, integers, numbers, ratio
+from mosaic.model import Job, Member, Snapshot
+
+SAMPLE_SECONDS = 15
+"""What one sample is taken to cover."""
+
+_ROW = np.dtype(
+    [
+        ("job", "<u4"),
+        ("clock", "<f4", 3),  # the job's age at its last sample of CPU, memory and GPU use
+        ("seconds", "<f4", 3),  # for how long each has been watched
+        ("count", "<u4"),  # of CPU samples
+        ("total", "<f8"),  # their sum
+    ]
+)
+
+
+class _Stored(Struct, frozen=True, array_like=True):
+    format: Literal[1]
+    jobs: int
+    rows: bytes
+    checksum: int
+
+
+class Watched(NamedTuple):
+    """Columns that are aligned with a snapshot's jobs. They are 0, and the mean NaN, where nothing was sampled."""
+
+    cpu_seconds: Floats
+    memory_seconds: Floats
+    gpu_seconds: Floats
+    cpu_samples: Floats
+    cpu_mean: Floats
+
+
+def watched(snapshot: Snapshot) -> Watched:
+    """Return what has been seen of each job's sampled figures."""
+    rows = _load(snapshot)
+    seconds, count = rows["seconds"].astype(np.float64), rows["count"].astype(np.float64)
+    return Watched(seconds[:, 0], seconds[:, 1], seconds[:, 2], count, ratio(rows["total"], count))
+
+
+def watch(
+    previous: Snapshot | None, current: Snapshot, before: Ints, working: Flags, rated: Flags, gap: float
+) -> bytes:
+    """Add the current samples to the earlier ones, and return the new `Snapshot.watched`.
+
+    `before` has each job's index in `previous`, or -1. A sample stands for at most `gap` seconds before it.
+    """
+    jobs = current.jobs
+    caveats = Caveats(current.caveats, integers(jobs, "caveats"))
+    sampled = np.stack((rated, caveats.where("memory", "sample"), caveats.where("gpu", "sample")), axis=1)
+    earlier = np.append(_load(previous) if previous else np.zeros(0, _ROW), np.zeros(1, _ROW))
+    kept = np.flatnonzero(working & (sampled.any(axis=1) | earlier["seconds"][before].any(axis=1)))
+    if not len(kept):
+        return b""
+    rows, some = earlier[before[kept]], [jobs[index] for index in kept.tolist()]
+    figures = np.stack([numbers(some, field) for field in ("efficiency", "resident", "gpu_use")], axis=1)
+    wall = numbers(some, "wall").astype(np.float32)[:, None]
+    new = sampled[kept] & (figures >= 0) & (wall > rows["clock"])
+    covered = np.minimum(wall - rows["clock"], np.where(rows["seconds"] > 0, gap, SAMPLE_SECONDS))
+    rows["job"] = kept
+    rows["seconds"] += np.where(new, covered, 0)
+    rows["clock"] = np.where(new, wall, rows["clock"])
+    rows["count"] += new[:, 0]
+    rows["total"] += np.where(new[:, 0], figures[:, 0], 0)
+    packed = rows.tobytes()
+    return msgspec.msgpack.encode(_Stored(1, len(jobs), packed, zlib.crc32(packed)))
+
+
+def tracked_members(job: Job, old: Job, window: float) -> tuple[Member, ...]:
+    """Return the job's members with their peaks of memory, and with their CPU use averaged over about a window."""
+    olds = {member.name: member for member in old.members}
+    weight = min(max(((job.wall or 0) - (old.wall or 0)) / window, 0), 1)
+    return tuple(_tracked(member, olds.get(member.name, member), weight) for member in job.members)
+
+
+def _tracked(member: Member, old: Member, weight: float) -> Member:
+    now, mean = member.cores_used, old.cores_recent
+    if now is not None:
+        mean = now if mean is None else round(mean + weight * (now - mean), 4)
+    peaks: Sequence[int | None] = (member.resident, member.resident_peak, old.resident_peak)
+    peak = max((each for each in peaks if each is not None), default=None)
+    return structs.replace(member, resident_peak=peak, cores_recent=mean)
+
+
+def _load(snapshot: Snapshot) -> NDArray[Any]:
+    """Return a row for every job. Rows that cannot be read are blank, so that watching starts again."""
+    rows = np.zeros(len(snapshot.jobs), _ROW)
+    try:
+        stored = msgspec.msgpack.decode(snapshot.watched, type=_Stored)
+        if stored.jobs == len(rows) and zlib.crc32(stored.rows) == stored.checksum:
+            kept = np.frombuffer(stored.rows, _ROW)
+            rows[kept["job"]] = kept
+    except (ValueError, IndexError, RecursionError):
+        pass
+    return rows

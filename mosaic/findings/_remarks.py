@@ -1,0 +1,52 @@
+"""Sentences that are added to a finding's evidence: what its figure rests on, and a second harm."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mosaic.analysis._proofs import Caveats, Figure
+from mosaic.analysis.columns import Flags, Floats, Ints
+from mosaic.units import format_duration, format_percent, format_size
+
+_LEADS = {"upper_bound": "The true figure may be lower", "part": "This is only a part of the job or of its run"}
+
+
+class Remark(NamedTuple):
+    """A sentence for some of the jobs or nodes, written from one row of `facts`."""
+
+    which: Flags
+    write: Callable[..., str]
+    facts: Sequence[Floats | Flags | Ints]
+
+
+def caveats(listed: Caveats, figure: Figure) -> Remark:
+    """Give the collector's reasons why a figure is a bound or a part."""
+
+    def write(index: float) -> str:
+        found = (each for each in listed.sets[int(index)] if each.figure == figure and each.proof in _LEADS)
+        return " ".join(f"{_LEADS[each.proof]}: {each.why.rstrip('.')}." for each in found)
+
+    return Remark(listed.where(figure, "upper_bound", "part"), write, (listed.index,))
+
+
+def watched(sampled: Flags, seconds: Floats) -> Remark:
+    """Say for how long a sampled figure was watched."""
+
+    def write(seconds: float) -> str:
+        return f"This rests on samples over {format_duration(seconds)}." if seconds else "This rests on one reading."
+
+    step = np.where(seconds < 3 * 3600, 60, 3600)
+    return Remark(sampled, write, (seconds // step * step,))
+
+
+def also_unused(asked: float, enough: float) -> str:
+    return f"It also asked for {format_size(asked)} of memory, where {format_size(enough)} would do."
+
+
+def also_holds(memory: float) -> str:
+    return f"It also keeps {format_size(memory)} of memory from other jobs."
+
+
+def also_near_limit(share: float) -> str:
+    return f"It has also reached {format_percent(share)} of its memory limit, and may be killed."
