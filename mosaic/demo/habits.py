@@ -31,6 +31,8 @@ class Habit(Struct, frozen=True):
     manner: Manner = "plain"
     fault: str = ""
     """The kind of finding that it deserves."""
+    asks: int = 0
+    """The cores that it asks for, where it is given more."""
 
 
 STEADY = (
@@ -67,13 +69,14 @@ _EVERYWHERE = (
     *_WASTEFUL,
     Habit("long-chain", "statistics", 4, 330, weight=2, batch=2),
     Habit("big-graph", "ecology", 4, 8, efficiency=(0.22, 0.248), memory=0, resident=(0.8, 0.86), manner="for_memory"),
-    Habit("legacy-sim", "materials", 2, 5, batch=3, manner="unmeasured"),
+    Habit("legacy-sim", "materials", 2, 5, weight=2, batch=3, manner="unmeasured"),
 )
 
 THROUGHPUT = (
     *_EVERYWHERE,
     Habit("low-priority", "linguistics", 2, 6, batch=3, manner="suspended"),
     Habit("claim", "materials", 8, 9, manner="no_job", fault="idle_claim"),
+    Habit("skim", "physics", 8, 7, efficiency=(0.112, 0.124), asks=1, fault="unrequested_cores"),
 )
 SHARED = _EVERYWHERE
 CONDO = (*STEADY, Habit("folding", "volunteer", 4, 4, weight=50, batch=8, manner="backfill"))

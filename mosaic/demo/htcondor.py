@@ -163,7 +163,7 @@ def _submitted(batch: Batch, task: int, scene: Scene) -> Ad:
         "QDate": scene.end + batch.submitted,
         "ServerTime": scene.end + scene.now,
         "TotalSubmitProcs": batch.size,
-        "RequestCpus": batch.seat.cores,
+        "RequestCpus": batch.habit.asks or batch.seat.cores,
         "RequestMemory": batch.seat.memory,
     }
     if batch.habit.gpus:

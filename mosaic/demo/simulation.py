@@ -90,7 +90,7 @@ class _Day:
             if machine.condition(scene.now) == "stranded":
                 yield Planted("stranded_cores", source, None, self._writer.node_name(machine))
         for job in ripe:
-            if job.fault == "idle_claim":
+            if job.fault in ("idle_claim", "unrequested_cores"):
                 yield Planted(job.fault, source, None, self._writer.node_name(job.machines[0]))
             elif job.fault != "sick_node":
                 yield Planted(job.fault, source, self._id(job), None)
