@@ -79,6 +79,17 @@ def same_host(a: str, b: str) -> bool:
     return a == b or a == short_name(b) or b == short_name(a)
 
 
+def full_names(names: Iterable[str]) -> dict[str, str]:
+    """Map each spelling of a host's name to the one to use: with its domain, where only one domain is possible."""
+    names = sorted(names)
+    spelling = {name.lower(): name for name in names}
+    longer: dict[str, str | None] = {}
+    for name in spelling:
+        if (short := short_name(name)) != name and short in spelling:
+            longer[short] = None if short in longer else name
+    return {name: spelling[longer.get(name.lower()) or name.lower()] for name in names}
+
+
 class HostIndex(Generic[T]):
     """Values looked up by host name, by the rule of `same_host`."""
 

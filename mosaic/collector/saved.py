@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mosaic import limits
+from mosaic.collector._fetch_log import logged_kind
 from mosaic.collector.documents import Document, json_body
 from mosaic.collector.interface import Collector
 from mosaic.errors import SourceError
@@ -49,6 +50,8 @@ def _kind_of(document: Document, collectors: Mapping[str, type[Collector[Any]]])
     """Raises SourceError for joined outputs, as a collector would pass over the other's in silence."""
     if _is_archive(document):
         return None
+    if (logged := logged_kind(document)) is not None:
+        return logged if logged in collectors else None
     kinds = [kind for kind, each in collectors.items() if each.recognises(document)]
     if kinds and json_body(document) is None:
         end = Document(document.name, document.data[-len(document.head) :].partition(b"\n")[2])
