@@ -92,7 +92,7 @@ TRAINING = (
     Habit("notebook", "neuroscience", 8, 24, efficiency=(0.1, 0.2), gpus=1, gpu_use=(0, 0.04), fault="idle_gpu"),
 )
 PARALLEL = (
-    Habit("ocean", "climate", 0, 12, weight=2, nodes=4, efficiency=(0.93, 0.97)),
+    Habit("ocean", "climate", 0, 12, weight=3, nodes=4, efficiency=(0.93, 0.97)),
     Habit("les-flow", "engineering", 0, 2.5, weight=3, nodes=2),
     Habit("dft", "materials", 0, 1.8, weight=3, efficiency=(0.85, 0.96)),
 )
