@@ -1,4 +1,4 @@
-# All that mosaic needs of a Kubernetes cluster: to list nodes, pods and their metrics.
+# All that mosaic needs of a Kubernetes cluster: to list nodes, pods, their metrics, and Jobs.
 # docs/kubernetes.md shows how to apply it and how to log in as this account.
 apiVersion: v1
 kind: Namespace
@@ -19,6 +19,10 @@ metadata:
 rules:
   - apiGroups: ["", metrics.k8s.io]
     resources: [nodes, pods]
+    verbs: [list]
+  # Optional. Without it, Jobs that are suspended, as Kueue queues them, are missing from the queue.
+  - apiGroups: [batch]
+    resources: [jobs]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

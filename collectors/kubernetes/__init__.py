@@ -4,9 +4,9 @@ import os
 import shutil
 from collections.abc import Sequence
 
-from mosaic.collector import Collector, Deadline, Document, Rename
+from mosaic.collector import Advice, Collector, Deadline, Document, Need, Rename
 from mosaic.collector.process import search_path
-from mosaic.model import Snapshot
+from mosaic.model import Request, Snapshot
 
 from . import _formats as formats
 from ._settings import KubernetesSource
@@ -16,7 +16,7 @@ _CONTROL_PLANE_KUBECONFIGS = ("/etc/kubernetes/admin.conf", "/etc/rancher/k3s/k3
 
 
 class Kubernetes(Collector[KubernetesSource]):
-    """Reads nodes, pods and their metrics through kubectl."""
+    """Reads nodes, pods, their metrics and suspended Jobs through kubectl."""
 
     Settings = KubernetesSource
     wants_previous = False
@@ -35,6 +35,12 @@ class Kubernetes(Collector[KubernetesSource]):
         from ._scrub import scrub
 
         return scrub(documents, self.settings, rename)
+
+    @classmethod
+    def advise(cls, request: Request, need: Need) -> Advice | None:
+        from ._advice import advise
+
+        return advise(request, need)
 
     @classmethod
     def recognises(cls, document: Document) -> bool:

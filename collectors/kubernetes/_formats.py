@@ -7,10 +7,12 @@ from mosaic.collector import Document, json_body
 SAVE_NODES = "`kubectl get nodes -o json`"
 SAVE_PODS = "`kubectl get pods -A -o json`"
 METRICS_GROUP = "metrics.k8s.io"
+JOBS_GROUP = "batch"
 
 _KIND = re.compile(rb'"kind"\s*:\s*"(\w{1,80})"')
-_OURS = re.compile(rb"(?:Node|Pod)(?:Metrics)?(?:List)?|List")
-_ENDS_AS_OURS = re.compile(rb'"kind"\s*:\s*"(?:Node|Pod)(?:Metrics)?List"')
+_OURS = re.compile(rb"(?:Node|Pod)(?:Metrics)?(?:List)?|Job(?:List)?|List")
+_ENDS_AS_OURS = re.compile(rb'"kind"\s*:\s*"(?:(?:Node|Pod)(?:Metrics)?|Job)List"')
+_OUR_STATUS = re.compile(rb'metrics\.k8s\.io|"group"\s*:\s*"batch"')
 _INSTEAD = f"save {SAVE_NODES} and {SAVE_PODS} instead"
 _MISFITS = (
     (rb"^NAME\s+STATUS\s+ROLES\s", f"the table of `kubectl get nodes` lacks their cores; {_INSTEAD}"),
@@ -23,7 +25,7 @@ _MISFITS = (
         f"the table of `kubectl top` has no times; save `kubectl get --raw /apis/{METRICS_GROUP}/v1beta1/pods` instead",
     ),
     (rb"^Name: .*\n(?:Roles|Namespace): ", f"the text of `kubectl describe` is not read; {_INSTEAD}"),
-    (rb"^(?:- | {2})?kind: (?:Node|Pod)$", f"Kubernetes' YAML is not read; {_INSTEAD}"),
+    (rb"^(?:- | {2})?kind: (?:Node|Pod|Job)$", f"Kubernetes' YAML is not read; {_INSTEAD}"),
     (
         rb'^Error from server \(|^error: You must be logged in|"kind" ?: ?"Status"',
         f"an error from Kubernetes; {_INSTEAD}",
@@ -33,14 +35,14 @@ _MISFITS = (
 
 
 def recognises(document: Document) -> bool:
-    """Whether it is JSON of nodes, pods or their metrics."""
+    """Whether it is JSON of nodes, pods, their metrics, or Jobs."""
     head = document.head
     if b'"apiVersion"' not in head or json_body(document) is None:
         return False
     # kubectl sorts keys, which puts the kind of a list after its items.
     kind = first[1] if (first := _KIND.search(head)) else b""
     if kind == b"Status":
-        return METRICS_GROUP.encode() in head
+        return bool(_OUR_STATUS.search(head))
     return bool(_OURS.fullmatch(kind) or _ENDS_AS_OURS.search(document.data[-1024:]))
 
 

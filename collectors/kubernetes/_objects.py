@@ -95,6 +95,7 @@ class PodSpec(_Part, frozen=True):
     node_name: _Name = ""
     node_selector: dict[str, _Name] = {}
     scheduling_gates: tuple[Raw, ...] = ()
+    resource_claims: tuple[Raw, ...] = ()
     volumes: tuple[dict[str, Raw], ...] = ()
     priority: _Int32 = 0
     priority_class_name: _Name = ""
@@ -141,6 +142,33 @@ class Pod(_Part, frozen=True):
     metadata: Metadata
     spec: PodSpec
     status: PodStatus = PodStatus()
+
+
+class TemplateMetadata(_Part, frozen=True):
+    labels: dict[str, _Name] = {}
+
+
+class Template(_Part, frozen=True):
+    metadata: TemplateMetadata = TemplateMetadata()
+    spec: PodSpec = PodSpec(())
+
+
+class BatchJobSpec(_Part, frozen=True):
+    suspend: bool = False
+    parallelism: _Count = 1
+    completions: _Count | None = None
+    template: Template = Template()
+
+
+class BatchJobStatus(_Part, frozen=True):
+    succeeded: _Count = 0
+    conditions: tuple[Condition, ...] = ()
+
+
+class BatchJob(_Part, frozen=True):
+    metadata: Metadata
+    spec: BatchJobSpec
+    status: BatchJobStatus = BatchJobStatus()
 
 
 class ContainerMetrics(_Part, frozen=True):

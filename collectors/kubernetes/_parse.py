@@ -6,19 +6,22 @@ from statistics import median_high
 from typing import TypeVar
 
 from mosaic import limits
-from mosaic.collector import Document
+from mosaic.collector import Document, queue_heads
 from mosaic.errors import SourceError
 from mosaic.model import Job, Queue, Snapshot, Words
 from mosaic.units import format_count
 
-from ._formats import METRICS_GROUP, SAVE_PODS
-from ._nodes import Tenant, allocatable, to_node
+from ._devices import DeviceNames
+from ._formats import JOBS_GROUP, METRICS_GROUP, SAVE_PODS
+from ._nodes import Host, Tenant, to_host, to_node
 from ._objects import Node, NodeMetrics, Pod, PodMetrics, condition, seconds
-from ._pods import ATTRIBUTES, core_state, running_job, waiting_job
+from ._pods import ATTRIBUTES, JobMaker, core_state
 from ._read import Objects, read
 from ._reasons import gated
 from ._resources import MILLI, demand
 from ._settings import KubernetesSource
+from ._suspended import Waiting, is_suspended, suspended
+from ._usage import nodes_with_false_zeros, usage
 
 M = TypeVar("M", NodeMetrics, PodMetrics)
 
@@ -31,54 +34,66 @@ _WORDS = Words(
 )
 _FRESH = 600
 """Seconds. A kubelet reports at least every five minutes, and metrics-server asks it every minute or so."""
+_BIND = "bind the user to the role in cron/kubernetes-role.yaml"
 _NO_METRICS = {
     "": f"no metrics were given; save `kubectl get --raw /apis/{METRICS_GROUP}/v1beta1/pods` too",
     "NotFound": f"the cluster has no {METRICS_GROUP}; install metrics-server",
-    "Forbidden": f"listing {METRICS_GROUP} is forbidden; bind the user to the role in cron/kubernetes-role.yaml",
+    "Forbidden": f"listing {METRICS_GROUP} is forbidden; {_BIND}",
 }
 
 
 def parse(documents: Sequence[Document], settings: KubernetesSource) -> Snapshot:
     """Finished pods hold nothing, and are left out."""
-    objects = read(documents)
-    now, nodes = _now(objects), _sized(objects.nodes)
+    objects, names = read(documents), DeviceNames(settings.gpu_resources, settings.not_gpu_resources)
+    now, hosts = _now(objects), _hosts(objects.nodes, names)
     pods = {key: pod for key, pod in sorted(objects.pods.items()) if pod.status.phase not in ("Succeeded", "Failed")}
     bound = {key: pod for key, pod in pods.items() if pod.spec.node_name}
-    waiting = {key: pod for key, pod in pods.items() if not (pod.spec.node_name or pod.metadata.deletion_timestamp)}
+    unbound = ((key, pod) for key, pod in pods.items() if not (pod.spec.node_name or pod.metadata.deletion_timestamp))
+    waiting = {key: Waiting(pod, gated(pod)) for key, pod in unbound} | suspended(objects.jobs, pods)
     pod_metrics, node_metrics = _fresh(objects.pod_metrics, now), _fresh(objects.node_metrics, now)
+    demands = {key: demand(pod, names) for key, pod in bound.items()}
+    usages = {key: usage(pod, demands[key], pod_metrics.get(key)) for key, pod in bound.items()}
+    faulty = nodes_with_false_zeros(bound, demands, usages, node_metrics)
 
+    maker = JobMaker(settings, hosts, now)
     jobs: list[Job] = []
     tenants: dict[str, list[Tenant]] = defaultdict(list)
     for key, pod in bound.items():
-        asked = demand(pod)
-        tenants[pod.spec.node_name].append(Tenant(len(jobs), core_state(pod), asked.requests))
-        jobs.append(running_job(key, pod, asked, nodes.get(pod.spec.node_name), pod_metrics.get(key), now, settings))
+        used = usages[key]._replace(cores=None, false_zero=True) if pod.spec.node_name in faulty else usages[key]
+        tenants[pod.spec.node_name].append(Tenant(len(jobs), core_state(pod), demands[key].requests))
+        jobs.append(maker.running(key, pod, demands[key], used))
     homeless = sum(not job.nodes for job in jobs)
+    for key in _head_of_queue(waiting, settings.queue_head):
+        jobs.append(maker.waiting(key, waiting[key], demand(waiting[key].pod, names)))
     queues = _queues(pods, waiting)
     return Snapshot(
         time=now,
         nodes=tuple(
-            to_node(n, tenants[name], node_metrics.get(name), settings.partition_label) for name, n in nodes.items()
+            to_node(host, tenants[name], node_metrics.get(name), settings.partition_label)
+            for name, host in hosts.items()
+            if tenants[name] or not host.virtual
         ),
-        jobs=(*jobs, *_head_of_queue(waiting, settings)),
+        jobs=tuple(jobs),
         pending=sum(queue.pending or 0 for queue in queues),
         held=sum(queue.held or 0 for queue in queues),
         queues=queues,
         attributes=(*ATTRIBUTES, *settings.attributes),
         words=_WORDS,
-        skipped=len(objects.malformed) + len(objects.nodes) - len(nodes),
-        warnings=tuple(_warnings(objects, homeless)),
+        skipped=len(objects.malformed) + len(objects.nodes) - len(hosts),
+        warnings=tuple(_warnings(objects, homeless, faulty)),
+        requests=maker.requests.records,
+        caveats=maker.caveats.records,
     )
 
 
-def _sized(nodes: Mapping[str, Node]) -> dict[str, Node]:
+def _hosts(nodes: Mapping[str, Node], names: DeviceNames) -> dict[str, Host]:
     """A node that its kubelet has not yet described has no size."""
-    cores = {name: allocatable(node)["cpu"] / MILLI for name, node in nodes.items()}
-    if sum(cores.values()) > limits.TOTAL_CORES:
+    hosts = {name: to_host(nodes[name], names) for name in sorted(nodes)}
+    if sum(host.size["cpu"] for host in hosts.values() if not host.virtual) / MILLI > limits.TOTAL_CORES:
         raise SourceError(
             f"the nodes have more than the limit of {limits.TOTAL_CORES:,} cores; check the list of nodes"
         )
-    return {name: nodes[name] for name in sorted(nodes) if cores[name]}
+    return {name: host for name, host in hosts.items() if host.size["cpu"]}
 
 
 def _now(objects: Objects) -> float | None:
@@ -90,6 +105,7 @@ def _now(objects: Objects) -> float | None:
     by_nodes = list(filter(None, map(seconds, reports)))
     latest = median_high(by_nodes) + _FRESH if by_nodes else 0
     created = [pod.metadata.creation_timestamp for pod in objects.pods.values()]
+    created += [job.metadata.creation_timestamp for job in objects.jobs.values() if is_suspended(job)]
     by_server = list(filter(None, map(seconds, created)))
     return max([moment for moment in by_nodes if moment <= latest] + by_server, default=None)
 
@@ -99,29 +115,35 @@ def _fresh(metrics: Mapping[str, M], now: float | None) -> dict[str, M]:
     return {key: each for key, each in metrics.items() if (seconds(each.timestamp) or oldest) >= oldest}
 
 
-def _queues(pods: Mapping[str, Pod], waiting: Mapping[str, Pod]) -> tuple[Queue, ...]:
-    tally = Counter((pod.metadata.namespace, gated(pod)) for pod in waiting.values())
-    namespaces = sorted({pod.metadata.namespace for pod in pods.values()})
+def _queues(pods: Mapping[str, Pod], waiting: Mapping[str, Waiting]) -> tuple[Queue, ...]:
+    tally = Counter((entry.pod.metadata.namespace, entry.held) for entry in waiting.values())
+    namespaces = sorted({pod.metadata.namespace for pod in pods.values()} | {name for name, _ in tally})
     return tuple(Queue(name, tally[name, False], tally[name, True]) for name in namespaces)
 
 
-def _head_of_queue(waiting: Mapping[str, Pod], settings: KubernetesSource) -> Iterator[Job]:
-    def turn(key: str) -> tuple[bool, int, float]:
-        pod = waiting[key]
-        return gated(pod), -pod.spec.priority, seconds(pod.metadata.creation_timestamp) or 0
+def _head_of_queue(waiting: Mapping[str, Waiting], length: int) -> list[str]:
+    def turn(key: str) -> tuple[bool, bool, int, float]:
+        entry = waiting[key]
+        created = seconds(entry.pod.metadata.creation_timestamp) or 0
+        # A Job that waits to be admitted comes after every pod that the scheduler already has.
+        return entry.held, bool(entry.reason), -entry.pod.spec.priority, created
 
-    listed: Counter[str] = Counter()
-    for key in sorted(waiting, key=turn):
-        pod = waiting[key]
-        listed[pod.metadata.namespace] += 1
-        if listed[pod.metadata.namespace] <= settings.queue_head:
-            yield waiting_job(key, pod, demand(pod), settings)
+    in_order = sorted(waiting, key=turn)
+    return queue_heads(in_order, length, lambda key: ([waiting[key].pod.metadata.namespace], waiting[key].held))
 
 
-def _warnings(objects: Objects, homeless: int) -> Iterator[str]:
+def _warnings(objects: Objects, homeless: int, faulty: set[str]) -> Iterator[str]:
     if "PodMetrics" not in objects.whole:
         dead = f"{METRICS_GROUP} does not answer; check metrics-server"
-        yield f"efficiency is unknown, as {_NO_METRICS.get(objects.metrics_failure, dead)}"
+        yield f"efficiency is unknown, as {_NO_METRICS.get(objects.failures.get(METRICS_GROUP, ''), dead)}"
+    if faulty:
+        yield (
+            f"efficiency is unknown on {format_count(len(faulty), 'node')}, such as {min(faulty)}, where every "
+            "container reads exactly 0 CPU; check the kubelet and the container runtime"
+        )
+    if "Job" not in objects.whole and (failure := objects.failures.get(JOBS_GROUP)):
+        cause = f"is forbidden; {_BIND}" if failure == "Forbidden" else "failed; check the API server and `deadline`"
+        yield f"suspended Jobs are not counted, as listing jobs.{JOBS_GROUP} {cause}, or set `suspended_jobs = false`"
     if homeless:
         yield f"no listed node holds {format_count(homeless, 'running pod')}; if that lasts, check the list of nodes"
     # Without -A kubectl lists one namespace, and when it is refused it still prints an empty list.

@@ -6,6 +6,7 @@ from functools import lru_cache
 QUANTITY = re.compile(
     r"\A\+?([0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:[eE]([-+]?[0-9]{1,2})|([numkMGTPE]|[KMGTPE]i))?\Z"
 )
+NANO = 10**9
 LARGEST = 2**59
 """Anybody may submit a pod that asks for 1E cores. Cut down to this, it still fits no node, and can be stored."""
 

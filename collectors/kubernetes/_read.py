@@ -12,13 +12,13 @@ from msgspec import Raw, Struct
 from mosaic.collector import Document, json_body
 from mosaic.errors import SourceError
 
-from ._formats import SAVE_NODES, SAVE_PODS, misfit
-from ._objects import Node, NodeMetrics, Pod, PodMetrics, seconds
+from ._formats import JOBS_GROUP, METRICS_GROUP, SAVE_NODES, SAVE_PODS, misfit
+from ._objects import BatchJob, Node, NodeMetrics, Pod, PodMetrics, seconds
 
-_Object = Node | Pod | NodeMetrics | PodMetrics
+_Object = Node | Pod | BatchJob | NodeMetrics | PodMetrics
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
     sort.__name__: msgspec.json.Decoder(sort) for sort in (Node, Pod, NodeMetrics, PodMetrics)
-}
+} | {"Job": msgspec.json.Decoder(BatchJob)}
 _ADJACENT = re.compile(r"\s*(?=\{|\[\s*\{)")
 _ON_A_LATER_LINE = re.compile(r'^[ \t]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
 
@@ -31,6 +31,10 @@ class _Kind(Struct):
     kind: str = ""
 
 
+class _Details(Struct):
+    group: str = ""
+
+
 class Page(Struct):
     """A list, or a part of one. Anything else that Kubernetes prints has no items."""
 
@@ -38,6 +42,7 @@ class Page(Struct):
     metadata: _Paging = msgspec.field(default_factory=_Paging)
     items: list[Raw] | None = None
     reason: str = ""
+    details: _Details | None = None
 
 
 @dataclass
@@ -46,6 +51,7 @@ class Objects:
 
     nodes: dict[str, Node] = field(default_factory=dict)
     pods: dict[str, Pod] = field(default_factory=dict)
+    jobs: dict[str, BatchJob] = field(default_factory=dict)
     node_metrics: dict[str, NodeMetrics] = field(default_factory=dict)
     pod_metrics: dict[str, PodMetrics] = field(default_factory=dict)
     malformed: set[int] = field(default_factory=set)
@@ -54,13 +60,15 @@ class Objects:
     """The kinds of which the last page was seen; "" for an empty list that does not say."""
     begun: set[str] = field(default_factory=set)
     """The kinds that came in pages, straight from the API."""
-    metrics_failure: str = ""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why an optional list is missing, by its API group."""
 
     def of_kind(self, kind: str) -> dict[str, Any]:
-        """One of the four collections."""
+        """Return the objects of one kind."""
         every: dict[str, dict[str, Any]] = {
             "Node": self.nodes,
             "Pod": self.pods,
+            "Job": self.jobs,
             "NodeMetrics": self.node_metrics,
             "PodMetrics": self.pod_metrics,
         }
@@ -113,7 +121,8 @@ def _take(page: Page, raw: bytes | memoryview, objects: Objects) -> None:
     # The API names the kind of a list's items once, and kubectl names it on each.
     listed = page.kind.removesuffix("List")
     if page.kind == "Status":
-        objects.metrics_failure = max(objects.metrics_failure, page.reason)
+        group = JOBS_GROUP if page.details and page.details.group == JOBS_GROUP else METRICS_GROUP
+        objects.failures[group] = max(objects.failures.get(group, ""), page.reason)
     elif page.kind in _DECODERS:
         _add(page.kind, Raw(raw), objects)
         objects.whole.add(page.kind)
@@ -150,7 +159,7 @@ def _add(kind: str, item: Raw, objects: Objects) -> None:
         objects.malformed.add(hash(bytes(item)))
         return
     known = objects.of_kind(kind)
-    key = f"{new.metadata.namespace}/{new.metadata.name}" if kind.startswith("Pod") else new.metadata.name
+    key = new.metadata.name if kind.startswith("Node") else f"{new.metadata.namespace}/{new.metadata.name}"
     known[key] = max(known[key], new, key=_recency) if key in known else new
 
 

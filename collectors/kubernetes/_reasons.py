@@ -1,8 +1,9 @@
 """Why a pod waits. Kubernetes' messages can name secrets, images and claims, so only known phrases are kept."""
 
 import re
+from collections.abc import Mapping
 
-from ._objects import Pod, Stage, condition
+from ._objects import ContainerStatus, Pod, Stage, condition
 
 _WORD = re.compile(r"[A-Za-z]{1,64}")
 _RESOURCE = r"(?:cpu|memory|ephemeral-storage|hugepages-\w{1,8}|[\w.-]{1,60}/[\w.-]{1,60})(?<!\.)"
@@ -58,11 +59,15 @@ def why_unscheduled(pod: Pod) -> str:
     )
 
 
-def why_not_working(pod: Pod) -> str:
+def why_not_working(pod: Pod, statuses: Mapping[str, ContainerStatus]) -> str:
     """What is amiss with a pod that has its node; empty if nothing is."""
     if pod.metadata.deletion_timestamp:
         return "being deleted"
-    waits: list[Stage] = [each.state.waiting for each in pod.status.containers().values() if each.state.waiting]
+    if pod.status.phase == "Pending" and any(each.state.running for each in pod.status.init_container_statuses):
+        ordinary = ("PodInitializing", "")
+        if all(each.state.waiting.reason in ordinary for each in statuses.values() if each.state.waiting):
+            return "its init containers are running"
+    waits: list[Stage] = [each.state.waiting for each in statuses.values() if each.state.waiting]
     reasons = [reason for reason in dict.fromkeys(word(wait.reason) for wait in waits) if reason]
     if reasons:
         return f"a container waits: {', '.join(reasons[:5])}"

@@ -1,6 +1,5 @@
 """What a pod asks for, as the scheduler counts it."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,14 +8,12 @@ from typing import NamedTuple
 
 from msgspec import Struct, msgpack
 
+from ._devices import DeviceNames, device_sort
 from ._objects import Amounts, ContainerStatus, Pod, Resources, condition
 from ._quantities import LARGEST, amount
 
 MILLI = 1000
-GPU_MODEL_LABELS = ("nvidia.com/gpu.product", "amd.com/gpu.product-name", "gpu.intel.com/product")
-
-_MOST_GPUS = 2**31
-_GPU = re.compile(r"[\w.-]+/gpu(?:\.shared)?|nvidia\.com/mig-.+|gpu\.intel\.com/(?:i915|xe)")
+MOST_GPUS = 2**31
 
 Counts = Counter[str]
 """Millicores of "cpu", bytes of "memory", and devices of each sort of GPU. `+` adds them, and `|` takes the larger."""
@@ -37,6 +34,10 @@ class Demand:
 
     shares: list[Share]
     """In the order in which they start."""
+    lasting: list[Share]
+    """Those that run side by side: all but the init containers."""
+    written: list[Share]
+    """As the spec has them, which differs from `shares` during a resize."""
     whole: Share
     """What is set for the pod as a whole."""
     overhead: Counts
@@ -44,6 +45,11 @@ class Demand:
     """What it holds of a node."""
     limits: Counts
     """Of the containers that run side by side. One without a limit leaves them all without."""
+    memory_limit: int
+    """The pod's own or the sum of its containers', whichever is less; 0 if it has neither."""
+    gpus: dict[str, int]
+    accelerator: bool
+    """It asks for an accelerator, or a part of one, that is not counted as a GPU."""
 
 
 class _Container(Struct):
@@ -61,13 +67,13 @@ class _Asks(Struct):
     resize_refused: bool
 
 
-def counts(amounts: Amounts) -> Counts:
+def counts(amounts: Amounts, names: DeviceNames) -> Counts:
     """The resources that the wall shows."""
     return Counter(
         {
             name: amount(quantity, MILLI if name == "cpu" else 1)
             for name, quantity in amounts.items()
-            if name in ("cpu", "memory") or _GPU.fullmatch(name)
+            if name in ("cpu", "memory") or device_sort(name, names) == "gpu"
         }
     )
 
@@ -79,16 +85,10 @@ def gpus(of: Counts) -> dict[str, int]:
 
 def gpu_count(of: Counts) -> int:
     """Of all sorts together."""
-    return min(sum(gpus(of).values()), _MOST_GPUS)
+    return min(sum(gpus(of).values()), MOST_GPUS)
 
 
-def gpu_model(labels: Mapping[str, str], resource: str) -> str:
-    """From the labels that the vendors' tools put on nodes. A slice of a device is a model of its own."""
-    product = next((labels[label] for label in GPU_MODEL_LABELS if label in labels), "")
-    return f"{product} {resource.partition('/')[2]}".strip() if "/mig-" in resource else product
-
-
-def demand(pod: Pod) -> Demand:
+def demand(pod: Pod, names: DeviceNames) -> Demand:
     """Worked out once for all the pods that ask alike, as replicas do."""
     spec, statuses = pod.spec, pod.status.containers()
     roles = [(each, "sidecar" if each.restart_policy == "Always" else "init") for each in spec.init_containers]
@@ -97,36 +97,53 @@ def demand(pod: Pod) -> Demand:
         status = (role != "init" and statuses.get(each.name)) or ContainerStatus(each.name)
         containers.append(_Container(each.name, role, each.resources, status.resources, status.allocated_resources))
     refused = "Infeasible" in (pod.status.resize, condition(pod.status.conditions, "PodResizePending").reason)
-    return _demand(msgpack.encode(_Asks(containers, spec.resources, spec.overhead, refused)))
+    return _demand(msgpack.encode(_Asks(containers, spec.resources, spec.overhead, refused)), names)
 
 
 @lru_cache(maxsize=4096)
-def _demand(encoded: bytes) -> Demand:
+def _demand(encoded: bytes, names: DeviceNames) -> Demand:
     """A plain init container runs alone, but for the sidecars before it. Sidecars stay beside the main containers."""
     asks = msgpack.decode(encoded, type=_Asks)
-    shares = [_share(container, asks.resize_refused) for container in asks.containers]
-    whole, overhead = Share("", "pod", counts(asks.whole.requests), counts(asks.whole.limits)), counts(asks.overhead)
-    lasting: Counts = Counter()
+    written = [_written(container, names) for container in asks.containers]
+    shares = [_granted(*pair, asks.resize_refused, names) for pair in zip(written, asks.containers, strict=True)]
+    lasting = [share for share in shares if share.role != "init"]
+    together: Counts = Counter()
     starting: Counts = Counter()
     for share in shares:
         if share.role == "init":
-            starting |= lasting + share.requests
+            starting |= together + share.requests
         else:
-            lasting += share.requests
-    requests = Counter({**(lasting | starting), **whole.requests}) + overhead
-    each = [share.limits for share in shares if share.role != "init"]
-    limits = {name: sum(of[name] for of in each) for name in ("cpu", "memory") if all(of[name] for of in each)}
-    return Demand(shares, whole, overhead, _capped(requests), _capped(limits))
+            together += share.requests
+    whole = Share("", "pod", counts(asks.whole.requests, names), counts(asks.whole.limits, names))
+    overhead = counts(asks.overhead, names)
+    requests = _capped(Counter({**whole.limits, **(together | starting), **whole.requests}) + overhead)
+    each = [share.limits for share in lasting]
+    limits = _capped({key: sum(of[key] for of in each) for key in ("cpu", "memory") if all(of[key] for of in each)})
+    memory_limit = min(filter(None, (whole.limits["memory"], limits["memory"])), default=0)
+    accelerator = any(
+        device_sort(name, names) == "accelerator" and amount(quantity)
+        for container in asks.containers
+        for name, quantity in (container.wanted.limits | container.wanted.requests).items()
+    )
+    return Demand(
+        shares, lasting, written, whole, overhead, requests, limits, memory_limit, gpus(requests), accelerator
+    )
 
 
-def _share(container: _Container, resize_refused: bool) -> Share:
+def _written(container: _Container, names: DeviceNames) -> Share:
+    """A limit stands in for a missing request. The API server fills that in for a pod, but not for a Job's template."""
+    wanted = container.wanted
+    requests = counts(wanted.limits | wanted.requests, names)
+    return Share(container.name, container.role, requests, counts(wanted.limits, names))
+
+
+def _granted(written: Share, container: _Container, resize_refused: bool, names: DeviceNames) -> Share:
     """While a container is resized it counts at the larger size, unless its node has refused the new one."""
-    requests, limits = counts(container.wanted.requests), counts(container.wanted.limits)
-    if container.granted:
-        granted = counts(container.granted.requests) | counts(container.allocated)
-        requests = granted if resize_refused else requests | granted
-        limits = counts(container.granted.limits) or limits
-    return Share(container.name, container.role, requests, limits)
+    if not container.granted:
+        return written
+    granted = counts(container.granted.requests, names) | counts(container.allocated, names)
+    requests = granted if resize_refused else written.requests | granted
+    return Share(written.name, written.role, requests, counts(container.granted.limits, names) or written.limits)
 
 
 def _capped(sums: Mapping[str, int]) -> Counts:

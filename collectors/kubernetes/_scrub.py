@@ -7,29 +7,33 @@ import msgspec
 
 from mosaic.collector import Document, Rename
 
-from ._fetch import metrics_status
-from ._formats import METRICS_GROUP
-from ._nodes import AUTOSCALER_LABELS, BUILT_IN_TAINT, CONTROL_PLANE
-from ._objects import Node, NodeMetrics, Pod, PodMetrics
+from ._devices import COUNT_LABEL, GPU_MODEL_LABELS
+from ._fetch import failure_status
+from ._formats import JOBS_GROUP, METRICS_GROUP
+from ._nodes import AUTOSCALER_LABELS, BUILT_IN_TAINT, CONTROL_PLANE_TAINTS, VIRTUAL_LABELS, VIRTUAL_TAINT
+from ._objects import BatchJob, Node, NodeMetrics, Pod, PodMetrics, PodSpec
 from ._read import read
 from ._reasons import known_part, word
-from ._resources import GPU_MODEL_LABELS
 from ._settings import KubernetesSource
+from ._suspended import QUEUE_LABEL, is_suspended
 from ._tables import TOKEN_VOLUME, volume_types
 
 _Json = dict[str, Any]
+_KNOWN_TAINTS = {*CONTROL_PLANE_TAINTS, VIRTUAL_TAINT}
 
 
 def scrub(documents: Sequence[Document], settings: KubernetesSource, rename: Rename | None) -> list[Document]:
     """One document for each kind. They give the same snapshot, but for the names."""
     objects, cleaner = read(documents), _Cleaner(settings, rename or (lambda what, name: name))
+    objects.jobs = {key: job for key, job in objects.jobs.items() if is_suspended(job)}
     kinds: dict[str, tuple[str, str, Callable[[Any], _Json]]] = {
         "Node": ("nodes.json", "v1", cleaner.node),
         "Pod": ("pods.json", "v1", cleaner.pod),
+        "Job": ("jobs.json", f"{JOBS_GROUP}/v1", cleaner.job),
         "NodeMetrics": ("node-metrics.json", f"{METRICS_GROUP}/v1beta1", cleaner.node_metrics),
         "PodMetrics": ("pod-metrics.json", f"{METRICS_GROUP}/v1beta1", cleaner.pod_metrics),
     }
-    scrubbed = [metrics_status(word(objects.metrics_failure))] if objects.metrics_failure else []
+    scrubbed = [failure_status(group, word(reason)) for group, reason in sorted(objects.failures.items()) if reason]
     for kind, (name, version, clean) in kinds.items():
         if version == "v1" or kind in objects.whole:
             items = [clean(item) for _, item in sorted(objects.of_kind(kind).items())]
@@ -47,9 +51,12 @@ class _Cleaner:
         self._pod_labels = dict.fromkeys(settings.attributes, "label") | {settings.user_label: "user"}
 
     def node(self, node: Node) -> _Json:
-        item = self._item(node, "host", self._node_labels)
+        labels = node.metadata.labels
+        counts = [key for key, value in labels.items() if COUNT_LABEL.fullmatch(key) and value.isdecimal()]
+        virtual = [key for key, value in VIRTUAL_LABELS.items() if labels.get(key) == value]
+        item = self._item(node, "host", self._node_labels | dict.fromkeys((*counts, *virtual), ""))
         for taint in item.get("spec", {}).get("taints", ()):
-            if taint["key"] != CONTROL_PLANE and not taint["key"].startswith(BUILT_IN_TAINT):
+            if not (taint["key"] in _KNOWN_TAINTS or taint["key"].startswith(BUILT_IN_TAINT)):
                 self._alias(taint, "key", "label")
         return item
 
@@ -64,20 +71,33 @@ class _Cleaner:
 
     def pod(self, pod: Pod) -> _Json:
         item = self._item(pod, "job", self._pod_labels)
-        spec, status, types = item["spec"], item.get("status", {}), volume_types(pod)
-        volumes = {name: f"volume-{number}" for number, name in enumerate(types)}
-        spec["volumes"] = [{"name": volumes[name], sort: {}} for name, sort in types.items()]
-        spec["schedulingGates"] = [{} for _ in pod.spec.scheduling_gates]
-        spec["nodeSelector"] = self._labels(pod.spec.node_selector, self._hardware)
-        self._alias(spec, "nodeName", "host")
-        self._alias(spec, "priorityClassName", "label")
-        for container in (*spec.get("initContainers", ()), *spec["containers"]):
-            self._container(container, volumes)
+        status = item.get("status", {})
+        self._pod_spec(item["spec"], pod.spec)
         for each in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
             self._alias(each, "name", "label")
             for stage in (*each.get("state", {}).values(), *each.get("lastState", {}).values()):
                 stage["reason"] = word(stage.get("reason", ""))
         return item
+
+    def job(self, job: BatchJob) -> _Json:
+        item, template = self._item(job, "job", {QUEUE_LABEL: "label"} | self._pod_labels), job.spec.template
+        spec = msgspec.json.decode(msgspec.json.encode(template.spec))
+        self._pod_spec(spec, template.spec)
+        labels = self._labels(template.metadata.labels, self._pod_labels)
+        item["spec"]["template"] = {"metadata": {"labels": labels}, "spec": spec}
+        return item
+
+    def _pod_spec(self, spec: _Json, source: PodSpec) -> None:
+        types = volume_types(source)
+        volumes = {name: f"volume-{number}" for number, name in enumerate(types)}
+        spec["volumes"] = [{"name": volumes[name], sort: {}} for name, sort in types.items()]
+        spec["schedulingGates"] = [{} for _ in source.scheduling_gates]
+        spec["resourceClaims"] = [{} for _ in source.resource_claims]
+        spec["nodeSelector"] = self._labels(source.node_selector, self._hardware)
+        self._alias(spec, "nodeName", "host")
+        self._alias(spec, "priorityClassName", "label")
+        for container in (*spec.get("initContainers", ()), *spec["containers"]):
+            self._container(container, volumes)
 
     def _container(self, container: _Json, volumes: Mapping[str, str]) -> None:
         self._alias(container, "name", "label")
@@ -87,7 +107,9 @@ class _Cleaner:
             mount["name"] = volumes.get(mount["name"], "")
             self._alias(mount, "mountPath", "label")
 
-    def _item(self, source: Node | Pod | NodeMetrics | PodMetrics, what: str, labels: Mapping[str, str]) -> _Json:
+    def _item(
+        self, source: Node | Pod | BatchJob | NodeMetrics | PodMetrics, what: str, labels: Mapping[str, str]
+    ) -> _Json:
         item: _Json = msgspec.json.decode(msgspec.json.encode(source))
         metadata = item["metadata"]
         metadata["labels"] = self._labels(source.metadata.labels, labels)

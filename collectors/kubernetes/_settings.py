@@ -23,3 +23,12 @@ class KubernetesSource(Source, frozen=True, kw_only=True):
     ] = ""
     timeout: Annotated[Duration, Meta(description="The longest wait for one page of a list.")] = Duration(30)
     page_size: Annotated[int, Meta(ge=1, le=100_000, description="How many nodes or pods to ask for at once.")] = 500
+    suspended_jobs: Annotated[
+        bool, Meta(description="Whether to list Jobs, so that the suspended ones count as waiting.")
+    ] = True
+    gpu_resources: Annotated[
+        tuple[str, ...], Meta(description="More resources to count as GPUs; `*` and `?` work as in a shell.")
+    ] = ()
+    not_gpu_resources: Annotated[
+        tuple[str, ...], Meta(description="Resources that are no GPU or other accelerator, whatever their names.")
+    ] = ()

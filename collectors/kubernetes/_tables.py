@@ -9,7 +9,7 @@ import msgspec
 from mosaic.model import Table
 from mosaic.units import format_number, format_size
 
-from ._objects import ContainerState, ContainerStatus, Pod
+from ._objects import ContainerState, ContainerStatus, Pod, PodSpec
 from ._reasons import word
 from ._resources import MILLI, Counts, Demand, Share, gpu_count
 
@@ -38,10 +38,10 @@ def tables(pod: Pod, demand: Demand) -> tuple[Table, ...]:
     return tuple(table for table in every if table.rows)
 
 
-def volume_types(pod: Pod) -> dict[str, str]:
+def volume_types(spec: PodSpec) -> dict[str, str]:
     """By the volume's name. A volume has one key besides that, which is its type."""
     types = {}
-    for volume in pod.spec.volumes:
+    for volume in spec.volumes:
         name = bytes(volume.get("name", b"")).strip(b'"').decode()
         types[name] = next((word(key) for key in volume if key != "name"), "")
     return types
@@ -74,7 +74,7 @@ def _resources(demand: Demand) -> Table:
         _amounts(share.name if share.role == "main" else f"{share.name} ({share.role})", share.requests, share.limits)
         for share in demand.shares
     ]
-    lasting = [share.requests for share in demand.shares if share.role != "init"]
+    lasting = [share.requests for share in demand.lasting]
     label = "Sum" if len(lasting) == len(demand.shares) else "Sum, without init containers"
     rows.append(_amounts(label, sum(lasting, Counter()), demand.limits))
     if demand.whole.requests or demand.whole.limits:
@@ -93,13 +93,12 @@ def _amounts(label: str, requests: Counts, limits: Counts | None) -> Row:
 
 
 def _cpu_and_memory(of: Counts) -> tuple[str, str]:
-    return format_number(of["cpu"] / MILLI) if of["cpu"] else "none", format_size(of["memory"]) if of[
-        "memory"
-    ] else "none"
+    cpu, memory = of["cpu"], of["memory"]
+    return format_number(cpu / MILLI) if cpu else "none", format_size(memory) if memory else "none"
 
 
 def _mounts(pod: Pod) -> Iterator[Row]:
-    types = volume_types(pod)
+    types = volume_types(pod.spec)
     for container in pod.spec.init_containers + pod.spec.containers:
         for mount in container.volume_mounts:
             if not mount.name.startswith(TOKEN_VOLUME):

@@ -13,7 +13,7 @@ from mosaic.collector.saved import read_saved
 from mosaic.errors import SourceError
 from mosaic.model import Snapshot
 from mosaic_collectors.kubernetes import Kubernetes
-from tests.kubernetes.objects import GPU, RECORDING, SIDECAR, collector, container, document, metrics, node, parse, pod
+from tests.kubernetes.objects import RECORDING, SIDECAR, collector, container, document, metrics, node, parse, pod
 from tests.support.needs import SAMPLES
 
 TEXTS = {path.stem: path.read_text() for path in sorted(RECORDING.glob("*.json"))}
@@ -81,7 +81,6 @@ REFUSALS = {
     "objects other than nodes and pods": [document({"kind": "Event", "involvedObject": {"kind": "Pod"}}).data],
     "nested far deeper": [NODES, '{"kind": "PodList", "apiVersion": "v1", "items": ' + "[" * 500_000],
     "'n1' has more than the limit of 65,536 cores": [document(node(cpu="1E")).data, PODS],
-    "'n1' has more than the limit of 1,024 GPUs": [document(node(more={GPU: "1G"})).data, PODS],
     "limit of 16,000,000 cores": [document(*(node(f"n{number}", "60k") for number in range(300))).data, PODS],
 }
 

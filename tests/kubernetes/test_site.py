@@ -23,8 +23,8 @@ def mosaic(folder, *arguments):
     return subprocess.check_output(command, text=True)
 
 
-def built(folder, files):
-    (folder / "mosaic.toml").write_text(f'[[source]]\nkind = "kubernetes"\nfiles = ["{files}"]\n')
+def built(folder, files, settings=""):
+    (folder / "mosaic.toml").write_text(f'[[source]]\nkind = "kubernetes"\nfiles = ["{files}"]\n{settings}')
     mosaic(folder, "build")
     return folder
 
@@ -89,7 +89,7 @@ def two_pods(tmp_path_factory):
     pods = [pod(name, container("4"), metadata=owned_by("fit")) for name in "ab"]
     use = metrics("a", main="1"), metrics("b", main="4", memory="1Gi")
     (folder / "saved.json").write_bytes(document(node(), *pods, *use).data)
-    return built(folder, "saved.json")
+    return built(folder, "saved.json", "[findings]\ngrace = 0")
 
 
 def test_show_totals_the_pods_of_one_job(two_pods):
