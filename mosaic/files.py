@@ -69,6 +69,9 @@ def locked(path: Path, wait: float) -> Iterator[int]:
                 yield descriptor
                 return
         finally:
+            # Closing would not be enough while a forked process has the file open too.
+            with contextlib.suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_UN)
             os.close(descriptor)
         if time.monotonic() >= end:
             raise TimeoutError(errno.ETIMEDOUT, f"another process holds {path}")

@@ -1,7 +1,7 @@
 """How long each stage of a run took."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 
@@ -14,4 +14,9 @@ class Timings(dict[str, float]):
         try:
             yield
         finally:
-            self[name] = self.get(name, 0) + time.perf_counter() - start
+            self.add({name: time.perf_counter() - start})
+
+    def add(self, others: Mapping[str, float]) -> None:
+        """Add the seconds of more stages, such as another process's."""
+        for name, seconds in others.items():
+            self[name] = self.get(name, 0) + seconds

@@ -70,9 +70,10 @@ def main() -> None:
 
 
 def _stop(number: int, _frame: FrameType | None) -> None:
-    """Every file is safe against a kill at any moment; only the schedulers' tools must not be left running."""
-    # The module may be only half imported, and has then started nothing.
-    if end_all := getattr(sys.modules.get("mosaic.collector.process"), "end_all", None):
-        end_all()
+    """End the workers and the schedulers' tools, and die of the signal. Every file is safe against a kill."""
+    # A module may be only half imported, and has then started nothing.
+    for module in ("mosaic.pipeline._workers", "mosaic.collector.process"):
+        if end_all := getattr(sys.modules.get(module), "end_all", None):
+            end_all()
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)

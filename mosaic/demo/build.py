@@ -9,15 +9,17 @@ from msgspec import structs
 
 from mosaic import history
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.tracking import track
-from mosaic.collector.registry import collector_class, collector_for
+from mosaic.collector import Source
+from mosaic.collector.registry import collector_class
 from mosaic.config import Badge, Config
 from mosaic.demo.simulation import Simulation
 from mosaic.history.frames import Frames
 from mosaic.model import Reading
+from mosaic.pipeline._snapshots import from_documents
 from mosaic.pipeline.render import render
 from mosaic.site.replay import keep_frame
 from mosaic.site.views import Wall
+from mosaic.store.entry import Entry, Outcome, Picture
 from mosaic.timings import Timings
 
 _STEPS = (600,) * 6 + (1800,) * 46
@@ -56,12 +58,13 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
 def _collected(simulation: Simulation, config: Config, moment: float, before: Sequence[Reading]) -> list[Reading]:
     output, earlier = simulation.output(moment), {reading.name: reading.snapshot for reading in before}
     interval = moment - (before[0].collected or 0) if before else _STEPS[-1]
-    readings = []
-    for source in config.sources:
-        previous = earlier.get(source.name)
-        snapshot = track(previous, collector_for(source).parse(output[source.name], previous), config.findings)
-        snapshot = structs.replace(snapshot, simulated=True)
-        readings.append(
-            Reading(name=source.name, kind=source.kind, interval=interval, snapshot=snapshot, collected=moment)
-        )
-    return readings
+
+    def reading(source: Source) -> Reading:
+        name, previous = source.name, earlier.get(source.name)
+        outcome = Outcome(name=name, kind=source.kind, interval=interval, attempted=moment, seconds=0)
+        entry = Entry(outcome, picture=Picture(previous)) if previous else None
+        picture, _ = from_documents(config, source, lambda _: output[name], Timings(), lambda: entry)
+        snapshot = structs.replace(picture.snapshot, simulated=True)
+        return Reading(name=name, kind=source.kind, interval=interval, snapshot=snapshot, collected=moment)
+
+    return list(map(reading, config.sources))

@@ -6,24 +6,27 @@ import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from mosaic.collector import Source
-from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.config.servers import parse_server
 from mosaic.errors import MosaicError
 from mosaic.files import user_name
 from mosaic.ops.health import why_unwritable
-from mosaic.pipeline.collect import fetch, guarded, shortcomings
+from mosaic.pipeline import _workers
+from mosaic.pipeline._snapshots import from_documents
+from mosaic.pipeline.collect import fetch, shortcomings
 from mosaic.pipeline.nodelist import read_node_list
 from mosaic.pipeline.notes import read_notes
 from mosaic.site.publish import group_id
-from mosaic.store import Picture, Store
+from mosaic.store import Store
 from mosaic.store.connection import Connection
+from mosaic.store.entry import decode, decompress
 from mosaic.store.memcached import CHUNK
-from mosaic.store.packing import pack
+from mosaic.timings import Timings
 from mosaic.units import format_count, format_duration, format_number, format_size
 
 _LITTLE_ROOM = 200 << 20
@@ -65,12 +68,13 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
 def _source(config: Config, source: Source, sizes: list[int]) -> Iterator[Result]:
     start = time.monotonic()
     try:
-        picture, packed = guarded(source, lambda: pack(Picture(collector_for(source).parse(fetch(source, None), None))))
+        worker = _workers.start(source, lambda: from_documents(config, source, partial(fetch, source), Timings())[1])
+        packed = _workers.result(source, worker)
     except MosaicError as error:
         yield Result("FAILED", source.name, str(error))
         return
     sizes.append(len(packed))
-    snapshot, seconds = picture.snapshot, time.monotonic() - start
+    seconds, snapshot = time.monotonic() - start, decode(decompress(packed)).snapshot
     counts = {"node": len(snapshot.nodes), "core": sum(n.cores for n in snapshot.nodes), "job": len(snapshot.jobs)}
     found = ", ".join(format_count(count, noun) for noun, count in counts.items())
     yield Result("ok", source.name, f"{found}, read in {format_number(seconds, 1)} s")

@@ -9,6 +9,7 @@ from mosaic.collector import Document, Source
 from mosaic.collector.registry import collector_for
 from mosaic.errors import ConfigError, MosaicError, SourceError
 from mosaic.files import make_folder, write_atomic
+from mosaic.pipeline import _workers
 from mosaic.pipeline.collect import fetch, guarded
 
 
@@ -52,7 +53,8 @@ def record(sources: Sequence[Source], out: Path, anonymise: bool) -> tuple[list[
 
 
 def _scrubbed(source: Source, aliases: Aliases | None) -> list[Document]:
-    return guarded(source, lambda: collector_for(source).scrub(fetch(source, None), aliases))
+    documents = _workers.result(source, _workers.start(source, lambda: fetch(source, None)))
+    return guarded(source, lambda: collector_for(source).scrub(documents, aliases))
 
 
 def _ending(document: Document, anonymise: bool) -> str:

@@ -3,25 +3,28 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
-from mosaic.collector import Source
-from mosaic.collector.registry import collector_class, collector_classes, collector_for
+from mosaic.collector import Document, Source
+from mosaic.collector.registry import collector_class, collector_classes
 from mosaic.collector.saved import read_saved
 from mosaic.config import Config
 from mosaic.errors import MosaicError, PublishError
 from mosaic.files import locked, make_folder
 from mosaic.model import Reading
-from mosaic.pipeline.collect import collect_all, describe, guarded
+from mosaic.pipeline import _workers
+from mosaic.pipeline._snapshots import from_documents
+from mosaic.pipeline.collect import collect_all, describe
 from mosaic.pipeline.nodelist import read_node_list
 from mosaic.pipeline.notes import Notes
 from mosaic.pipeline.readings import current_readings
 from mosaic.pipeline.roster import with_roster
-from mosaic.store import Picture, Store
+from mosaic.store import Store
+from mosaic.store.entry import decode, decompress
 from mosaic.store.locks import state_lock
-from mosaic.store.packing import pack
 from mosaic.timings import Timings
 
 _RENDER_WAIT = 60
@@ -54,11 +57,13 @@ def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None
     with timings.stage("fetch"):
         found = read_saved(paths, collector_classes())
     sources = [_source_for(config, kind) for kind in found]
+    workers = [_workers.start(source, partial(_packed, config, source, found.pop(source.kind))) for source in sources]
     readings = []
-    for source in sources:
-        with timings.stage("parse"):
-            snapshot = guarded(source, lambda: collector_for(source).parse(found.pop(source.kind), None))  # noqa: B023
-            snapshot = pack(Picture(snapshot))[0].snapshot
+    for source, worker in zip(sources, workers, strict=True):
+        packed, stages = _workers.result(source, worker)
+        timings.add(stages)
+        with timings.stage("load"):
+            snapshot = decode(decompress(packed)).snapshot
         describe(source.name, snapshot)
         interval, now = config.interval_of(source), time.time()
         readings.append(
@@ -69,6 +74,11 @@ def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None
 
     with site_lock(config.out):
         render(config, with_roster(config, readings, expected, {}, Notes()), time.time(), timings, remember=False)
+
+
+def _packed(config: Config, source: Source, documents: Sequence[Document]) -> tuple[bytes, Timings]:
+    timings = Timings()
+    return from_documents(config, source, lambda _: documents, timings)[1], timings
 
 
 @contextmanager

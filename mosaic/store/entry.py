@@ -31,7 +31,7 @@ class Vanished(Record, frozen=True):
 
 
 class Picture(Struct, frozen=True, gc=False):
-    """The last good snapshot of a source, and what is missing from it."""
+    """A source's last good snapshot, with the nodes that it no longer reports. It is not an image."""
 
     snapshot: Snapshot
     vanished: Annotated[tuple[Vanished, ...], Meta(max_length=limits.HOSTLIST_NAMES)] = ()

@@ -54,7 +54,7 @@ def _readable(picture: Picture) -> bytes | None:
 
 
 def _mended(snapshot: Snapshot) -> Snapshot:
-    """One job with a negative age must not cost the whole source."""
+    """Replace impossible values with unknown or a default, and name the fields in a warning, to save the source."""
     mender = _Mender()
     snapshot = mender.record(snapshot)
     warning = f"impossible values were left out or cut short: {', '.join(sorted(mender.mended))}"

@@ -1,4 +1,4 @@
-"""The two shelves as one."""
+"""Saving and loading each source's snapshot, in the state folder and, if configured, in memcached."""
 
 import time
 from collections.abc import Iterator
@@ -55,7 +55,8 @@ class Store:
         """Be the only run that changes this source's entry."""
         return state_lock(self._config.state, f"collecting {source.name}", wait)
 
-    def save(self, source: Source, picture: Picture, packed: bytes, seconds: float) -> None:
+    def save(self, source: Source, picture: Picture | None, packed: bytes, seconds: float) -> None:
+        """Store a packed picture. Without `picture`, it is unpacked if this run needs it."""
         outcome = self._attempt(source, seconds)
         outcome = structs.replace(outcome, collected=outcome.attempted, digest=digest(packed), size=len(packed))
         self._write(Entry(outcome, packed, picture))
@@ -76,9 +77,8 @@ class Store:
 
     def latest(self, source: Source, now: float) -> Entry | None:
         """The newest that is known of the source. What came through memcached is kept, to outlast it."""
-        saved = self._saved.get(source.name)
-        if saved:
-            return saved
+        if saved := self._saved.get(source.name):
+            return saved if saved.picture else self._unpacked(saved.outcome, saved.packed, trusted=True)
         mine = self._kept_outcome(source)
         with self.noting():
             if received := self._received(source, mine, now):

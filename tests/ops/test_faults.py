@@ -55,9 +55,13 @@ def test_a_source_that_recovers_is_fresh_again(site):
 
 @pytest.mark.parametrize(
     ("order", "message"),
-    [("!bug", "a bug in the toy collector: KeyError('oops')"), ("!await /nowhere", "gave no answer in 5 s")],
+    [
+        ("!bug", "a bug in the toy collector: KeyError('oops')"),
+        ("!crash", "its collection died: Killed"),
+        ("!await /nowhere", "gave no answer in 5 s"),
+    ],
 )
-def test_a_bug_or_a_hang_in_one_collector_stops_no_other(site, order, message):
+def test_a_bug_a_crash_or_a_hang_in_one_collector_stops_no_other(site, order, message):
     site.configure(site.toy("bad", order, deadline=0.1), site.toy("good", "n1 4"))
     assert message in site.run("build", status=1).stderr
     assert site.cores() == {"total": 4, "idle": 4}
@@ -100,8 +104,7 @@ def test_a_kill_at_any_step_loses_nothing(site, stride):
     site.configure(site.toy("a", "n1 4 busy")).run("node", "offline", "n1", "--reason", "fan")
     site.run("build")
     for step in itertools.count(2, stride):
-        site.toy("a", "n1 4 busy", f"!crash-at {step}")
-        status = site.run("build", status=None).returncode
+        status = site.run("build", status=None, env={"CRASH_AT": step}).returncode
         site.assert_whole()
         assert current_readings(site.load(), time.time())[0].snapshot.nodes[0].note == "fan"
         if status != -signal.SIGKILL:
@@ -172,7 +175,7 @@ def test_a_source_is_asked_by_one_run_at_a_time_and_the_lock_dies_with_its_proce
     wait_for(lambda: site.asked("a"), "the first run to ask")
     site.toy("a", "n1 4")
     assert "another run is still collecting a" in site.run("collect", status=1).stderr
-    assert site.asked("a") == [first.pid]
+    assert len(site.asked("a")) == 1
     first.kill()
     finish(first, None)
     site.run("build")

@@ -6,6 +6,7 @@ Each line is a machine, "NAME CORES [WORD...]", or an order, "!WORD [ARGUMENT]".
 import itertools
 import os
 import random
+import re
 import signal
 import sys
 import time
@@ -51,8 +52,13 @@ def _obey(order, argument, deadline):
         raise KeyError("oops")
     if order == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
-    if order == "crash-at":
-        sys.addaudithook(partial(_crash_at, int(argument), itertools.count(1)))
+    if order == "spin":
+        Path(argument).write_text(str(os.getpid()))
+        re.fullmatch("(a+)+b", "a" * 100)  # holds the GIL, and would take years
+    if order == "meet":
+        mine, other = map(Path, argument.split())
+        mine.touch()
+        order, argument = "await", other
     if order == "tool":
         script = f"import os, time; open({argument!r}, 'w').write(str(os.getpid())); time.sleep(600)"
         run([sys.executable, "-c", script], deadline.left())
@@ -64,6 +70,10 @@ def _crash_at(last, steps, event, _arguments):
     """Die just before the process's so-manyth change to a folder or a mode."""
     if event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod") and next(steps) == last:
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+if "CRASH_AT" in os.environ:
+    sys.addaudithook(partial(_crash_at, int(os.environ["CRASH_AT"]), itertools.count(1)))
 
 
 def _node(name, cores, words, jobs):

@@ -1,0 +1,44 @@
+"""The one way from a scheduler's output to a snapshot that can be stored and drawn."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from mosaic.analysis.tracking import track
+from mosaic.collector import Document, Source
+from mosaic.collector.registry import collector_for
+from mosaic.config import Config
+from mosaic.model import Snapshot
+from mosaic.pipeline.roster import vanished_since
+from mosaic.store import Entry, Picture
+from mosaic.store.packing import pack
+from mosaic.timings import Timings
+
+
+def from_documents(
+    config: Config,
+    source: Source,
+    fetch: Callable[[Snapshot | None], Sequence[Document]],
+    timings: Timings,
+    previous: Callable[[], Entry | None] = lambda: None,
+) -> tuple[Picture, bytes]:
+    """Parse a source's output, track its jobs since the previous snapshot, and validate and pack the result.
+
+    The output and the previous entry come from functions, so that the two need not be in memory together.
+    """
+    collector = collector_for(source)
+    before = _snapshot(previous()) if collector.wants_previous else None
+    with timings.stage("fetch"):
+        documents = fetch(before)
+    with timings.stage("parse"):
+        snapshot = collector.parse(documents, before)
+        del documents
+    entry = previous()
+    with timings.stage("track"):
+        snapshot = track(_snapshot(entry), snapshot, config.findings)
+        vanished = vanished_since(entry, snapshot, time.time() - config.forget_after)
+    with timings.stage("pack"):
+        return pack(Picture(snapshot, vanished))
+
+
+def _snapshot(entry: Entry | None) -> Snapshot | None:
+    return entry.picture.snapshot if entry and entry.picture else None
