@@ -4,7 +4,10 @@ INPUT_BYTES = 2 << 30
 """One file or one command's output, after decompression."""
 
 SETTINGS_BYTES = 16 << 20
-"""The config, `nodes.list` and other files that a person writes."""
+"""`nodes.list` and other files that a person writes."""
+
+CONFIG_BYTES = 256 << 10
+"""The config. Python takes a second to read each megabyte of TOML."""
 
 SNAPSHOT_BYTES = 1 << 30
 """One stored snapshot, after decompression."""

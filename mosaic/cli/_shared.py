@@ -16,6 +16,7 @@ from mosaic.units import printable
 if TYPE_CHECKING:
     from mosaic.collector import Source
     from mosaic.config import Config
+    from mosaic.config._skipped import Tell
 
 
 def log_more(verbosity: int) -> None:
@@ -64,15 +65,18 @@ out_option = click.option(
 )
 
 
-def load(config_file: Path | None, out: Path | None = None, *, need_sources: bool = True) -> "Config":
-    """The named config, or the usual one, or the defaults. If it lists no source, it gets this host's schedulers."""
+def load(
+    config_file: Path | None, out: Path | None = None, *, need_sources: bool = True, tell: "Tell | None" = None
+) -> "Config":
+    """Return the named config, the usual one or the defaults. If it lists no source, it gets this host's schedulers."""
     from msgspec import structs
 
     from mosaic.collector.registry import detected_sources
+    from mosaic.config._skipped import on_terminal
     from mosaic.config.load import config_from, find_config, load_config
 
     path = config_file or find_config()
-    config = load_config(path) if path else config_from({}, Path.cwd())
+    config = load_config(path, tell or on_terminal) if path else config_from({}, Path.cwd())
     if not config.sources:
         if not (found := detected_sources()) and need_sources:
             lack = f"{path} has no [[source]]" if path else "there is no mosaic.toml"

@@ -10,6 +10,8 @@ from typing import Any
 
 from msgspec import structs
 
+from mosaic import limits
+from mosaic.config._skipped import Tell, on_terminal, tell_skipped
 from mosaic.config.checks import problems_of
 from mosaic.config.schema import Config
 from mosaic.config.servers import parse_server
@@ -20,8 +22,7 @@ from mosaic.units import printable
 
 _USUAL_PLACES = ("mosaic.toml", "~/.config/mosaic/mosaic.toml", "/etc/mosaic/mosaic.toml")
 _MOST_PROBLEMS = 50
-# tomllib takes a second for each megabyte, and quadratic time and memory over the parts of a dotted key.
-_LARGEST = 256 << 10
+# tomllib takes quadratic time and memory over the parts of a dotted key.
 _DEEP_KEY = re.compile(r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}""", re.M)
 # What comes along from a web page: the fence of a code block, and no-break spaces around a key.
 _PASTED = re.compile(r"^```\w*$|^\xa0+|\xa0(?==)|(?<==)\xa0", re.M)
@@ -38,12 +39,16 @@ def find_config() -> Path | None:
     return next((Path(path) for path in map(os.path.expanduser, _USUAL_PLACES) if os.access(path, os.F_OK)), None)
 
 
-def load_config(path: Path) -> Config:
-    """Read a config file, or raise a ConfigError that lists all that is wrong with it."""
+def load_config(path: Path, tell: Tell = on_terminal) -> Config:
+    """Read a config file, or raise a ConfigError that lists all that is wrong with it.
+
+    `tell` is given a message for each line that was skipped as a pasted banner.
+    """
     try:
-        table = _parse(read_utf8(path, _LARGEST).decode())
+        table, skipped = _parse(read_utf8(path, limits.CONFIG_BYTES).decode())
     except ValueError as error:
         raise ConfigError(printable(f"{path} {error}")) from None
+    tell_skipped(path, skipped, 'a setting, such as interval = "5m"', tell)
     return config_from(table, path.absolute().parent, f"{path}: ")
 
 
@@ -70,12 +75,15 @@ def _anchored(server: str, folder: Path) -> str:
     return str(folder / os.path.expanduser(address)) if isinstance(address, str) else server.strip()  # noqa: PTH111
 
 
-def _parse(text: str) -> dict[str, Any]:
+def _parse(text: str) -> tuple[dict[str, Any], list[tuple[int, str]]]:
+    """Return the settings, and the numbered lines above them that were skipped."""
     lines = _PASTED.sub(lambda found: " " * len(found[0]), text).split("\n")
+    start = _banner_length(lines)
+    skipped = [(number, line) for number, line in enumerate(lines[:start], 1) if line.partition("#")[0].strip()]
     try:
         if _DEEP_KEY.search(text):
             raise RecursionError
-        return tomllib.loads("\n".join(_without_banner(lines)))
+        return tomllib.loads("\n" * start + "\n".join(lines[start:])), skipped
     except RecursionError:
         raise ValueError("is nested too deeply; is it the config?") from None
     except ValueError as error:
@@ -83,12 +91,12 @@ def _parse(text: str) -> dict[str, Any]:
         raise ValueError(f"is not valid TOML: {str(error)[:200]}{hint}") from None
 
 
-def _without_banner(lines: list[str]) -> list[str]:
-    """Blank a prompt or banner that was pasted above the settings, but not a setting that lacks its `=`."""
+def _banner_length(lines: list[str]) -> int:
+    """Count the lines of a prompt or banner that was pasted above the settings. A setting without `=` ends it."""
     for number, line in enumerate(lines[:100]):
         word = re.match(r"\s*(\w{0,40})", line.lower())
         if _SETTING.match(line[:200]) or (
             word and difflib.get_close_matches(word[1], Config.__struct_encode_fields__, 1, 0.8)
         ):
-            return [""] * number + lines[number:]
-    return lines
+            return number
+    return 0

@@ -45,12 +45,7 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
     yield from _state(config)
     yield from _site(config)
     if config.nodes:
-        try:
-            yield Result(
-                "ok", "nodes", f"{config.nodes} lists {format_count(len(read_node_list(config.nodes)), 'node')}"
-            )
-        except MosaicError as error:
-            yield from (Result("FAILED", "nodes", line) for line in str(error).split("\n"))
+        yield from _node_list(config.nodes)
     if config.metrics:
         cause = why_unwritable(config.metrics.parent)
         failure = f"cannot write in {config.metrics.parent}: {cause}; create it for this user, or change `metrics`"
@@ -81,6 +76,15 @@ def _source(config: Config, source: Source, sizes: list[int]) -> Iterator[Result
     yield from (Result("warning", source.name, line) for line in shortcomings(snapshot))
     if seconds > config.interval_of(source):
         yield Result("warning", source.name, "takes longer to read than its interval; raise `interval`")
+
+
+def _node_list(path: Path) -> Iterator[Result]:
+    skipped: list[str] = []
+    try:
+        yield Result("ok", "nodes", f"{path} lists {format_count(len(read_node_list(path, skipped.append)), 'node')}")
+    except MosaicError as error:
+        yield from (Result("FAILED", "nodes", line) for line in str(error).split("\n"))
+    yield from (Result("warning", "nodes", line) for line in skipped)
 
 
 def _folder(key: str, folder: Path) -> Iterator[Result]:

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mosaic import limits
+from mosaic.config._skipped import Tell, on_terminal, tell_skipped
 from mosaic.config.load import refuse
 from mosaic.errors import ConfigError
 from mosaic.hosts import HostIndex, expand
@@ -13,6 +14,7 @@ from mosaic.textfiles import read_utf8
 from mosaic.units import format_number
 
 _BLANK = " \t,;|\ufeff\x1a"
+_EXPECTED = "a host and its cores, such as `cn[01-16] 64`"
 _BANNER_LINES = 100
 _MOST_BAD_LINES = 50
 _ENTRY = re.compile(r"([^\s,;|]++(?>, ?+(?![0-9.]++$)[^\s,;|]++)*+)[ \t,;|]++([0-9]{1,9}(?:\.[0-9]{1,9})?)")
@@ -24,19 +26,24 @@ _FURNITURE = re.compile(r"\[?[\w.-]++@[\w.-]+(?::\S*| \S*\])[$%>]?|[$%>]|```\w*|
 _MEANT_AS_ENTRY = re.compile(r"[\w.-]*[0-9][\w.\[\],-]*(?:[\s;|]|$)|[\w.-]+(?:\[[0-9]|[\s,;|]+-?[0-9]|(?:\s+\w+)?$)")
 
 
-def read_node_list(path: Path) -> dict[str, float]:
-    """The cores of each machine, or a ConfigError that lists the bad lines."""
+def read_node_list(path: Path, tell: Tell = on_terminal) -> dict[str, float]:
+    """Return the cores of each machine, or raise a ConfigError that lists the bad lines.
+
+    `tell` is given a message for each line that was skipped as a banner, a prompt or a total.
+    """
     try:
         text = read_utf8(path, limits.SETTINGS_BYTES).decode()
     except ValueError as error:
         raise ConfigError(f"{path} {error}; correct `nodes`") from None
-    return parse_node_list(text, str(path))
+    return parse_node_list(text, str(path), tell)
 
 
-def parse_node_list(text: str, origin: str) -> dict[str, float]:
+def parse_node_list(text: str, origin: str, tell: Tell = on_terminal) -> dict[str, float]:
+    """Do as `read_node_list` does, with text that comes from `origin`."""
     machines = _Machines()
     problems: list[str] = []
-    for number, line in _entries(text):
+    skipped: list[tuple[int, str]] = []
+    for number, line in _entries(text, skipped):
         try:
             machines.add(*_entry(line))
         except ValueError as error:
@@ -46,6 +53,7 @@ def parse_node_list(text: str, origin: str) -> dict[str, float]:
     if sum(machines.cores.values()) > limits.TOTAL_CORES:
         problems.append(f"lists over {limits.TOTAL_CORES:,} cores")
     refuse(problems, f"{origin}: ")
+    tell_skipped(origin, sorted(skipped), _EXPECTED, tell)
     return machines.cores
 
 
@@ -77,20 +85,29 @@ class _Machines:
                 self._index.add(name, name)
 
 
-def _entries(text: str) -> Iterator[tuple[int, str]]:
-    """The numbered lines, without what a terminal or a spreadsheet adds around them."""
-    bare = (line.partition("#")[0].replace('"', "").replace("\xa0", " ").strip(_BLANK) for line in text.split("\n"))
-    lines = ((number, line) for number, line in enumerate(bare, 1) if line and not _FURNITURE.fullmatch(line[:300]))
+def _entries(text: str, skipped: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Return the numbered lines. What a terminal or a spreadsheet added around them goes into `skipped`."""
+    lines = _without_furniture(text, skipped)
     top = list(islice(lines, _BANNER_LINES))
     start = next((at for at, (_, line) in enumerate(top) if _HEADING.fullmatch(line[:100])), None)
     if start is None or any(_ENTRY.fullmatch(line) for _, line in top[:start]):
         start = next((at for at, (_, line) in enumerate(top) if _MEANT_AS_ENTRY.match(line[:300])), 0)
+    skipped += (each for each in top[:start] if not _HEADING.fullmatch(each[1][:100]))
     return (each for each in chain(top[start:], lines) if not _HEADING.fullmatch(each[1][:100]))
+
+
+def _without_furniture(text: str, skipped: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, written in enumerate(text.split("\n"), 1):
+        line = written.partition("#")[0].replace('"', "").replace("\xa0", " ").strip(_BLANK)
+        if _FURNITURE.fullmatch(line[:300]):
+            skipped.append((number, written))
+        elif line:
+            yield number, line
 
 
 def _entry(line: str) -> tuple[list[str], float]:
     if not (entry := _ENTRY.fullmatch(line)):
-        raise ValueError(f"{line[:80]!r} is not a host and its cores, such as `cn[01-16] 64`")
+        raise ValueError(f"{line[:80]!r} is not {_EXPECTED}")
     hosts, cores = entry.groups()
     if not 0 < float(cores) <= limits.NODE_CORES:
         raise ValueError(f"a machine has more than 0 and at most {limits.NODE_CORES:,} cores, not {cores}")
