@@ -24,7 +24,7 @@ class CollectorContract:
 
     class TestTally(CollectorContract):
         kind = "tally"
-        files = [Path("samples/tally.json")]
+        files = (Path("saved.json"),)
     """
 
     kind: ClassVar[str]

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ import pytest
 
 from mosaic.cli import group
 from mosaic.config import load_config
-from tests.support.cli import api
+from tests.support.cli import api, write_config
 from tests.support.needs import ROOT, SAMPLES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -79,3 +80,22 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
+
+
+def python_names():
+    listed = {}
+    for module, names in re.findall(r"^\| `([\w.]+)` \|(.*?)\|", (ROOT / "docs/python.md").read_text(), re.M):
+        listed.setdefault(module, set()).update(re.findall(r"`(\w+)`", names))
+    return listed
+
+
+@pytest.mark.parametrize(("module", "names"), python_names().items(), ids=python_names())
+def test_the_python_page_lists_names_that_exist_and_all_that_a_module_exports(module, names):
+    found = import_module(module)
+    assert set(getattr(found, "__all__", ())) <= names <= set(vars(found))
+
+
+def test_the_python_example_builds_a_site(tmp_path):
+    write_config(tmp_path, {"kind": "htcondor", "files": [SAMPLES / "htcondor-23.9.6"]})
+    subprocess.run([sys.executable, "-c", *blocks(ROOT / "docs/python.md", "python")], cwd=tmp_path, check=True)
+    assert api(tmp_path / "site")["cores"]["busy"] == 20

@@ -12,7 +12,7 @@ import pytest
 from tests.support.needs import ROOT
 
 PAGE = (ROOT / "docs/adding-a-scheduler.md").read_text()
-OUTPUT, CODE, PYPROJECT, CONFIG = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
+OUTPUT, CODE, PYPROJECT, CONFIG, CONTRACT = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
 
 
 @pytest.fixture
@@ -63,3 +63,32 @@ def test_its_failure_is_one_line(build, tmp_path):
     result = build("saved.json")
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "saved.json is cut off or damaged" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "failed"),
+    [
+        ("", "", []),
+        ("raise SourceError(", "raise ValueError(", ["test_cut_off_output_is_refused"]),
+        (
+            'or b""))',
+            'or b"") | {"now": 1800000000 + len(documents)})',
+            ["test_repeated_documents_change_nothing"],
+        ),
+        (
+            "words=Words",
+            "held=1, words=Words",
+            ["test_a_short_queue_head_lists_pending_and_held_jobs_and_counts_all"],
+        ),
+    ],
+    ids=["sound", "crashes", "counts twice", "hides held jobs"],
+)
+def test_a_plug_in_can_run_the_contract_and_fail_it(build, tmp_path, old, new, failed):
+    (tmp_path / "packages/mosaic_tally.py").write_text(CODE.replace(old, new))
+    (tmp_path / "saved.json").write_text(OUTPUT)
+    (tmp_path / "test_tally.py").write_text(CONTRACT)
+    env = {**os.environ, "PYTHONPATH": str(tmp_path / "packages")}
+    command = [sys.executable, "-m", "pytest", "-q", "test_tally.py"]
+    printed = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
+    assert re.findall(r"^FAILED \S+::(\w+)", printed, re.M) == failed, printed
+    assert f"{7 - len(failed)} passed" in printed

@@ -80,6 +80,16 @@ def test_site_paths_and_api_fields_are_kept(release, today, tmp_path_factory):
     assert not old - new, "\n".join(sorted(old - new))
 
 
+def test_a_new_module_is_private_unless_the_manual_lists_it(release, today):
+    def public(folder):
+        paths = (path.relative_to(folder).with_suffix("") for path in folder.rglob("*.py"))
+        names = (".".join(path.parts).removesuffix(".__init__") for path in paths)
+        return {name for name in names if "._" not in name}
+
+    manual = (ROOT / "docs/python.md").read_text()
+    assert [name for name in public(today) - public(release) if f"| `{name}` |" not in manual] == []
+
+
 @pytest.mark.parametrize(
     ("check", "file", "old", "new", "named"),
     [
