@@ -27,6 +27,8 @@ _ROW = np.dtype(
         ("seconds", "<f4", 3),  # for how long each has been watched
         ("count", "<u4"),  # of CPU samples
         ("total", "<f8"),  # their sum
+        ("lowest", "<f4"),
+        ("highest", "<f4"),
     ]
 )
 
@@ -39,20 +41,25 @@ class _Stored(Struct, frozen=True, array_like=True):
 
 
 class Watched(NamedTuple):
-    """Columns that are aligned with a snapshot's jobs. They are 0, and the mean NaN, where nothing was sampled."""
+    """Columns that are aligned with a snapshot's jobs. They are 0, and the means NaN, where nothing was sampled."""
 
     cpu_seconds: Floats
     memory_seconds: Floats
     gpu_seconds: Floats
     cpu_samples: Floats
     cpu_mean: Floats
+    cpu_mean_but_lowest: Floats
+    """Without its lowest sample, which may be of a pause. The next is without its highest, which may be of a burst."""
+    cpu_mean_but_highest: Floats
 
 
 def watched(snapshot: Snapshot) -> Watched:
     """Return what has been seen of each job's sampled figures."""
     rows = _load(snapshot)
     seconds, count = rows["seconds"].astype(np.float64), rows["count"].astype(np.float64)
-    return Watched(seconds[:, 0], seconds[:, 1], seconds[:, 2], count, ratio(rows["total"], count))
+    but_lowest, but_highest = (ratio(rows["total"] - rows[odd], count - 1).round(6) for odd in ("lowest", "highest"))
+    mean = ratio(rows["total"], count)
+    return Watched(seconds[:, 0], seconds[:, 1], seconds[:, 2], count, mean, but_lowest, but_highest)
 
 
 def watch(
@@ -64,6 +71,7 @@ def watch(
     """
     jobs = current.jobs
     caveats = Caveats(current.caveats, integers(jobs, "caveats"))
+    rated = rated | caveats.where("cpu", "sample")
     sampled = np.stack((rated, caveats.where("memory", "sample"), caveats.where("gpu", "sample")), axis=1)
     earlier = np.append(_load(previous) if previous else np.zeros(0, _ROW), np.zeros(1, _ROW))
     kept = np.flatnonzero(working & (sampled.any(axis=1) | earlier["seconds"][before].any(axis=1)))
@@ -77,10 +85,19 @@ def watch(
     rows["job"] = kept
     rows["seconds"] += np.where(new, covered, 0)
     rows["clock"] = np.where(new, wall, rows["clock"])
+    rate = np.where(new[:, 0], figures[:, 0], np.nan)
+    rows["lowest"] = np.fmin(np.where(rows["count"] > 0, rows["lowest"], np.inf), rate)
+    rows["highest"] = np.fmax(rows["highest"], rate)
     rows["count"] += new[:, 0]
-    rows["total"] += np.where(new[:, 0], figures[:, 0], 0)
-    packed = rows.tobytes()
-    return msgspec.msgpack.encode(_Stored(1, len(jobs), packed, zlib.crc32(packed)))
+    rows["total"] += np.nan_to_num(rate)
+    return _packed(rows, len(jobs))
+
+
+def watched_of(snapshot: Snapshot, kept: Sequence[int]) -> bytes:
+    """Return `Snapshot.watched` for a snapshot that has only these of the jobs."""
+    rows = _load(snapshot)[list(kept)]
+    rows["job"] = np.arange(len(rows))
+    return _packed(rows[rows["seconds"].any(axis=1)], len(rows))
 
 
 def tracked_members(job: Job, old: Job, window: float) -> tuple[Member, ...]:
@@ -97,6 +114,11 @@ def _tracked(member: Member, old: Member, weight: float) -> Member:
     peaks: Sequence[int | None] = (member.resident, member.resident_peak, old.resident_peak)
     peak = max((each for each in peaks if each is not None), default=None)
     return structs.replace(member, resident_peak=peak, cores_recent=mean)
+
+
+def _packed(rows: NDArray[Any], jobs: int) -> bytes:
+    packed = rows.tobytes()
+    return msgspec.msgpack.encode(_Stored(1, jobs, packed, zlib.crc32(packed)))
 
 
 def _load(snapshot: Snapshot) -> NDArray[Any]:

@@ -139,10 +139,10 @@ class JobColumns:
         self.caveats = Caveats([*chain(*caveats)], renumbered(self.numbers("caveats"), self.source, caveats))
         self.working = self.running & ~flags(jobs, "phase")
         """Running, and neither starting nor ending."""
-        self.sampled = self.basis == BASES.index("rate")
+        self.sampled = (self.basis == BASES.index("rate")) | self.caveats.where("cpu", "sample")
         """Its efficiency is one sample."""
         counts = self.working & (self.basis <= BASES.index("rate")) & ~self.backfill & ~np.isnan(self.efficiency)
-        counts &= ~self.caveats.where("cpu", "lower_bound")
+        counts &= ~self.caveats.where("cpu", "lower_bound", "unknown")
         covered = np.fmin(self.cores, self.numbers("cores_measured"))
         self.judged_cores: Floats = np.where(counts, covered, 0.0)
         """Its weight in any mean efficiency: the cores with a measured or rate figure that misses no work."""
@@ -172,10 +172,9 @@ class JobColumns:
     @cached_property
     def seconds_judged(self) -> Floats:
         """The time that `mean_efficiency` covers."""
-        sampled = np.fmax(self.watched.cpu_seconds, SAMPLE_SECONDS)
-        return np.minimum(
-            self.wall, np.where(self.sampled, sampled, np.fmin(self.wall, self.numbers("seconds_measured")))
-        )
+        told = self.numbers("seconds_measured")
+        sampled = np.fmax(np.fmax(self.watched.cpu_seconds, told), SAMPLE_SECONDS)
+        return np.minimum(self.wall, np.where(self.sampled, sampled, np.fmin(self.wall, told)))
 
     @cached_property
     def has_members(self) -> Flags:

@@ -1,5 +1,6 @@
 """Records turned into arrays, a field at a time."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -114,6 +115,13 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     """top / bottom, unknown where there is nothing to divide by."""
     result: Floats = np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)
     return result
+
+
+def applied(function: Callable[[float], float], values: Floats) -> Floats:
+    """Return the function of each known value, calling it once for each distinct one."""
+    distinct, index = np.unique(values, return_inverse=True)
+    results = [function(value) if math.isfinite(value) else np.nan for value in distinct.tolist()]
+    return np.array(results, np.float64)[index]
 
 
 def known(value: float) -> float | None:

@@ -15,7 +15,7 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from mosaic.analysis._sampling import tracked_members, watch
+from mosaic.analysis._sampling import tracked_members, watch, watched_of
 from mosaic.analysis.columns import Flags, Floats, Ints, codes, flags, many_numbers, numbers, ratio
 from mosaic.config.findings import FindingSettings
 from mosaic.model import BASES, JOB_STATES, NO_JOB, Gpu, Job, Node, Snapshot
@@ -83,6 +83,20 @@ def track(previous: Snapshot | None, current: Snapshot, settings: FindingSetting
         watched=watched,
         nodes=_with_gpu_peaks(previous.nodes if previous else (), current.nodes, before),
         samples=msgspec.msgpack.encode(_Samples(1, window, packed, zlib.crc32(packed), _claims(samples, current))),
+    )
+
+
+def with_only(snapshot: Snapshot, kept: Sequence[int]) -> Snapshot:
+    """Return the snapshot with only these of its jobs, and with all that was tracked of them."""
+    samples = _load(snapshot)
+    if samples:
+        packed = _rows(samples)[list(kept)].tobytes()
+        samples = structs.replace(samples, rows=packed, checksum=zlib.crc32(packed))
+    return structs.replace(
+        snapshot,
+        jobs=tuple(snapshot.jobs[index] for index in kept),
+        samples=msgspec.msgpack.encode(samples) if samples else b"",
+        watched=watched_of(snapshot, kept),
     )
 
 

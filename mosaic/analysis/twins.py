@@ -6,6 +6,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from mosaic.analysis.sources import Status
+from mosaic.analysis.tracking import with_only
 from mosaic.model import NO_JOB, Gpu, Job, Node, Run, Snapshot
 
 Holder = TypeVar("Holder", Run, Gpu)
@@ -63,9 +64,8 @@ def _less(snapshot: Snapshot, first: Status, queues: set[str]) -> Snapshot:
     repeated = [queue for queue in snapshot.queues if queue.name in counted]
     warning = f"{len(snapshot.nodes) - len(nodes):,} of its machines are {first.name}'s too, and are shown there"
     return structs.replace(
-        snapshot,
+        with_only(snapshot, kept),
         nodes=tuple(map(with_moved_jobs, nodes)),
-        jobs=tuple(snapshot.jobs[number] for number in kept),
         queues=tuple(queue for queue in snapshot.queues if queue.name not in counted),
         pending=snapshot.pending and max(snapshot.pending - sum(queue.pending or 0 for queue in repeated), 0),
         held=snapshot.held and max(snapshot.held - sum(queue.held or 0 for queue in repeated), 0),

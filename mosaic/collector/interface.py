@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Generic, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from mosaic.collector._advice import Advice, Need, in_plain_words
 from mosaic.collector.documents import Document
@@ -87,6 +87,8 @@ class Collector(ABC, Generic[S]):
         It is called by the renderer for jobs that have a `Request`, and reads nothing but its arguments. This
         default gives the amount in words, and no line.
         """
+        if need.resource == "cores" and not need.more and request.cores and not request.whole_nodes:
+            need = structs.replace(need, held=min(need.held, request.cores))
         return in_plain_words(need)
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:

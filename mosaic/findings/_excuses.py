@@ -17,12 +17,12 @@ _REASONS: dict[str, Callable[[Jobs], Flags]] = {
     "Its figure is only an estimate from its node's load.": lambda jobs: (
         jobs.cluster.job.basis == BASES.index("estimated")
     ),
-    "Its figure misses some of its work.": lambda jobs: jobs.cluster.job.caveats.where("cpu", "lower_bound"),
+    "Its figure misses some of its work.": lambda jobs: jobs.cluster.job.caveats.where("cpu", "lower_bound", "unknown"),
     "The site exempts it.": lambda jobs: jobs.exempt,
     "It has a GPU or another accelerator, which its cores only feed.": lambda jobs: jobs.has_device,
+    "It asked for under a tenth of a core.": lambda jobs: jobs.trifling,
     "It is too young to judge.": lambda jobs: ~jobs.at_work,
     "It has not been watched for long enough to judge.": lambda jobs: ~jobs.mature,
-    "It asked for under a tenth of a core.": lambda jobs: jobs.trifling,
     "It needs its cores for the memory that goes with them.": lambda jobs: jobs.for_memory,
     "It uses the cores that it asked for; the site gave it more.": lambda jobs: (
         (jobs.own_share < 1) & (jobs.efficiency * jobs.threads >= jobs.settings.low_cpu)

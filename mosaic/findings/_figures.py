@@ -42,8 +42,14 @@ class Jobs:
         """The cores that were measured and that its owner answers for. The next three are for each of these."""
         self.lifetime = ratio(job.mean_efficiency, self.own_share)
         self.lately = ratio(self.recent.efficiency, self.own_share)
-        self.efficiency = np.fmax(np.fmax(self.lifetime, self.lately), ratio(job.efficiency, self.own_share))
-        """The highest of its lifetime, recent and latest figures."""
+        figures = [job.efficiency, job.mean_efficiency, self.recent.efficiency]
+        kindest = np.fmax.reduce([*figures, np.where(job.sampled, job.watched.cpu_mean_but_lowest, np.nan)])
+        self.efficiency = ratio(kindest, self.own_share)
+        """The highest of its lifetime, recent and latest figures. No one sample can bring it down."""
+        self.least_used: Floats = job.judged_cores * np.fmin.reduce(
+            [*figures, np.where(job.sampled, job.watched.cpu_mean_but_highest, np.nan)]
+        )
+        """The cores that it keeps busy by the lowest of those figures."""
         self.all_measured: Flags = ~(job.numbers("cores_measured") < job.cores)
 
         self.at_work: Flags = job.working & ~job.backfill & (np.fmin(job.wall, job.numbers("cpu_wall")) >= grace)
@@ -61,7 +67,12 @@ class Jobs:
         self.trifling: Flags = self.cores < _TRIFLE
         self.peak = np.fmax(job.numbers("resident_peak"), job.numbers("resident"))
         self.several: Flags = self.cores > self.threads
-        self.for_memory: Flags = self.several & (self.peak >= _HELD_FOR_MEMORY * self.cores * self.memory_a_core)
+        self.for_memory: Flags = self.several & self.needs_memory_of(self.cores)
+
+    def needs_memory_of(self, cores: Floats) -> Flags:
+        """Return which jobs use most of the memory that goes with so many cores of their node."""
+        result: Flags = self.peak >= _HELD_FOR_MEMORY * cores * self.memory_a_core
+        return result
 
     def unused(self, efficiency: Floats) -> Floats:
         """The cores left unused. One busy thread on a core that has two leaves none."""
@@ -80,19 +91,20 @@ class Jobs:
         return exempt | matching(job.user, settings.exempt_users) | matching(job.full_user, settings.exempt_users)
 
     @cached_property
-    def imbalance(self) -> Floats:
-        """How many times its mean share of memory the job's fullest node uses. A request must fit that node."""
-        result = np.ones(len(self.nodes))
+    def imbalance(self) -> tuple[Floats, Floats]:
+        """How far each job's fullest node is above its mean: by the share of its memory in use, and by the bytes."""
+        result = np.ones((2, len(self.nodes)))
         for index in np.flatnonzero(~self.single).tolist():
-            result[index] = _imbalance(self.cluster.jobs[index].parts)
-        return result
+            result[:, index] = _imbalance(self.cluster.jobs[index].parts)
+        return result[0], result[1]
 
 
-def _imbalance(parts: tuple[Part, ...]) -> float:
+def _imbalance(parts: tuple[Part, ...]) -> tuple[float, float]:
     known = [(part.resident, part.memory or 0) for part in parts if part.resident]
     if not known:
-        return 1
+        return 1, 1
     used, held = map(sum, zip(*known, strict=True))
-    by_node = max(resident for resident, _ in known) * len(known) / used
-    by_share = max(resident / memory * held / used if memory else 1 for resident, memory in known)
-    return float(max(by_node, by_share))
+    by_bytes = max(resident for resident, _ in known) * len(known) / used
+    if not all(memory for _, memory in known):
+        return by_bytes, by_bytes
+    return max(resident / memory for resident, memory in known) * held / used, by_bytes

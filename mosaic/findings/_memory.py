@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mosaic.analysis._sampling import SAMPLE_SECONDS
-from mosaic.analysis.columns import Flags, Floats, Labels, ratio
+from mosaic.analysis.columns import Flags, Floats, Labels, applied, ratio
 from mosaic.collector import Need
 from mosaic.findings import _remarks, wording
 from mosaic.findings._figures import Jobs
@@ -28,7 +28,11 @@ class Memory:
         sampled = job.caveats.where("memory", "sample")
         self._seconds = np.where(sampled, np.fmax(job.watched.memory_seconds, SAMPLE_SECONDS), job.wall)
         self._sampled = sampled
-        self._peak = jobs.peak * jobs.imbalance
+        self._imbalance, by_bytes = jobs.imbalance
+        self._peak = jobs.peak * self._imbalance
+        """As if all its nodes were as full as the fullest."""
+        self._most = jobs.peak * np.maximum(self._imbalance, by_bytes)
+        """What a request must cover, whether it is for each node or for each core."""
         self._peak_known = (self._peak > 0) & (job.wall >= settings.memory_grace) & (self._seconds >= settings.grace)
         self._peak_known &= jobs.all_measured & ~job.caveats.where("memory", "lower_bound", "part", "unknown")
         held, requests = job.numbers("memory"), job.requests
@@ -36,7 +40,7 @@ class Memory:
             requests.known, np.where(requests.fixed, np.nan, np.minimum(held, requests.memory)), held
         )
         """What its owner answers for."""
-        self._enough = _with_headroom(self._peak, jobs.nodes)
+        self._enough = _with_headroom(self._most, jobs.nodes)
         self.needed: Floats = np.fmin(self._enough, held)
         """What it must keep when its cores or GPUs change, if `settled`."""
         self.settled: Flags = self._peak_known & ~np.isnan(held)
@@ -64,7 +68,11 @@ class Memory:
             wasted_memory=unused,
             cost_rate=cores,
             needs=Needs("memory", self._enough, job.numbers("memory")),
-            remarks=(_remarks.caveats(job.caveats, "memory"), _remarks.watched(self._sampled, self._seconds)),
+            remarks=(
+                _remarks.fullest_node(self._imbalance),
+                _remarks.caveats(job.caveats, "memory"),
+                _remarks.watched(self._sampled, self._seconds),
+            ),
         )
 
     def _near_limit(self) -> Cases:
@@ -72,20 +80,21 @@ class Memory:
         jobs, job = self._jobs, self._jobs.cluster.job
         resident, own_limit = job.numbers("resident"), job.numbers("memory_limit")
         limit = np.where(np.isnan(own_limit), job.numbers("memory"), own_limit)
-        share = ratio(np.where(np.isnan(resident), jobs.peak, resident) * jobs.imbalance, limit)
-        peak, explicit, nodes, names = self._peak.copy(), own_limit > 0, jobs.nodes.copy(), [""] * len(limit)
+        share = ratio(np.where(np.isnan(resident), jobs.peak, resident) * self._imbalance, limit)
+        peak, explicit, nodes, names = self._most.copy(), own_limit > 0, jobs.nodes.copy(), [""] * len(limit)
+        # A limit that is the request is worded as the request, unless only `Words` could give the line.
+        apart = explicit & ~(limit == job.requests.memory)
         for index in np.flatnonzero(job.has_members).tolist():
             record = jobs.cluster.jobs[index]
             if (member := _fullest(record)) and not _share(member) <= share[index]:
                 share[index], limit[index], explicit[index], nodes[index] = _share(member), member.memory_limit, True, 1
-                peak[index], names[index] = member.resident_peak or 0, member.name
-        which = (share >= jobs.settings.memory_limit) & ~(explicit & (share > _UNENFORCED))
+                peak[index], names[index], apart[index] = member.resident_peak or 0, member.name, True
+        # A peak above the limit may be that of an earlier run, which the limit ended.
+        which = (share >= jobs.settings.memory_limit) & ~(explicit & (resident > 0) & (share > _UNENFORCED))
         which &= ~job.caveats.where("memory", "upper_bound", "unknown")
         enough = _with_headroom(np.fmax(peak, limit), nodes)
         used = np.where(job.judged_cores > 0, job.judged_cores * job.mean_efficiency, job.cores)
         hours = np.where(job.judged_cores > 0, jobs.hours, np.fmin(job.wall, jobs.settings.window) / 3600)
-        # A limit that is the request is worded as the request, unless only `Words` could give the line.
-        apart = explicit & ~(limit == job.requests.memory)
         return Cases(
             "memory_limit",
             which,
@@ -96,6 +105,7 @@ class Memory:
             cost_rate=used,
             needs=Needs("memory", enough, limit, more=True),
             names=Labels.of(names) if job.has_members.any() else None,
+            remarks=(_remarks.fullest_node(np.where(nodes > 1, self._imbalance, 1)),),
         )
 
     def added_to(self, cases: Cases, hung: bool) -> Cases:
@@ -140,7 +150,4 @@ def _share(member: Member) -> float:
 
 def _with_headroom(peak: Floats, nodes: Floats) -> Floats:
     """Return the bytes to ask for in all, such that each node gets a round figure."""
-    values, index = np.unique(np.ceil(peak / nodes / MIB), return_inverse=True)
-    enough = [Need.with_headroom(value * MIB) if value >= 0 else np.nan for value in values.tolist()]
-    result: Floats = np.array(enough, np.float64)[index] * nodes
-    return result
+    return applied(Need.with_headroom, np.ceil(peak / nodes / MIB) * MIB) * nodes

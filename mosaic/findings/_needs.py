@@ -53,24 +53,37 @@ class Adviser:
         return list(codes), np.array(answers, np.int64)[question]
 
     def for_batch(self, needs: Needs, row: int) -> Advice | None:
-        """Return advice that suits every job that was submitted with this one, including those with no finding."""
-        siblings = np.flatnonzero((self._batches == self._batches[row]) & ~np.isnan(needs.amount))
-        kept = float(self._kept(needs, np.array([row]))[0])
-        if np.isnan(needs.amount[row]) or not self._cluster.job.requests.known[row]:
-            return self._advice(needs, row, float(needs.amount[row]), kept)
-        neediest = int(siblings[needs.amount[siblings].argmax()])
+        """Return advice that suits every job that was submitted with this one, including those with no finding.
+
+        The row is that of the neediest job with a finding.
+        """
+        amount, kept = float(needs.amount[row]), float(self._kept(needs, np.array([row]))[0])
+        own = self._advice(needs, row, amount, kept)
+        if own in (None, NO_CHANGE):
+            return own
+        siblings = self._siblings(row)
+        siblings = siblings[~np.isnan(needs.amount[siblings])]
         if needs.memory is not None and not np.isnan(kept):
             kept = float(np.nanmax(needs.memory[siblings]))
-        amount = float(needs.amount[neediest])
-        advice = self._advice(needs, neediest, amount, kept)
-        if not needs.more and amount > needs.amount[row] and (advice == NO_CHANGE or amount >= needs.held[row]):
+        neediest = row if needs.more else int(siblings[needs.amount[siblings].argmax()])
+        most = float(needs.amount[neediest])
+        advice = self._advice(needs, neediest, most, kept) or NO_CHANGE
+        if most > amount and (advice == NO_CHANGE or most >= needs.held[row]):
             return _MIXED_BATCH
+        if most > amount and advice != own:
+            return Advice(f"{advice.text}, which is enough for the rest of the batch too", advice.submit)
         return advice
 
+    def _siblings(self, row: int) -> Ints:
+        batch, order, first = self._batches
+        return order[first[batch[row]] : first[batch[row] + 1]]
+
     @cached_property
-    def _batches(self) -> Ints:
+    def _batches(self) -> tuple[Ints, Ints, Ints]:
+        """Each job's batch, the jobs in the order of their batches, and where in that order each batch begins."""
         job = self._cluster.job
-        return distinct(job.source, job.full_user.codes, job.batch.codes, job.requests.index + 1)[0]
+        batch = distinct(job.source, job.full_user.codes, job.batch.codes, job.requests.index + 1)[0]
+        return batch, np.argsort(batch, kind="stable"), np.append(0, np.bincount(batch).cumsum())
 
     @cached_property
     def _advise(self) -> list[Callable[[Request, Need], Advice | None]]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from mosaic.analysis._proofs import Caveats, Figure
 from mosaic.analysis.columns import Flags, Floats, Ints
-from mosaic.units import format_duration, format_percent, format_size
+from mosaic.units import format_count, format_duration, format_number, format_percent, format_size
 
 _LEADS = {"upper_bound": "The true figure may be lower", "part": "This is only a part of the job or of its run"}
+_UNEVEN = 1.05
 
 
 class Remark(NamedTuple):
@@ -38,6 +39,24 @@ def watched(sampled: Flags, seconds: Floats) -> Remark:
 
     step = np.where(seconds < 3 * 3600, 60, 3600)
     return Remark(sampled, write, (seconds // step * step,))
+
+
+def fullest_node(imbalance: Floats) -> Remark:
+    """Say that a share of memory is not the mean over the job's nodes."""
+    return Remark(imbalance > _UNEVEN, lambda _: "That is on its fullest node.", (imbalance > _UNEVEN,))
+
+
+def given_more(held: float) -> str:
+    return f"It was given {format_count(held, 'core')}, but answers only for those that it asked for."
+
+
+def measured_part(measured: float, held: float) -> str:
+    return f"Only {format_number(measured)} of its {format_count(held, 'core')} could be measured."
+
+
+def device_share(devices: float) -> str:
+    amount = f"{format_percent(devices)} of one device" if devices < 1 else format_count(devices, "device")
+    return f"What it holds comes to {amount}."
 
 
 def also_unused(asked: float, enough: float) -> str:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mosaic.analysis.columns import Flags, Floats, sum_by
+from mosaic.analysis.columns import Flags, Floats, applied, sum_by
+from mosaic.collector import Need
 from mosaic.findings import _remarks, wording
 from mosaic.findings._figures import Jobs
 from mosaic.findings._memory import Memory
 from mosaic.findings._needs import Needs
+from mosaic.findings._remarks import Remark
 from mosaic.findings.cases import Cases
 from mosaic.model import NO_JOB
 
@@ -57,7 +59,7 @@ def _cpu(jobs: Jobs, memory: Memory) -> Iterator[Cases]:
     stuck = jobs.unused(lately)
     facts = (lately.round(2), np.fmax(lifetime, best).round(2), cores, np.full(len(cores), float(settings.window)))
     cases = Cases("stalled", stalled, stuck, np.fmax(cost, stuck * settings.window / 3600), wording.stalled, facts)
-    yield memory.added_to(cases, hung=True)
+    yield memory.added_to(replace(cases, remarks=remarks), hung=True)
 
     cases = Cases("no_cpu", asleep & ~stalled, wasted, cost, wording.no_cpu, (1.0 * (several & single), cores))
     yield memory.added_to(replace(cases, needs=replace(needs, memory=None), remarks=remarks), hung=True)
@@ -73,7 +75,7 @@ def _cpu(jobs: Jobs, memory: Memory) -> Iterator[Cases]:
     cases = Cases("one_thread", serial, wasted, cost, wording.one_thread, (np.ones(len(cores)), cores))
     yield memory.added_to(replace(cases, needs=needs, remarks=remarks), hung=False)
 
-    enough = np.maximum(np.ceil(used - 0.05), 1)
+    enough = applied(Need.whole_cores, needs.amount)
     ask = np.where(single & (enough < cores), enough, 0)
     cases = Cases("low_cpu", low & ~serial, wasted, cost, wording.low_cpu, (ask, efficiency.round(2), cores))
     yield memory.added_to(replace(cases, needs=needs, remarks=remarks), hung=False)
@@ -81,14 +83,20 @@ def _cpu(jobs: Jobs, memory: Memory) -> Iterator[Cases]:
 
 def _cores_needed(jobs: Jobs, memory: Memory, used: Floats, more: bool = False) -> Needs:
     """Round the busy cores, so that many jobs share one piece of advice. A part of a job proves no need."""
-    amount = np.where(used < 2, used.round(2), np.ceil((used - 0.05) * 10) / 10)
+    amount = np.where(used < 2, used.round(2), used.round(1))
     amount = np.where(jobs.all_measured & (jobs.cores > 0), amount, np.nan)
     return Needs("cores", amount, jobs.cluster.job.cores, more, memory.needed, memory.settled)
 
 
-def _cpu_remarks(jobs: Jobs) -> tuple[_remarks.Remark, ...]:
+def _cpu_remarks(jobs: Jobs) -> tuple[Remark, ...]:
     job = jobs.cluster.job
-    return _remarks.caveats(job.caveats, "cpu"), _remarks.watched(job.sampled, job.seconds_judged)
+    unexplained = ~jobs.all_measured & ~job.caveats.where("cpu", "part")
+    return (
+        Remark(unexplained, _remarks.measured_part, (job.judged_cores, job.cores)),
+        Remark(jobs.own_share < 1, _remarks.given_more, (job.cores,)),
+        _remarks.caveats(job.caveats, "cpu"),
+        _remarks.watched(job.sampled, job.seconds_judged),
+    )
 
 
 def _one_thread(used: Floats) -> Flags:
@@ -111,19 +119,20 @@ def _idle_parts(jobs: Jobs) -> tuple[Floats, Floats]:
 def _over_request(jobs: Jobs, memory: Memory) -> Cases:
     """Find use beyond what a job holds, by the lowest of its figures. Cores that it got unasked slow nobody."""
     job = jobs.cluster.job
-    held = job.judged_cores
-    used = np.fmin(np.fmin(job.efficiency, job.mean_efficiency), jobs.recent.efficiency) * held
+    held, used = job.judged_cores, jobs.least_used
     # Twice a tenth of a core slows nobody.
     which = jobs.mature & (used - held > (jobs.settings.over_request - 1) * np.maximum(held, 1))
+    needs = _cores_needed(jobs, memory, used, more=True)
+    ask = np.where(jobs.single & jobs.all_measured, applied(Need.whole_cores, needs.amount), 0)
     cases = Cases(
         "over_request",
-        which & ~job.caveats.where("cpu", "upper_bound"),
+        which & ~job.caveats.where("cpu", "upper_bound", "peak"),
         0,
         (used - held) * jobs.hours,
         wording.over_request,
-        (np.where(jobs.single, np.ceil(used - 0.05), 0), used.round(1), jobs.cores),
+        (ask, used.round(1), jobs.cores),
         cost_rate=used - held,
-        needs=_cores_needed(jobs, memory, used, more=True),
+        needs=needs,
         remarks=_cpu_remarks(jobs),
     )
     return memory.added_to(cases, hung=False)
@@ -145,18 +154,24 @@ def _idle_gpu(jobs: Jobs, memory: Memory) -> Cases:
     sampled, watched = job.caveats.where("gpu", "sample"), np.fmin(job.watched.gpu_seconds, since_work)
     hours = np.where(sampled, np.fmin(np.fmax(watched, settings.window), job.wall), job.wall) / 3600
     cores = np.where((idle == jobs.gpus) & jobs.mature, jobs.unused(jobs.efficiency), 0)
-    devices = idle * np.fmin(job.numbers("gpu_share") / jobs.gpus, 1)
+    share = job.numbers("gpu_share")
+    devices = idle * np.fmin(share / jobs.gpus, 1)
     working = np.where((measured == jobs.gpus) & (which | (use >= 0)), jobs.gpus - idle * which, np.nan)
+    ask = np.where(measured == jobs.gpus, np.ceil((jobs.gpus - idle) / jobs.nodes), np.nan)
     cases = Cases(
         "idle_gpu",
         which,
         cores,
         devices * settings.gpu_cost * hours + np.nan_to_num(cores * np.fmin(hours, jobs.hours)),
         wording.idle_gpu,
-        (np.ceil((jobs.gpus - idle) / jobs.nodes), idle, jobs.gpus, use.round(2), ~jobs.single),
+        (ask, idle, jobs.gpus, use.round(2), ~jobs.single),
         wasted_gpus=devices,
         cost_rate=cores + devices * settings.gpu_cost,
         needs=Needs("gpus", working, jobs.gpus, memory=memory.needed, settled=memory.settled),
-        remarks=(_remarks.caveats(job.caveats, "gpu"), _remarks.watched(sampled, watched)),
+        remarks=(
+            Remark(share < jobs.gpus, _remarks.device_share, (share,)),
+            _remarks.caveats(job.caveats, "gpu"),
+            _remarks.watched(sampled, watched),
+        ),
     )
     return memory.added_to(cases, hung=False)

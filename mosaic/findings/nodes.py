@@ -101,9 +101,9 @@ def _idle_claims(cluster: Cluster) -> Cases:
 def _unrequested(jobs: Jobs) -> Cases:
     """Find cores that jobs were given beyond their requests and leave unused, which only the site can change."""
     job, run, size = jobs.cluster.job, jobs.cluster.run, len(jobs.cluster.nodes)
-    used = np.fmax(job.mean_efficiency, jobs.recent.efficiency) * jobs.threads
-    share = 1 - np.fmax(jobs.own_share, used)
-    named = jobs.mature & ~jobs.has_device & ~jobs.for_memory & (jobs.own_share < 1) & (share * job.cores >= 1)
+    share = 1 - jobs.own_share * np.fmax(jobs.efficiency * jobs.threads, 1)
+    named = jobs.mature & (jobs.own_share < 1) & (share * job.cores >= 1)
+    named &= ~jobs.has_device & ~jobs.needs_memory_of(job.judged_cores) & ~jobs.exempt
     unused = run.cores * run.measured * run.of_job(np.where(named, share, 0))
     cores = sum_by(run.node, unused, size).round(3)
     cost = sum_by(run.node, unused * run.of_job(jobs.hours), size)

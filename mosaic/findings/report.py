@@ -182,7 +182,9 @@ def _report(cluster: Cluster, found: _Columns, batch_text: Callable[[int], Text]
         )
     )
     batch = np.append(cluster.job.batch.codes, 0)[found.job]
-    fold, first = distinct(found.source, user, batch, found.kind)
+    # One line serves a batch only as far as its jobs ask alike.
+    request = np.append(np.where(cluster.job.batch.where(bool), cluster.job.requests.index + 1, 0), 0)[found.job]
+    fold, first = distinct(found.source, user, batch, found.kind, request)
     counts = np.bincount(found.kind, minlength=len(KINDS)).tolist()
     return Findings(
         rows,
@@ -232,10 +234,10 @@ def _fold(
 
     names = ", ".join(map(name, members[:_NAMED].tolist()))
     more = f" and {format_number(count - _NAMED)} more" if count > _NAMED else ""
-    evidence = example.evidence
+    evidence, what = example.evidence, "job" if index >= 0 else "node"
     if count > 1:
-        evidence = f"{'Job' if index >= 0 else 'Node'} {name(chosen)}, for one: {evidence[0].lower()}{evidence[1:]}"
-    noun = format_count(count, "job" if index >= 0 else "node")
+        evidence = f"For example, {what} {name(chosen)}: {evidence[0].lower()}{evidence[1:]}"
+    noun = format_count(count, what)
     whose = f" of {example.user}" if example.user else ""
     return Fold(
         kind=example.kind,

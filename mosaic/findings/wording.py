@@ -83,8 +83,11 @@ def over_request(words: Words, ask: float, used: float, cores: float, change: Ad
 def idle_gpu(
     words: Words, ask: float, idle: float, gpus: float, use: float, spread: bool, change: Advice | None = None
 ) -> Text:
+    """`ask` is NaN where some of its GPUs were not measured."""
     if idle < gpus:
         evidence = f"It leaves {format_number(idle)} of {_its(gpus, 'GPU')} idle."
+        if isnan(ask):
+            return Text(f"{evidence} The others could not all be measured.", "Check that the program uses every GPU.")
         advice, amount = "Check that the program uses every GPU", format_number(ask) + _each(spread)
     else:
         evidence = f"It uses {'next to none' if isnan(use) else _share(use)} of {_its(gpus, 'GPU')}."

@@ -32,7 +32,7 @@ def test_a_batchs_message_asks_for_enough_for_its_neediest_job():
     jobs = (running(f"7.{n}", batch="7", memory=64 * GIB, resident=peak * GIB) for n, peak in enumerate((1, 16)))
     assert findings(pool(*jobs)).folded[0].message == (
         "Unused memory: 2 jobs of ada on pool (7.0, 7.1).\n\n"
-        "Job 7.1, for one: its peak, as far as it was seen, is 25 % of the 64 GiB that it asked for.\n\n"
+        "For example, job 7.1: its peak, as far as it was seen, is 25 % of the 64 GiB that it asked for.\n\n"
         "So that more jobs fit, ask for 20 GiB: memory = 20480M\n"
     )
 

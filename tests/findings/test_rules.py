@@ -3,37 +3,15 @@
 import pytest
 from msgspec.structs import replace
 
-from mosaic.analysis.tracking import track
-from mosaic.config.findings import FindingSettings
 from mosaic.model import Gpu, Part, Queue
-from tests.findings.pool import DAY, WORDS, findings, pool
+from tests.findings.pool import DAY, kinds, only, pool, spread, watched
 from tests.support.records import GIB, NOW, node, reading, running
-
-
-def kinds(*readings, **settings):
-    return [row.kind for row in findings(*readings, **settings).rows]
-
-
-def only(*readings):
-    (row,) = findings(*readings).rows
-    return row
-
-
-def watched(readings):
-    snapshot = None
-    for each in readings:
-        snapshot = track(snapshot, each.snapshot, FindingSettings())
-    return replace(each, snapshot=snapshot)
 
 
 def changed(before, after, minutes=60, cores=4, **more):
     """A job that ran for a day at one efficiency, and has been watched since at another."""
     figures = ((DAY + t, (before * DAY + after * t) / (DAY + t)) for t in range(0, minutes * 60 + 1, 300))
     return watched(pool(running("1", cores, mean, wall, started=NOW, **more)) for wall, mean in figures)
-
-
-def spread(job, size=8):
-    return reading([node(name, ("busy", size, 0)) for name in job.nodes], [job], words=WORDS)
 
 
 def gpu_job(*uses, efficiency=0.1, **more):
