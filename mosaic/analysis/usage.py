@@ -28,7 +28,7 @@ class Cube(Struct, frozen=True):
     """Jobs in glideins whose cores another source counts. Leave these cells out of a grand total."""
     sums: dict[str, list[float]]
     """jobs, suspended, cores, busy_cores, judged_cores, used_cores, wasted_core_hours, gpus, memory, memory_jobs,
-    wall_seconds, wall_jobs, cpu_seconds, cpu_jobs."""
+    wall_seconds, wall_jobs, cpu_seconds, cpu_jobs; and cost, if it was given."""
 
 
 class Usage(Struct, frozen=True):
@@ -45,14 +45,18 @@ class Usage(Struct, frozen=True):
     efficiency: float | None
     coverage: float | None
     wasted_core_hours: float | None
+    """Held and not used, whether or not anyone is to blame."""
 
 
 class UserUsage(Usage, frozen=True):
     user: str
+    cost: float | None = None
+    """The sum over their findings, in core-hours; None if the cube has no costs."""
 
 
 class GroupUsage(Usage, frozen=True):
     group: str
+    cost: float | None = None
 
 
 class Holder(Struct, frozen=True):
@@ -62,28 +66,30 @@ class Holder(Struct, frozen=True):
     """Of all that jobs hold."""
 
 
-def cube(cluster: Cluster) -> Cube:
+def cube(cluster: Cluster, cost: Floats | None = None) -> Cube:
+    """Sum the started jobs. `cost` has what the findings of each of `Cluster.jobs` have cost."""
     job = cluster.job
     started = np.flatnonzero(~job.waiting)
     columns: dict[Key, Labels] = {"user": job.user, "group": job.group, "type": job.type, "site": job.site}
     cell, first = distinct(job.nested[started].astype(np.int64), *(c.codes[started] for c in columns.values()))
     examples = started[first]
+    amounts = _amounts(cluster) | ({} if cost is None else {"cost": cost})
     return Cube(
         names={key: column.names for key, column in columns.items()},
         keys={key: column.codes[examples].tolist() for key, column in columns.items()},
         nested=job.nested[examples].tolist(),
-        sums={name: _plain(sum_by(cell, values[started], len(first))) for name, values in _amounts(cluster).items()},
+        sums={name: _plain(sum_by(cell, values[started], len(first))) for name, values in amounts.items()},
     )
 
 
 def users(cube: Cube) -> list[UserUsage]:
     """`api/users.json`: most cores first."""
-    return [UserUsage(name, *figures, name) for name, figures in _regrouped(cube, "user")]
+    return [UserUsage(name, *figures, name, cost) for name, figures, cost in _regrouped(cube, "user")]
 
 
 def groups(cube: Cube) -> list[GroupUsage]:
     """`api/groups.json`: most cores first. Jobs without a group are under ""."""
-    return [GroupUsage(name, *figures, name) for name, figures in _regrouped(cube, "group")]
+    return [GroupUsage(name, *figures, name, cost) for name, figures, cost in _regrouped(cube, "group")]
 
 
 def top_consumers(cube: Cube, count: int = 10) -> dict[Resource, list[Holder]]:
@@ -119,7 +125,8 @@ def distinct(*columns: Ints) -> tuple[Ints, Ints]:
 def _amounts(cluster: Cluster) -> dict[str, Floats]:
     job = cluster.job
     memory = job.numbers("memory")
-    cpu = np.where(job.basis <= BASES.index("rate"), job.numbers("cpu"), np.nan)
+    counted = (job.basis <= BASES.index("rate")) & ~job.caveats.where("cpu", "lower_bound")
+    cpu = np.where(counted, job.numbers("cpu"), np.nan)
     return {
         "jobs": np.ones(len(cpu)),
         "suspended": 1.0 - job.running,
@@ -147,12 +154,12 @@ def _plain(values: Floats) -> list[float]:
 _Figures = tuple[int, int, float, int | None, int, int | None, int | None, float | None, float | None, float | None]
 
 
-def _regrouped(cube: Cube, key: Key) -> list[tuple[str, _Figures]]:
+def _regrouped(cube: Cube, key: Key) -> list[tuple[str, _Figures, float | None]]:
     column = Labels(cube.names[key], np.array(cube.keys[key], np.int64))
     totals = zip(*(column.total(np.array(values, float)).tolist() for values in cube.sums.values()), strict=True)
     sums = [(name, dict(zip(cube.sums, row, strict=True))) for name, row in zip(column.names, totals, strict=True)]
     sums.sort(key=lambda item: (-item[1]["cores"], item[0]))
-    return [(name, _figures(row)) for name, row in sums if row["jobs"]]
+    return [(name, _figures(row), exact(row["cost"]) if "cost" in row else None) for name, row in sums if row["jobs"]]
 
 
 def _figures(sums: dict[str, float]) -> _Figures:

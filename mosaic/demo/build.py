@@ -7,18 +7,13 @@ from pathlib import Path
 
 from msgspec import structs
 
-from mosaic import history
-from mosaic.analysis.cluster import Cluster
 from mosaic.collector import Source
 from mosaic.collector.registry import collector_class
 from mosaic.config import Badge, Config
 from mosaic.demo.simulation import Simulation
-from mosaic.history.frames import Frames
 from mosaic.model import Reading
 from mosaic.pipeline._snapshots import from_documents
-from mosaic.pipeline.render import render
-from mosaic.site.replay import keep_frame
-from mosaic.site.views import Wall
+from mosaic.pipeline.render import add_to_history, render
 from mosaic.store.entry import Entry, Outcome, Picture
 from mosaic.timings import Timings
 
@@ -50,9 +45,7 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
             if moment == now:
                 render(config, readings, now, Timings())
             else:
-                cluster = Cluster(readings, config, moment)
-                history.record(cluster)
-                keep_frame(cluster, Wall(cluster), Frames(config))
+                add_to_history(config, readings, moment)
 
 
 def _collected(simulation: Simulation, config: Config, moment: float, before: Sequence[Reading]) -> list[Reading]:

@@ -10,6 +10,8 @@ from mosaic.model import BASES
 
 _SICK = "It runs on a node that slows every job."
 _OFF = "The site has turned this kind of finding off."
+_ON_AVERAGE = "It does well lately, or on average."
+_MIDDLING = 0.65  # below this a job looks poor on the wall, even where no rule would name it
 
 _REASONS: dict[str, Callable[[Jobs], Flags]] = {
     "It has not begun its work yet, or is shutting down.": lambda jobs: ~jobs.cluster.job.working,
@@ -28,9 +30,9 @@ _REASONS: dict[str, Callable[[Jobs], Flags]] = {
         (jobs.own_share < 1) & (jobs.efficiency * jobs.threads >= jobs.settings.low_cpu)
     ),
     "It keeps its physical cores busy, with one thread on each.": lambda jobs: (
-        jobs.cluster.job.efficiency * jobs.threads >= jobs.settings.low_cpu
+        (jobs.threads > 1) & (jobs.cluster.job.efficiency * jobs.threads >= jobs.settings.low_cpu)
     ),
-    "It does well lately, or on average.": lambda jobs: jobs.efficiency * jobs.threads >= jobs.settings.low_cpu,
+    _ON_AVERAGE: lambda jobs: jobs.efficiency * jobs.threads >= jobs.settings.low_cpu,
 }
 
 EXCUSES = ("", *_REASONS, _SICK, _OFF)
@@ -38,9 +40,10 @@ EXCUSES = ("", *_REASONS, _SICK, _OFF)
 
 
 def excuses(jobs: Jobs, unblamed: Flags, on_sick_node: Flags) -> bytes:
-    """Return the first excuse that applies to each of the unblamed jobs whose efficiency is low, else 0."""
+    """Return the first excuse that applies to each of the unblamed jobs that is or was lately low, else 0."""
     job = jobs.cluster.job
     applies = [*(reason(jobs) for reason in _REASONS.values()), on_sick_node]
     first = np.select(applies, range(1, len(applies) + 1), EXCUSES.index(_OFF))
-    low = unblamed & job.running & (job.efficiency < jobs.settings.low_cpu)
-    return np.where(low, first, 0).astype(np.uint8).tobytes()
+    lowest = np.fmin(job.efficiency, jobs.recent.efficiency)
+    low = (lowest < jobs.settings.low_cpu) | ((lowest < _MIDDLING) & (first < EXCUSES.index(_ON_AVERAGE)))
+    return np.where(unblamed & job.running & low, first, 0).astype(np.uint8).tobytes()

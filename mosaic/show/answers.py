@@ -1,6 +1,6 @@
 """What `mosaic show --json` prints. A field that the API has too has the same name and value there."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from mosaic.analysis.totals import Summary
 from mosaic.analysis.usage import Holder, Resource, UserUsage
@@ -9,6 +9,7 @@ from mosaic.findings import Finding, Fold, Tally
 from mosaic.history import Change, Trend
 from mosaic.history.rankings import Rank
 from mosaic.model import Scalar
+from mosaic.site._records import NamedCaveat, NamedMember, NamedRequest
 
 
 class Overview(Summary, frozen=True, kw_only=True):
@@ -16,6 +17,8 @@ class Overview(Summary, frozen=True, kw_only=True):
     top_consumers: dict[Resource, list[Holder]]
     findings: Tally
     top_findings: list[Fold]
+    costliest_users: list[Holder] = field(default_factory=list)
+    """By the cost of their findings, in core-hours."""
 
 
 class JobLine(Struct, frozen=True, kw_only=True):
@@ -35,6 +38,13 @@ class JobLine(Struct, frozen=True, kw_only=True):
     basis: str
     recent_efficiency: float | None
     finding: Finding | None
+    cost: float = 0
+    excuse: str | None = None
+    """Why it is not blamed, where it uses little CPU."""
+    phase: str | None = None
+    caveats: tuple[NamedCaveat, ...] = ()
+    watched_seconds: float | None = None
+    """For how long its CPU use has been sampled, where its figure is a sample."""
 
 
 class Batch(Struct, frozen=True):
@@ -102,6 +112,12 @@ class JobFacts(JobLine, frozen=True, kw_only=True):
     why: Why | None
     tables: list[Grid]
     attributes: dict[str, Scalar]
+    request: NamedRequest | None = None
+    members: tuple[NamedMember, ...] = ()
+    samples: int = 1
+    seconds_measured: float | None = None
+    gpus_measured: int | None = None
+    gpu_share: float | None = None
 
 
 class NodeFacts(Struct, frozen=True, kw_only=True):

@@ -12,13 +12,16 @@ from mosaic.analysis.totals import efficiency_on, summary, totals
 from mosaic.analysis.waiting import Explainer
 from mosaic.findings import Findings, Fold, find
 from mosaic.history import recall
-from mosaic.model import JOB_STATES, NO_JOB
+from mosaic.model import JOB_STATES, NO_JOB, UNLISTED
 from mosaic.show.answers import Batch, Device, Grid, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
+from mosaic.site._records import named_caveats, named_members, named_request
+from mosaic.site._verdicts import Verdicts
 
 _TOP = 5
 _AS_IN_THE_JOB = (
     *("group", "queue", "type", "backfill", "submitted", "started", "restarts", "cores_measured", "memory_limit"),
     *("resident", "resident_peak", "virtual", "virtual_peak", "gpu_model", "gpu_use", "gpu_memory", "gpu_memory_peak"),
+    *("samples", "seconds_measured", "gpus_measured", "gpu_share"),
 )
 
 
@@ -30,12 +33,13 @@ def overview(cluster: Cluster) -> Overview:
         top_consumers=usage.top_consumers(usage.cube(cluster), _TOP),
         findings=findings.totals,
         top_findings=[_without_indexes(fold) for fold in findings.folded[:_TOP]],
+        costliest_users=usage.holders(cluster.job.user, Verdicts(cluster, findings).cost, _TOP),
     )
 
 
 def job_facts(cluster: Cluster, row: int) -> JobFacts:
     job, source = cluster.jobs[row], int(cluster.job.source[row])
-    explainer = Explainer(cluster)
+    explainer, snapshot = Explainer(cluster), cluster.sources[source].snapshot
     (line,) = _lines(cluster, [row], find(cluster, cluster.job.user[row]))
     return JobFacts(
         **structs.asdict(line),
@@ -49,7 +53,9 @@ def job_facts(cluster: Cluster, row: int) -> JobFacts:
         batch=_batch(cluster, row) if job.batch else None,
         why=explainer.whys[explainer.explain(source, job)] if cluster.job.waiting[row] else None,
         tables=[Grid(*structs.astuple(table)) for table in job.tables],
-        attributes=dict(zip(cluster.sources[source].snapshot.attributes, job.attributes, strict=False)),
+        attributes=dict(zip(snapshot.attributes, job.attributes, strict=False)),
+        request=None if job.request == UNLISTED else named_request(snapshot.requests[job.request]),
+        members=named_members(job.members),
     )
 
 
@@ -73,7 +79,7 @@ def node_facts(cluster: Cluster, row: int) -> NodeFacts:
             structs.replace(Device(**structs.asdict(gpu)), job=None if job == NO_JOB else cluster.jobs[job].id)
             for gpu, job in zip(node.gpus, holders, strict=True)
         ],
-        jobs=_lines(cluster, (job for job in jobs if job != NO_JOB), findings),
+        jobs=sorted(_lines(cluster, (job for job in jobs if job != NO_JOB), findings), key=lambda line: -line.cost),
         finding=findings.rows[findings.of_node[row]] if row in findings.of_node else None,
         changes=recall(cluster).changes.get(node.name, []),
     )
@@ -83,10 +89,11 @@ def user_facts(cluster: Cluster, user: str) -> UserFacts:
     job, findings = cluster.job, find(cluster, user)
     rows = np.flatnonzero(job.user.where(user.__eq__)).tolist()
     rows.sort(key=lambda row: (findings.of_job.get(row, np.inf), np.inf if job.waiting[row] else -job.cores[row]))
-    periods = recall(cluster, user).history.periods
+    periods = recall(cluster).history.periods
+    cube = usage.cube(cluster, Verdicts(cluster, findings).cost)
     return UserFacts(
         user=user,
-        usage=next((row for row in usage.users(usage.cube(cluster)) if row.user == user), None),
+        usage=next((row for row in usage.users(cube) if row.user == user), None),
         history={name: rank for name, period in periods.items() for rank in period.users if rank.name == user},
         findings=[_without_indexes(fold) for fold in findings.folded],
         jobs=_lines(cluster, rows, findings),
@@ -95,6 +102,7 @@ def user_facts(cluster: Cluster, user: str) -> UserFacts:
 
 def _lines(cluster: Cluster, rows: Iterable[int], findings: Findings) -> list[JobLine]:
     same = ("id", "name", "state", "count", "gpus", "memory", "nodes", "efficiency", "basis")
+    verdicts = Verdicts(cluster, findings)
     return [
         JobLine(
             **{field: getattr(cluster.jobs[row], field) for field in same},
@@ -105,6 +113,11 @@ def _lines(cluster: Cluster, rows: Iterable[int], findings: Findings) -> list[Jo
             cpu_seconds=cluster.jobs[row].cpu,
             recent_efficiency=known(cluster.job.recent[row]),
             finding=findings.rows[findings.of_job[row]] if row in findings.of_job else None,
+            cost=float(verdicts.cost[row]),
+            excuse=verdicts.excuse_texts[row],
+            phase=cluster.jobs[row].phase or None,
+            caveats=named_caveats(cluster.job.caveats.sets[cluster.job.caveats.index[row]]),
+            watched_seconds=known(verdicts.watched[row]),
         )
         for row in rows
     ]

@@ -9,8 +9,10 @@ from rich.text import Text
 
 from mosaic.analysis.totals import SourceSummary
 from mosaic.findings import TITLES, Finding, Fold
+from mosaic.history.rankings import Rank
 from mosaic.hosts import fold
-from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
+from mosaic.show._job import bounded, efficiency, resource_sections
+from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, UserFacts
 from mosaic.show.layout import duration, grid, heading, joined, moment, pairs, percent, section, size, text
 from mosaic.units import format_count, format_local_time, format_number, format_percent
 
@@ -45,21 +47,25 @@ def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
     )
     trend = whole.trend
     mean = percent(trend.mean) + duration(trend.seconds, " over the last {}") if trend else ""
-    efficiency = format_percent(whole.efficiency) + percent(whole.coverage, ", known for {} of the busy cores")
+    now = format_percent(whole.efficiency) + percent(whole.coverage, ", known for {} of the busy cores")
     yield pairs(
-        ("Efficiency", "; ".join(filter(None, (efficiency, mean)))),
+        ("Efficiency", "; ".join(filter(None, (now, mean)))),
         ("Nodes", format_number(whole.nodes)),
         ("Cores", _cores(whole.cores)),
         ("GPUs", f"{whole.gpus['total']:,}: {whole.gpus['busy']:,} busy" if whole.gpus["total"] else None),
         ("Jobs", _counts(whole.jobs)),
     )
     yield section("Sources", grid(("Name", "Kind", "Age", "State"), map(_source, whole.sources), ("Age",)))
+    if whole.costliest_users:
+        rows = ((each.user, _hours(each.amount), format_percent(each.share)) for each in whole.costliest_users)
+        columns = ("User", "Core-hours", "Share")
+        yield section("Costliest users, by their findings", grid(columns, rows, columns[1:]))
     if any(whole.top_consumers.values()):
         yield section("Top consumers", _consumers(whole))
     found = whole.findings
     if found.jobs or found.nodes:
         named = " and ".join(format_count(n, noun) for n, noun in ((found.jobs, "job"), (found.nodes, "node")) if n)
-        gpus = f" and {format_count(found.wasted_gpus, 'GPU')}" if found.wasted_gpus else ""
+        gpus = f" and {format_count(round(found.wasted_gpus, 2), 'GPU')}" if found.wasted_gpus else ""
         title = f"Findings: {named}, wasting {format_count(round(found.wasted_cores, 1), 'core')}{gpus}"
         yield section(title, *_folds(whole.top_findings))
     else:
@@ -99,11 +105,11 @@ def _finding(finding: Finding | None) -> Iterator[RenderableType]:
 
 
 def _job(job: JobFacts) -> Iterator[RenderableType]:
-    yield heading(f"Job {job.id}", job.source, job.state, "backfill" * job.backfill)
+    yield heading(f"Job {job.id}", job.source, job.state, job.phase or "", "backfill" * job.backfill)
     limit = duration(job.limit_seconds, " of {}") + percent(job.progress, " ({})")
     yield pairs(
         ("Also known as", job.alias),
-        ("Trouble", None if job.why else text(job.reason or "", "yellow")),
+        ("Not judged" if job.phase else "Trouble", None if job.why else text(job.reason or "", "yellow")),
         ("Name", job.name),
         ("User", job.user),
         ("Group", job.group),
@@ -116,58 +122,19 @@ def _job(job: JobFacts) -> Iterator[RenderableType]:
         ("Wall time", duration(job.wall_seconds) + limit if job.wall_seconds is not None else None),
         ("Time limit", duration(job.limit_seconds) if job.wall_seconds is None else None),
         ("Memory limit", size(job.memory_limit or None)),
-        ("CPU time", duration(job.cpu_seconds)),
-        ("Efficiency", None if job.why else _efficiency(job)),
+        ("CPU time", bounded(job, "cpu", duration(job.cpu_seconds))),
+        ("Efficiency", None if job.why else efficiency(job)),
+        ("Not blamed", job.excuse),
         ("Restarts", format_number(job.restarts) if job.restarts else None),
         ("Batch", _batch(job.batch) if job.batch and sum(job.batch.jobs.values()) > 1 else None),
     )
     if job.why:
         yield section("Why it waits", *map(text, job.why.lines))
     yield from _finding(job.finding)
-    columns = ("", "Asked for", "Used", "Peak")
-    yield section("Resources", grid(columns, (row for row in _resources(job) if any(row[1:])), columns[1:]))
-    if job.parts:
-        yield section("On each node", _parts(job.parts))
+    yield from resource_sections(job)
     yield from (section(table.title, grid(table.columns, table.rows)) for table in job.tables)
     if told := [(name, str(value)) for name, value in job.attributes.items() if value not in (None, "")]:
         yield section("Attributes", pairs(*told))
-
-
-def _parts(parts: Sequence[Share]) -> RenderableType:
-    def row(part: Share) -> tuple[str, ...]:
-        cores = (format_number(part.cores), format_percent(part.efficiency))
-        return part.node, *cores, size(part.memory), size(part.resident), _some(part.gpus)
-
-    columns = ("Node", "Cores", "Efficiency", "Memory", "Resident", "GPUs")
-    return grid(columns, map(row, parts), columns[1:])
-
-
-def _efficiency(job: JobFacts) -> str:
-    if job.efficiency is None:
-        return "unknown"
-    part = f"on {format_count(job.cores_measured, 'core')} only" if job.cores_measured is not None else ""
-    age = duration(job.figure_age_seconds, "{} old") if (job.figure_age_seconds or 0) >= 60 else ""
-    return f"{format_percent(job.efficiency)} ({joined(job.basis, part, age)})" + percent(
-        job.recent_efficiency, ", {} recently"
-    )
-
-
-def _resources(job: JobFacts) -> Iterator[tuple[str, str, str, str]]:
-    def used(figure: str) -> str:
-        return figure or ("" if job.why else "unknown")
-
-    cores = "" if job.efficiency is None else format_number(job.efficiency * (job.cores_measured or job.cores), 2)
-    yield "Cores", format_number(job.cores), used(cores), ""
-    yield (
-        "Memory",
-        size(job.memory),
-        size(job.resident) or ("" if job.resident_peak else used("")),
-        size(job.resident_peak),
-    )
-    yield "Virtual memory", "", size(job.virtual), size(job.virtual_peak)
-    if job.gpus:
-        yield joined("GPUs", job.gpu_model), format_number(job.gpus), used(percent(job.gpu_use)), ""
-        yield "GPU memory", "", size(job.gpu_memory), size(job.gpu_memory_peak)
 
 
 def _batch(batch: Batch) -> str:
@@ -189,10 +156,8 @@ def _node(node: NodeFacts) -> Iterator[RenderableType]:
         ("Threads", f"{node.threads} to a physical core" if node.threads > 1 else None),
         ("Efficiency", percent(node.efficiency)),
         ("Load", "unknown" if node.load is None else format_number(node.load, 2)),
-        (
-            "Memory",
-            joined(size(node.memory), size(node.memory_used, "{} used"), size(node.memory_free, "{} to hand out")),
-        ),
+        ("Memory", joined(size(node.memory), size(node.memory_free, "{} to hand out"))),
+        ("Memory in use", size(node.memory_used, "{}, including file cache")),
     )
     yield from _finding(node.finding)
     if node.gpus:
@@ -237,34 +202,32 @@ def _user(user: UserFacts) -> Iterator[RenderableType]:
             ("Wall time", duration(now.wall_seconds)),
             ("CPU time", duration(now.cpu_seconds)),
             ("Efficiency", format_percent(now.efficiency) + percent(now.coverage, ", known for {} of the busy cores")),
-            ("Wasted", None if now.wasted_core_hours is None else _cost(now.wasted_core_hours)),
+            ("Cost of findings", _cost(now.cost) if now.cost else None if user.findings else "none"),
         )
     if user.findings:
         yield section("Findings", *_folds(user.findings))
     yield from _jobs(user.jobs, with_user=False)
     if user.history:
-        columns = ("Last", "Held", "Used", "Wasted", "Efficiency")
-        rows = (
-            (
-                period,
-                *map(_hours, (rank.held_core_hours, rank.used_core_hours, rank.wasted_core_hours)),
-                percent(rank.efficiency),
-            )
-            for period, rank in user.history.items()
-        )
-        yield section("Core-hours", grid(columns, rows, columns[1:]))
+        columns = ("Last", "Cost of findings", "Held", "Used", "Efficiency")
+        yield section("Core-hours", grid(columns, starmap(_period, user.history.items()), columns[1:]))
+
+
+def _period(name: str, rank: Rank) -> tuple[str, ...]:
+    cost = "at least " * (rank.cost is not None and rank.cost_coverage < 1) + _hours(rank.cost)
+    return name, cost, _hours(rank.held_core_hours), _hours(rank.used_core_hours), percent(rank.efficiency)
 
 
 def _jobs(jobs: Sequence[JobLine], with_user: bool) -> Iterator[RenderableType]:
     def row(job: JobLine) -> tuple[str | Text, ...]:
         state = "" if job.state == "running" else job.state + f" ({job.count:,})" * (job.count > 1)
-        mark = "~" * (job.basis == "estimated")
-        efficiency = "" if job.state in ("pending", "held") else mark + format_percent(job.efficiency)
-        figures = (format_number(job.cores), _some(job.gpus), duration(job.wall_seconds), efficiency)
-        finding = text(job.finding.kind, "yellow") if job.finding else ""
-        return job.id, job.user * with_user, *figures, percent(job.recent_efficiency), finding or state
+        used = bounded(job, "cpu", percent(job.efficiency, "~{}" if job.basis == "estimated" else "{}")) or "unknown"
+        used = "" if job.state in ("pending", "held") else used + " (sample)" * (job.basis == "rate")
+        figures = (format_number(job.cores), _some(job.gpus), duration(job.wall_seconds), used)
+        recently, cost = percent(job.recent_efficiency), _hours(job.cost) if job.finding else ""
+        note = text(job.finding.kind, "yellow") if job.finding else state or job.phase or "excused" * bool(job.excuse)
+        return job.id, job.user * with_user, *figures, recently, cost, note
 
-    columns = ("Job", "User", "Cores", "GPUs", "Wall", "Efficiency", "Recent", "")
+    columns = ("Job", "User", "Cores", "GPUs", "Wall", "Efficiency", "Recent", "Cost", "")
     more = [text(f"and {len(jobs) - _JOBS:,} more; --json lists all", "dim")] if len(jobs) > _JOBS else []
     if jobs:
         yield section("Jobs", grid(columns, map(row, jobs[:_JOBS]), columns[2:-1]), *more)

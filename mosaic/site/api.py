@@ -1,7 +1,7 @@
 """The files for scripts. docs/api.md describes them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import msgspec
 import numpy as np
@@ -9,8 +9,12 @@ from msgspec import Struct, structs
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Labels, exact
+from mosaic.analysis.sources import Status
 from mosaic.analysis.totals import Summary
-from mosaic.model import STATES
+from mosaic.findings import Findings, find
+from mosaic.model import STATES, UNLISTED
+from mosaic.site._records import NamedMember, named_caveats, named_members, named_request
+from mosaic.site._verdicts import Verdicts
 from mosaic.units import format_number
 
 
@@ -39,6 +43,21 @@ class _JobRow(Struct, gc=False):
     group: str
     count: int
     recent_efficiency: float
+    cost: float
+    excuse: str | None
+    phase: str | None
+    samples: int
+    watched_seconds: float
+    cores_measured: float | None
+    seconds_measured: float | None
+    gpus: int
+    gpu_use: float | None
+    memory: int | None
+    resident: int | None
+    resident_peak: int | None
+    request: msgspec.Raw | None
+    caveats: msgspec.Raw | tuple[()]
+    members: tuple[NamedMember, ...]
 
 
 def as_json(value: object) -> bytes:
@@ -98,14 +117,23 @@ def nodes_json(cluster: Cluster) -> Iterator[bytes]:
     )
 
 
-def jobs_json(cluster: Cluster) -> Iterator[bytes]:
-    job = cluster.job
-    sources = Labels([source.name for source in cluster.sources], job.source).tolist()
-    columns = zip(cluster.jobs, sources, job.user.tolist(), job.recent.round(6).tolist(), strict=True)
-    return json_list(
-        _JobRow(
+def jobs_json(cluster: Cluster, findings: Findings | None = None) -> Iterator[bytes]:
+    verdicts = Verdicts(cluster, find(cluster) if findings is None else findings)
+    return json_list(chain.from_iterable(_job_rows(cluster, source, verdicts) for source in cluster.sources))
+
+
+def _job_rows(cluster: Cluster, source: Status, verdicts: Verdicts) -> Iterator[_JobRow]:
+    job, rows, encode = cluster.job, source.jobs, msgspec.json.encode
+    # Jobs share these, so each is encoded once.
+    requests = [msgspec.Raw(encode(named_request(each))) for each in source.snapshot.requests]
+    caveats = [msgspec.Raw(encode(named_caveats(each))) for each in source.snapshot.caveats]
+    users = Labels(job.user.names, job.user.codes[rows]).tolist()
+    numbers = (job.recent[rows].round(6), verdicts.cost[rows], verdicts.watched[rows])
+    columns = (users, *(column.tolist() for column in numbers), verdicts.excuse_texts[rows])
+    for j, user, recent, cost, watched, excuse in zip(cluster.jobs[rows], *columns, strict=True):
+        yield _JobRow(
             j.id,
-            source,
+            source.name,
             user,
             j.state,
             j.cores,
@@ -117,6 +145,19 @@ def jobs_json(cluster: Cluster) -> Iterator[bytes]:
             j.group,
             j.count,
             recent,
+            cost,
+            excuse,
+            j.phase or None,
+            j.samples,
+            watched,
+            j.cores_measured,
+            j.seconds_measured,
+            j.gpus,
+            j.gpu_use,
+            j.memory,
+            j.resident,
+            j.resident_peak,
+            None if j.request == UNLISTED else requests[j.request],
+            () if j.caveats == UNLISTED else caveats[j.caveats],
+            named_members(j.members) if j.members else (),
         )
-        for j, source, user, recent in columns
-    )

@@ -71,6 +71,7 @@ def _colour_properties() -> str:
         "text": palette.TEXT,
         "muted": palette.MUTED,
         "outline": palette.OUTLINE,
+        "excused": palette.EXCUSED,
         "glidein-busy": palette.GLIDEIN_BUSY,
         **{f"scale-{name}": gradient(palette.ramp(stops)) for name, stops in palette.RAMPS.items()},
     }
@@ -79,5 +80,5 @@ def _colour_properties() -> str:
         named = dict(zip(palette.NAMED, map(palette.to_hex, palette.table(name)), strict=False))
         scales = {"scale": gradient(palette.scale(name)), "scale-old": gradient(palette.scale(name, 7200))}
         rules.append(rule(f'[data-palette="{name}"]', named | scales))
-    rules += [rule(f'[data-shade="{name}"]', {"shade": f"var(--{name})"}) for name in palette.NAMED]
+    rules += [rule(f'[data-shade="{name}"]', {"shade": f"var(--{name})"}) for name in (*palette.NAMED, "excused")]
     return "".join(rules)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from operator import attrgetter
 
 import numpy as np
@@ -9,54 +10,73 @@ import numpy as np
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats, Ints, Labels, ratio
 from mosaic.config.findings import KINDS
+from mosaic.findings import EXCUSES
 from mosaic.findings.report import Findings
 from mosaic.findings.wording import TITLES
 from mosaic.hosts import natural_key
-from mosaic.model import BASES, JOB_STATES, Gpu, Job, Node, Part, Record, Table
+from mosaic.model import BASES, JOB_STATES, Ask, Caveat, Gpu, Job, Member, Node, Part, Record, Request, Table
+from mosaic.site._verdicts import Verdicts
 from mosaic.site.scripts import deflated, script
 from mosaic.site.views import run_shades
 
 _SHARD = 1000
 _MOST_SHARDS = 600
 _NO_STEP = 255
+_RECORDS = (Job, Node, Gpu, Part, Table, Member, Request, Ask, Caveat)
 _WEEK_MINUTES = 7 * 24 * 60
 
 
 def column_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, bytes]]:
-    job = cluster.job
+    job, verdicts = cluster.job, Verdicts(cluster, findings)
     of_job = _finding_rows(findings.of_job, len(cluster.jobs))
     of_node = _finding_rows(findings.of_node, len(cluster.nodes))
     texts = Labels.of(map("\0".join, map(attrgetter("kind", "evidence", "advice"), findings.rows)))
     text = np.append(texts.codes, -1)
     kind = np.array([*(KINDS.index(name.partition("\0")[0]) + 1 for name in texts.names), 0])[text]
-    yield "index.js", script(_index(cluster, kind[of_job], kind[of_node]))
+    yield "index.js", script(_index(cluster, verdicts, kind[of_job], kind[of_node]))
     batch, alias = ({"names": deflated(column.names), "codes": column.codes} for column in (job.batch, job.alias))
     ids = deflated(list(map(attrgetter("id"), cluster.jobs)))
     yield "ids.js", script({"ids": ids, "batch": batch, "alias": alias})
     figures = {name: job.numbers(name) for name in ("cores", "wall", "cpu", "memory", "gpus", "count")}
-    yield "figures.js", script({**figures, "wasted": np.where(job.judged_cores > 0, job.wasted_core_hours, np.nan)})
+    yield "figures.js", script({**figures, "cost": verdicts.cost})
     advice = {"texts": [name.split("\0", 2) for name in texts.names], "job": text[of_job], "node": text[of_node]}
     yield "advice.js", script(advice)
 
 
 def record_scripts(cluster: Cluster) -> Iterator[tuple[str, bytes]]:
     shard = _shard_size(cluster)
-    for name, records in (("jobs", cluster.jobs), ("nodes", cluster.nodes)):
+    kinds: dict[str, Sequence[object]] = {
+        "jobs": cluster.jobs,
+        "nodes": cluster.nodes,
+        "requests": [each for source in cluster.sources for each in source.snapshot.requests],
+        "caveats": [each for source in cluster.sources for each in source.snapshot.caveats],
+    }
+    for name, records in kinds.items():
         for number, first in enumerate(range(0, len(records), shard)):
             yield f"{name}-{number}.js", script(records[first : first + shard])
+
+
+def _cpu_bounds(cluster: Cluster) -> Ints:
+    """Tell for each job whether its CPU figure is an upper bound (1), a lower bound (2), both or neither."""
+    caveats = cluster.job.caveats
+    return caveats.where("cpu", "upper_bound") + 2 * caveats.where("cpu", "lower_bound").astype(np.int64)
 
 
 def _shard_size(cluster: Cluster) -> int:
     return max(_SHARD, -(-(len(cluster.jobs) + len(cluster.nodes)) // _MOST_SHARDS))
 
 
-def _index(cluster: Cluster, job_finding: Ints, node_finding: Ints) -> dict[str, object]:
+def _index(cluster: Cluster, verdicts: Verdicts, job_finding: Ints, node_finding: Ints) -> dict[str, object]:
     job, run, gpu = cluster.job, cluster.run, cluster.gpu
     names = list(map(attrgetter("name"), cluster.nodes))
     memory = np.where(np.isnan(job.numbers("resident")), job.numbers("resident_peak"), job.numbers("resident"))
+    recent_shades = run_shades(cluster, job.recent)
+    # Where each source's own begin in the shards, which hold those of all sources.
+    requests = accumulate((len(source.snapshot.requests) for source in cluster.sources), initial=0)
+    caveats = accumulate((len(source.snapshot.caveats) for source in cluster.sources), initial=0)
     return {
         "shard": _shard_size(cluster),
-        "fields": {record.__name__: _fields(record) for record in (Job, Node, Gpu, Part, Table)},
+        "fields": {record.__name__: _fields(record) for record in _RECORDS},
         "sources": [
             {
                 "name": s.name,
@@ -64,10 +84,13 @@ def _index(cluster: Cluster, job_finding: Ints, node_finding: Ints) -> dict[str,
                 "queue": s.snapshot.words.queue,
                 "time": s.snapshot.time,
                 "silent": s.silent,
+                "requests": first_request,
+                "caveats": first_caveats,
             }
-            for s in cluster.sources
+            for s, first_request, first_caveats in zip(cluster.sources, requests, caveats, strict=False)
         ],
         "findings": [[kind, TITLES[kind]] for kind in KINDS],
+        "excuses": EXCUSES,
         "jobs": {
             "source": Labels([source.name for source in cluster.sources], job.source),
             "state": Labels(list(JOB_STATES), job.state),
@@ -77,6 +100,9 @@ def _index(cluster: Cluster, job_finding: Ints, node_finding: Ints) -> dict[str,
             "efficiency": job.efficiency,
             "recent": job.recent,
             "finding": job_finding,
+            "excuse": verdicts.excuse,
+            "bound": _cpu_bounds(cluster),
+            "watched": verdicts.watched,
             "memoryStep": _steps(ratio(memory, job.numbers("memory"))),
             "ageStep": _steps(np.log(np.maximum(job.wall / 60, 1)) / np.log(_WEEK_MINUTES)),
         },
@@ -90,7 +116,8 @@ def _index(cluster: Cluster, job_finding: Ints, node_finding: Ints) -> dict[str,
             "job": run.job,
             "measured": run.measured,
             "sharers": run.sharers,
-            "recentShade": run_shades(cluster, job.recent),
+            "recentShade": recent_shades,
+            "recentExcused": verdicts.excused_runs(recent_shades),
         },
         "gpus": {"job": gpu.job, "sharers": {}},
     }

@@ -26,7 +26,11 @@ def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Ima
     colours = palette.table(palette_name).copy()
     if pitch < 5:
         colours[_IDLE] = np.array(palette.rgb(palette.OUTLINE)) // 2
-    body = np.append(_packed(colours)[strip.shade], background)[grid.runs]
+    shade = strip.shade
+    if palette_name == "contrast" and strip.excused is not None:
+        shade = np.where(strip.excused, len(colours), shade)
+        colours = np.vstack([colours, palette.rgb(palette.EXCUSED)])
+    body = np.append(_packed(colours)[shade], background)[grid.runs]
     if pitch < 3:
         return _image(body.repeat(pitch, 0).repeat(pitch, 1) if pitch > 1 else body)
 
@@ -35,7 +39,7 @@ def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Ima
 
     rows, columns = grid.runs.shape
     side = pitch - max(pitch // 10, 1)
-    dark = np.append(_packed(colours * 0.72)[strip.shade], background)[grid.runs]
+    dark = np.append(_packed(colours * 0.72)[shade], background)[grid.runs]
     padded, held = np.pad(grid.runs, (0, 1), constant_values=-1), for_cells(np.isin(strip.state, _HELD))
     right, below = held & (padded[:-1, 1:] == grid.runs), held & (padded[1:, :-1] == grid.runs)
     edge = np.where(for_cells(strip.shade == _IDLE) & (pitch >= 5), outline, body)

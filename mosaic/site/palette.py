@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mosaic.analysis.columns import Floats, Ints
+from mosaic.analysis.columns import Flags, Floats, Ints
 from mosaic.model import STATES
 
 Colours = NDArray[np.uint8]
@@ -16,6 +16,9 @@ TEXT = "#e8ebef"
 MUTED = "#9aa4b1"
 OUTLINE = "#47505c"
 GLIDEIN_BUSY = "#ffe14d"
+EXCUSED = "#3c7a57"
+"""In the contrast palette, in place of the colours of waste where the rules excuse low use."""
+EXCUSED_MEANS = "low, but excused"
 
 # The shade of a state is its index in STATES; a busy core has that shade while its efficiency is unknown.
 _FIXED = {
@@ -48,6 +51,7 @@ PLAIN_AGE = 1800
 
 # It leaps from amber to blue, since a blend of the two is the grey of maintenance.
 _WASTE = {0: "#fff23d", 0.3: "#ffb62e", 0.64: "#b87a33", 0.65: "#4a82bd", 1: "#1d477e"}
+_LOW = 0.645  # the efficiencies that round to amber
 RAMPS = {
     "memory": {0: "#27408b", 0.5: "#21918c", 0.85: "#8fd744", 1: "#fde725"},
     "age": {0: "#fcf6bd", 0.35: "#f98e52", 0.7: "#a8327d", 1: "#432371"},
@@ -63,6 +67,18 @@ def shades(age: Floats, efficiency: Floats) -> Ints:
     graded = len(NAMED) + np.searchsorted(_AGE_EDGES, age, side="right") * STEPS + percent
     special = (age < _MINUTE, np.isnan(efficiency), (efficiency > 1.2) & (age > _SETTLED))
     return np.select(special, (YOUNG, NO_FIGURE, OVER), graded)
+
+
+def is_low(efficiency: Floats) -> Flags:
+    """Tell which efficiencies are in the amber part of the contrast palette."""
+    return efficiency < _LOW
+
+
+def is_amber(shade: Ints) -> Flags:
+    """Tell which shades the contrast palette paints as waste."""
+    age, percent = np.divmod(shade - len(NAMED), STEPS)
+    amber: Flags = (age >= np.count_nonzero(_AGES <= _SETTLED)) & (percent < _LOW * 100)
+    return amber
 
 
 @cache

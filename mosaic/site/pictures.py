@@ -99,7 +99,7 @@ def _legend(view: View, palette_name: str) -> Image.Image:
     image, pen = blank(560, 24 * 10 + 2 * _MARGIN)
 
     def swatch(x: int, y: int, name: str, text: str) -> None:
-        fill = palette.to_hex(colours[palette.NAMED.index(name)])
+        fill = palette.EXCUSED if name == "excused" else palette.to_hex(colours[palette.NAMED.index(name)])
         pen.rectangle((x, y + 4, x + 15, y + 19), fill, palette.OUTLINE if name == "idle" else None)
         pen.text((x + 24, y + 12), text, palette.TEXT, font(14), "lm")
 
@@ -128,6 +128,8 @@ def _legend(view: View, palette_name: str) -> Image.Image:
         pen.text((x + offset, y + 9), text, palette.MUTED, font(13), anchor)
     for name, text in ({"busy": "no figure"} if view.key == "gpu" else palette.off_scale(palette_name)).items():
         swatch(x, y := y + 24, name, text)
+    if palette_name == "contrast":
+        swatch(x, y + 24, "excused", palette.EXCUSED_MEANS)
     return image
 
 

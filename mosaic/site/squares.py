@@ -17,7 +17,8 @@ def squares_script(cluster: Cluster, wall: Wall) -> bytes:
 
     def strip(runs: Strip) -> dict[str, object]:
         per_node = np.bincount(runs.node, minlength=len(cluster.nodes))
-        return {"perNode": per_node, "millis": runs.millis, "shade": runs.shade, "estimated": runs.estimated}
+        marks = {"estimated": runs.estimated, "excused": runs.excused}
+        return {"perNode": per_node, "millis": runs.millis, "shade": runs.shade, **marks}
 
     nodes = {
         "glidein": node.glidein,
@@ -40,6 +41,7 @@ def colours_script() -> bytes:
             "steps": palette.STEPS,
             "background": palette.BACKGROUND,
             "outline": palette.OUTLINE,
+            "excused": palette.EXCUSED,
             "palettes": {name: palette.table(name) for name in palette.PALETTES},
             "ramps": {
                 "user": palette.distinct(),

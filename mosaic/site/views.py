@@ -7,9 +7,11 @@ import numpy as np
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, Ints, Labels, exact, sum_by
 from mosaic.analysis.totals import Totals, totals
+from mosaic.findings import Findings, find
 from mosaic.hosts import natural_key
 from mosaic.model import BASES, STATES, WORKING
 from mosaic.site import palette
+from mosaic.site._verdicts import Verdicts
 
 _BUSY, _IDLE = STATES.index("busy"), STATES.index("idle")
 
@@ -27,12 +29,15 @@ class Strip:
     shade: Ints
     estimated: Flags
     group: Labels
+    excused: Flags | None = None
+    """Where the contrast palette has `palette.EXCUSED` in place of the shade."""
 
     def where(self, keep: Flags) -> "Strip":
         columns = (self.node, self.state, self.millis, self.shade)
         group = Labels(self.group.names, self.group.codes[keep])
         node, state, millis, shade = (column[keep] for column in columns)
-        return Strip(node, state, millis, shade, self.estimated[keep], group)
+        excused = None if self.excused is None else self.excused[keep]
+        return Strip(node, state, millis, shade, self.estimated[keep], group, excused)
 
 
 @dataclass(frozen=True)
@@ -73,11 +78,12 @@ class View:
 class Wall:
     """The squares of a cluster, and the views of them."""
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, findings: Findings | None = None) -> None:
+        verdicts = Verdicts(cluster, find(cluster) if findings is None else findings)
         self.home = _homes(cluster)
         """For each node, the group that it is drawn in unless the reader chooses another."""
-        self.cores = _core_strip(cluster, self.home)
-        self.gpus = _gpu_strip(cluster)
+        self.cores = _core_strip(cluster, self.home, verdicts)
+        self.gpus = _gpu_strip(cluster, verdicts)
         glidein = cluster.node.glidein
         self.only_glideins = bool(len(glidein) and glidein.all())
         on_glidein = glidein[self.cores.node]
@@ -112,21 +118,23 @@ def run_shades(cluster: Cluster, efficiency: Floats) -> Ints:
     return np.select((run.state == _BUSY, unclaimed), (busy, palette.UNCLAIMED), run.state)
 
 
-def _core_strip(cluster: Cluster, home: Labels) -> Strip:
+def _core_strip(cluster: Cluster, home: Labels, verdicts: Verdicts) -> Strip:
     run = cluster.run
     estimated = np.append(cluster.job.basis == BASES.index("estimated"), False)[run.job] & (run.state == _BUSY)
     millis = np.rint(run.cores * 1000).astype(np.int64)
     shade = run_shades(cluster, cluster.job.efficiency)
-    return Strip(run.node, run.state, millis, shade, estimated, Labels(home.names, home.codes[run.node]))
+    excused = verdicts.excused_runs(shade)
+    return Strip(run.node, run.state, millis, shade, estimated, Labels(home.names, home.codes[run.node]), excused)
 
 
-def _gpu_strip(cluster: Cluster) -> Strip:
+def _gpu_strip(cluster: Cluster, verdicts: Verdicts) -> Strip:
     gpu = cluster.gpu
     count = len(gpu.node)
     by_use = palette.shades(np.full(count, float(palette.PLAIN_AGE)), gpu.use.clip(0, 1))
     model = gpu.model.renamed(lambda name: name or "unknown model").ordered(natural_key)
     shade = np.where(gpu.state == _BUSY, by_use, gpu.state)
-    return Strip(gpu.node, gpu.state, np.full(count, 1000), shade, np.zeros(count, bool), model)
+    excused = verdicts.excused_gpus & (gpu.state == _BUSY)
+    return Strip(gpu.node, gpu.state, np.full(count, 1000), shade, np.zeros(count, bool), model, excused)
 
 
 def _homes(cluster: Cluster) -> Labels:

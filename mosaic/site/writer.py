@@ -11,6 +11,7 @@ from mosaic.findings import Findings
 from mosaic.history import Memory
 from mosaic.history.frames import Frames
 from mosaic.site import api
+from mosaic.site._verdicts import Verdicts
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
 from mosaic.site.details import column_scripts, record_scripts
@@ -31,7 +32,7 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
     """Publish both sites, or neither."""
     with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(2) as beside:
         with timings.stage("wall"):
-            wall, whole, marks = Wall(cluster), summary(cluster), badges(cluster)
+            wall, whole, marks = Wall(cluster, findings), summary(cluster), badges(cluster)
             shared_data = {"squares.js": squares_script(cluster, wall), "colours.js": colours_script()}
         # Pillow, NumPy and zlib let go of the interpreter's lock, so these run while this thread encodes JSON.
         drawing = beside.submit(dict[str, bytes], pictures(cluster, wall))
@@ -54,8 +55,9 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                     folder.put(path, data)
                 folder.put("api/summary.json", api.as_json(told))
         with timings.stage("details"):
-            cube = usage.cube(cluster)
-            for name, content in _admin_data(cluster, cube, findings, memory):
+            verdicts = Verdicts(cluster, findings)
+            cube = usage.cube(cluster, verdicts.cost)
+            for name, content in _admin_data(cluster, cube, findings, verdicts, memory):
                 admin.put_data(name, content)
         with timings.stage("api"):
             for name, content in _admin_api(cluster, cube, findings, memory):
@@ -71,9 +73,10 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                 admin.put(name, data)
 
 
-def _admin_data(cluster: Cluster, cube: usage.Cube, findings: Findings, memory: Memory) -> _Files:
+def _admin_data(cluster: Cluster, cube: usage.Cube, findings: Findings, verdicts: Verdicts, memory: Memory) -> _Files:
     yield from record_scripts(cluster)
-    yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube)})
+    costliest = usage.holders(cluster.job.user, verdicts.cost, 10)
+    yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube), "costliest": costliest})
     yield "queues.js", script(queues(cluster))
     yield "findings.js", script({"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals})
     yield "history.js", script(memory.history)
@@ -82,7 +85,7 @@ def _admin_data(cluster: Cluster, cube: usage.Cube, findings: Findings, memory: 
 
 def _admin_api(cluster: Cluster, cube: usage.Cube, findings: Findings, memory: Memory) -> _Files:
     yield "nodes", api.nodes_json(cluster)
-    yield "jobs", api.jobs_json(cluster)
+    yield "jobs", api.jobs_json(cluster, findings)
     yield "users", api.as_json(usage.users(cube))
     yield "groups", api.as_json(usage.groups(cube))
     yield "findings", api.json_list(findings.rows)

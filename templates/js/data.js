@@ -1,6 +1,6 @@
 /* Loading the site's data. It comes in classic scripts, as a page opened from disk may not fetch. */
 
-/** @import { Advice, Colours, Figures, Host, Ids, Index, Job, Labels, Squares, Status } from "./types.js" */
+/** @import { Advice, Colours, Figures, Host, Ids, Index, Job, JobRequest, Labels, Squares, Status } from "./types.js" */
 
 /** @type {Record<string, new (buffer: ArrayBuffer) => unknown>} */
 const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array, float32: Float32Array };
@@ -94,9 +94,29 @@ export class Generation {
   advice = () => this.file("advice");
 
   /** @type {(number: number) => Promise<Job>} */
-  job = (number) => this.#record("jobs", number, "Job", { parts: "Part", tables: "Table" });
+  job = async (number) => {
+    const job = await this.#record("jobs", number, "Job", { parts: "Part", tables: "Table", members: "Member" });
+    const { sources, jobs, fields } = await this.index();
+    const first = sources[jobs.source.codes[number]];
+    /** @type {unknown[][]} */
+    const caveats = job.caveats < 0 ? [] : await this.#row("caveats", first.caveats + job.caveats);
+    job.caveats = caveats.map((row) => named(fields.Caveat, row));
+    if (job.request >= 0) job.request += first.requests;
+    return job;
+  };
+  /** @type {(job: Job) => Promise<JobRequest | null>} */
+  request = async (job) => (job.request < 0 ? null : this.#record("requests", job.request, "Request", { asks: "Ask" }));
   /** @type {(number: number) => Promise<Host>} */
   node = (number) => this.#record("nodes", number, "Node", { gpus: "Gpu" });
+
+  /**
+   * @param {string} shards
+   * @param {number} number
+   */
+  async #row(shards, number) {
+    const { shard } = await this.index();
+    return (await this.file(`${shards}-${Math.floor(number / shard)}`))[number % shard];
+  }
 
   /**
    * @param {string} shards
@@ -106,14 +126,21 @@ export class Generation {
    * @returns {Promise<any>}
    */
   async #record(shards, number, type, lists) {
-    const { shard, fields } = await this.index();
-    /** @type {(kind: string, row: unknown[]) => Record<string, any>} */
-    const named = (kind, row) =>
-      Object.fromEntries(fields[kind].map(([field, usual], n) => [field, n < row.length ? row[n] : usual]));
-    const record = named(type, (await this.file(`${shards}-${Math.floor(number / shard)}`))[number % shard]);
+    const { fields } = await this.index();
+    const record = named(fields[type], await this.#row(shards, number));
     for (const [field, kind] of Object.entries(lists)) {
-      record[field] = record[field].map((/** @type {unknown[]} */ row) => named(kind, row));
+      record[field] = record[field].map((/** @type {unknown[]} */ row) => named(fields[kind], row));
     }
     return record;
   }
+}
+
+/**
+ * Give names, and defaults, to the values of a record that is stored by position.
+ * @param {[string, unknown][]} fields
+ * @param {unknown[]} row
+ * @returns {Record<string, any>}
+ */
+function named(fields, row) {
+  return Object.fromEntries(fields.map(([field, usual], n) => [field, n < row.length ? row[n] : usual]));
 }

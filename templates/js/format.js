@@ -29,6 +29,15 @@ export function count(value, noun) {
   return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
+/**
+ * Core-hours, with a decimal while they are few. A cost that would round to nothing is still told from none.
+ * @param {number | null} hours
+ */
+export function cost(hours) {
+  if (!isKnown(hours) || hours >= 10) return number(hours, 0);
+  return hours > 0 && hours < 0.05 ? "under 0.1" : number(hours, 1);
+}
+
 /** @param {number | null} seconds */
 export function duration(seconds) {
   if (!isKnown(seconds)) return UNKNOWN;
@@ -63,21 +72,6 @@ export function sizeAndPeak(now, peak) {
  */
 export function moment(seconds, parts = { dateStyle: "medium", timeStyle: "short" }) {
   return isKnown(seconds) ? new Date(seconds * 1000).toLocaleString("en-GB", parts) : UNKNOWN;
-}
-
-/**
- * A job's efficiency, with where the figure comes from.
- * @param {import("./types.js").Job} job
- */
-export function efficiency(job) {
-  if (job.efficiency === null) return UNKNOWN;
-  const age = job.wall !== null && job.cpu_wall !== null ? job.wall - job.cpu_wall : 0;
-  const notes = [
-    job.basis === "estimated" ? "estimated from the node's load" : job.basis,
-    age >= 120 && `${duration(age)} earlier`,
-    job.cores_measured !== null && `on ${number(job.cores_measured)} of its cores`,
-  ];
-  return `${percent(job.efficiency)} (${notes.filter(Boolean).join(", ")})`;
 }
 
 /**

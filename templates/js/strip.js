@@ -20,13 +20,15 @@ export class Strip {
    * @param {PackedStrip} packed
    * @param {Colours} colours
    */
-  constructor({ perNode, millis, shade, estimated, model }, { states, named }) {
+  constructor({ perNode, millis, shade, estimated, excused, model }, { states, named }) {
     this.length = millis.length;
     this.states = states;
     /** Thousandths of a square. */
     this.millis = millis;
     this.shade = shade;
     this.estimated = estimated;
+    /** 1 where use is low and the rules excuse that. Frames of release 1.0.0 lack it. */
+    this.excused = excused;
     this.model = model;
     /** Node n has the runs from first[n] up to first[n + 1]. */
     this.first = new Int32Array(perNode.length + 1);

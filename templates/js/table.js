@@ -13,6 +13,7 @@ import { change, setting } from "./url.js";
  * @property {string} [unit] for the CSV's header
  * @property {(row: Row) => import("./dom.js").Child} [cell]
  * @property {boolean} [prose]
+ * @property {boolean} [csvOnly]
  */
 
 const PAGE = 100;
@@ -23,19 +24,22 @@ const lengths = new Map();
 /**
  * @template Row
  * @param {string} name tells it from the page's other tables, also in the address
- * @param {Column<Row>[]} columns
+ * @param {Column<Row>[]} all its columns
  * @param {Row[]} rows
- * @param {{sort?: string, fixed?: boolean, csv?: boolean, page?: number}} options `sort` is a title, after "-" for
- *   descending; a `fixed` table keeps its order
+ * @param {{sort?: string, fixed?: boolean, csv?: boolean, page?: number, total?: Row}} options `sort` is a title,
+ *   after "-" for descending; a `fixed` table keeps its order; `total` is a last row that sums all the others
  */
-export function table(name, columns, rows, { sort = "", fixed = false, csv = false, page = PAGE } = {}) {
+export function table(name, all, rows, { sort = "", fixed = false, csv = false, page = PAGE, total } = {}) {
+  const columns = all.filter((column) => !column.csvOnly);
+  /** @param {string} order */
+  const columnOf = (order) => columns.find((column) => column.title === order.replace(/^-/, ""));
   const box = el("div");
   const key = `sort-${name}`;
 
   function draw() {
-    const order = setting(key) || sort;
+    const order = columnOf(setting(key)) ? setting(key) : sort;
     const descending = order.startsWith("-");
-    const by = columns.find((column) => column.title === order.replace(/^-/, ""));
+    const by = columnOf(order);
     const sorted = by ? sortedBy(rows, by, descending) : rows;
     const length = lengths.get(name) ?? page;
 
@@ -58,9 +62,16 @@ export function table(name, columns, rows, { sort = "", fixed = false, csv = fal
     const foot = [
       rows.length > length && `${number(length)} of ${number(rows.length)} rows`,
       rows.length > length && el("button", { type: "button", id: `more-${name}`, click: more }, "Show more"),
-      csv && el("button", { type: "button", click: () => save(name, columns, sorted) }, "Save as CSV"),
+      csv && el("button", { type: "button", click: () => save(name, all, sorted, total) }, "Save as CSV"),
     ];
-    const grid = el("table", {}, el("thead", {}, el("tr", {}, ...columns.map(header))), el("tbody", {}, ...body));
+    const sums = total && columns.slice(1).map((column) => cell(column, total));
+    const grid = el(
+      "table",
+      {},
+      el("thead", {}, el("tr", {}, ...columns.map(header))),
+      el("tbody", {}, ...body),
+      sums && el("tfoot", {}, el("tr", {}, el("th", { scope: "row" }, `total of ${number(rows.length)}`), ...sums)),
+    );
     fill(
       box,
       el("div", { class: "scroller", tabindex: 0 }, grid),
@@ -110,10 +121,12 @@ function sortedBy(rows, column, descending) {
  * @param {string} name
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
+ * @param {Row} [total]
  */
-function save(name, columns, rows) {
+function save(name, columns, rows, total) {
   const header = columns.map(({ title, unit }) => csvCell(unit ? `${title} (${unit})` : title));
   const lines = [header, ...rows.map((row) => columns.map((column) => csvCell(column.value(row))))];
+  if (total) lines.push([csvCell("total"), ...columns.slice(1).map((column) => csvCell(column.value(total)))]);
   const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" }));
   el("a", { href, download: `${name}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -22,45 +22,53 @@
  * @property {number} steps
  * @property {string} background
  * @property {string} outline
+ * @property {string} excused
  * @property {Record<string, Uint8Array>} palettes
  * @property {Record<string, Uint8Array>} ramps
  */
 
-/** @typedef {{perNode: Ints, millis: Ints, shade: Ints, estimated: Ints, model?: Labels}} PackedStrip */
+/** @typedef {{perNode: Ints, millis: Ints, shade: Ints, estimated: Ints, excused?: Ints, model?: Labels}} PackedStrip */
 /** @typedef {Record<"glidein" | "nested", Ints> & Record<"home" | "source" | "partition" | "partitions" | "site", Labels>} Places */
 /** @typedef {{nodes: Places, cores: PackedStrip, gpus: PackedStrip}} Squares */
-/** @typedef {{job: Ints, sharers: Record<number, number[]>, recentShade?: Ints, measured?: Ints}} Links */
+/** @typedef {{job: Ints, sharers: Record<number, number[]>, recentShade?: Ints, recentExcused?: Ints, measured?: Ints}} Links */
 /** @typedef {"source" | "state" | "basis" | "user" | "group" | "type" | "site" | "queue"} JobLabel */
 
 /**
  * @typedef {object} Index
  * @property {number} shard
  * @property {Record<string, [string, unknown][]>} fields
- * @property {{name: string, attributes: string[], queue: string, time: number | null, silent: boolean}[]} sources
+ * @property {{name: string, attributes: string[], queue: string, time: number | null, silent: boolean,
+ *   requests: number, caveats: number}[]} sources the last two say where its own begin in the shards
  * @property {[string, string][]} findings
- * @property {Record<JobLabel, Labels> & Record<"judged" | "efficiency" | "recent", Float32Array>
- *   & Record<"finding" | "memoryStep" | "ageStep", Ints>} jobs
+ * @property {string[]} excuses
+ * @property {Record<JobLabel, Labels> & Record<"judged" | "efficiency" | "recent" | "watched", Float32Array>
+ *   & Record<"finding" | "excuse" | "bound" | "memoryStep" | "ageStep", Ints>} jobs
  * @property {{names: string[], rack: Labels | null, finding: Ints, loadStep: Ints}} nodes
  * @property {Links} cores
  * @property {Links} gpus
  */
 
 /** @typedef {{ids: string[], batch: Labels, alias: Labels}} Ids */
-/** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "gpus" | "count" | "wasted", Float32Array>} Figures */
+/** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "gpus" | "count" | "cost", Float32Array>} Figures */
 /** @typedef {{texts: [kind: string, evidence: string, advice: string][], job: Ints, node: Ints}} Advice */
 
 /** @typedef {Record<"memory" | "efficiency" | "resident", number | null> & {cores: number, gpus: number}} Part */
 /** @typedef {{title: string, columns: string[], rows: string[][]}} Table */
 /** @typedef {Record<"use" | "memory" | "memory_used" | "memory_peak", number | null> & {state: string, model: string}} Gpu */
+/** @typedef {Record<"figure" | "proof" | "why", string>} Caveat */
+/** @typedef {Record<"resource" | "per" | "option" | "name" | "role", string> & Record<"amount" | "limit", number | null> & {times: number}} Ask */
+/** @typedef {Record<"cores" | "memory", number | null> & Record<"whole_nodes" | "fixed", boolean> & {asks: Ask[]}} JobRequest */
+/** @typedef {Record<"cores_used" | "resident" | "resident_peak" | "memory_limit", number | null> & {name: string}} Member */
 
 /**
  * The records of mosaic/model.py.
- * @typedef {Record<"id" | "state" | "group" | "name" | "queue" | "batch" | "type" | "basis" | "gpu_model" | "reason" | "alias", string>
- *   & Record<"cores" | "restarts" | "gpus" | "count" | "node_count", number>
+ * @typedef {Record<"id" | "state" | "group" | "name" | "queue" | "batch" | "type" | "basis" | "gpu_model" | "reason" | "alias" | "phase", string>
+ *   & Record<"cores" | "restarts" | "gpus" | "count" | "node_count" | "samples", number>
  *   & Record<"submitted" | "started" | "wall" | "cpu" | "cpu_wall" | "efficiency" | "limit" | "cores_measured", number | null>
  *   & Record<"memory" | "memory_limit" | "resident" | "resident_peak" | "virtual" | "virtual_peak", number | null>
- *   & Record<"gpu_use" | "gpu_memory" | "gpu_memory_peak", number | null>
- *   & {nodes: string[], backfill: boolean, attributes: unknown[], parts: Part[], tables: Table[]}} Job
+ *   & Record<"gpu_use" | "gpu_memory" | "gpu_memory_peak" | "gpus_measured" | "gpu_share" | "seconds_measured", number | null>
+ *   & {nodes: string[], backfill: boolean, attributes: unknown[], parts: Part[], tables: Table[]}
+ *   & {request: number, caveats: Caveat[], members: Member[]}} Job
  * @typedef {Record<"name" | "site" | "note" | "status", string>
  *   & Record<"load" | "memory" | "memory_free" | "memory_used", number | null>
  *   & {partitions: string[], glidein: boolean, threads: number, gpus: Gpu[]}} Host

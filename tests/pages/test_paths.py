@@ -26,12 +26,10 @@ def follow(page, link, to):
 
 
 def test_find_a_users_worst_job_from_the_wall(visit, site):
-    def waste(job):
-        return job["cores"] * (1 - job["efficiency"]) * job["wall_seconds"]
-
     judged = [job for job in api(site, "jobs") if job["state"] == "running" and job["basis"] == "measured"]
     several = {user["user"] for user in api(site, "users") if user["jobs"] > 1}
-    worst = max((job for job in judged if job["user"] in several), key=waste)
+    costs = {finding["job"]: finding["cost"] for finding in api(site, "findings")}
+    worst = max((job for job in judged if job["user"] in several), key=lambda job: costs.get(job["id"], 0))
     page = visit(site, "admin/index.html")
     page.get_by_role("searchbox").fill(worst["user"])
     follow(page, page.get_by_role("link", name="List all"), "jobs.html")

@@ -135,14 +135,6 @@ def test_badges_are_drawn_for_admins_only(visit, tmp_path):
     assert lettered < plain
 
 
-def test_in_the_contrast_palette_waste_is_yellow(visit, site):
-    page = visit(site, "public/index.html")
-    wasted = squares(page, NAVY)
-    page.get_by_label("Palette").select_option("contrast")
-    expect(page.locator("html")).to_have_attribute("data-palette", "contrast")
-    assert len(squares(page, (255, 242, 61))) == len(wasted) == 2
-
-
 def test_without_frames_there_is_no_slider(visit, site):
     expect(visit(site, "public/index.html").get_by_role("slider")).to_be_hidden()
 

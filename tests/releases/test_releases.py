@@ -54,6 +54,9 @@ def test_the_history_opens_and_gains_nothing_from_a_second_render(site):
 def test_the_frames_mean_what_they_meant(site):
     (frame,) = (site / "public/frames").iterdir()
     (present,) = site.glob("public/data/*/squares.js")
-    assert script_value(frame) == script_value(present)
+    now = script_value(present)
+    for strip in ("cores", "gpus"):
+        del now[strip]["excused"]  # a later addition, which pages do without
+    assert script_value(frame) == now
     with Image.open(site / "public/movie/timelapse.gif") as movie:
         assert movie.convert("RGB").size == (640, 400)

@@ -2,7 +2,7 @@
 
 import { label } from "../data.js";
 import { el, joined, muted } from "../dom.js";
-import { count, number } from "../format.js";
+import { cost, count, number } from "../format.js";
 import { address, jobLink, nodeLink, query, setting, userLink } from "../url.js";
 import { figures, heading, nothing, toggle, toggles } from "./parts.js";
 
@@ -38,8 +38,11 @@ export async function findingsPage(generation) {
     heading("Findings", el("a", { href: address("index.html", { q: `finding:${kind || "*"}` }) }, "Show on the wall")),
     figures(
       [number(totals.wasted_cores, 0), "cores wasted now"],
-      totals.wasted_gpus > 0 && [number(totals.wasted_gpus), "GPUs idle"],
-      [number(totals.cost, 0), "core-hours of cost so far"],
+      totals.wasted_gpus > 0 && [
+        number(totals.wasted_gpus, 2),
+        totals.wasted_gpus === 1 ? "GPU held but unused" : "GPUs held but unused",
+      ],
+      [cost(totals.cost), "core-hours of cost so far"],
       [number(totals.jobs), totals.jobs === 1 ? "job" : "jobs"],
       [number(totals.nodes), totals.nodes === 1 ? "node" : "nodes"],
     ),
@@ -77,12 +80,7 @@ function card(fold, links) {
   return el(
     "article",
     { class: "card" },
-    el(
-      "div",
-      { class: "figure" },
-      el("b", {}, number(fold.cost, fold.cost < 10 ? 1 : 0)),
-      el("span", {}, "core-hours"),
-    ),
+    el("div", { class: "figure" }, el("b", {}, cost(fold.cost)), el("span", {}, "core-hours")),
     el(
       "div",
       {},

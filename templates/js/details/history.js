@@ -1,17 +1,19 @@
 /* Charts and rankings over a day, a week, a month and a year. */
 
 import { el, muted } from "../dom.js";
-import { number, percent } from "../format.js";
+import { cost, moment, number, percent } from "../format.js";
 import { table } from "../table.js";
 import { jobsLink, setting } from "../url.js";
 import { chart } from "./chart.js";
-import { bar, columns, heading, nothing, section, toggle, toggles } from "./parts.js";
+import { bar, columns, costNote, heading, nothing, section, toggle, toggles } from "./parts.js";
 
 /**
  * The records of mosaic/history/.
  * @typedef {Record<"efficiency" | "running" | "pending" | "held", (number | null)[]> & {cores: Record<string, (number | null)[]>}} Series
- * @typedef {Record<"held_core_hours" | "used_core_hours" | "wasted_core_hours" | "efficiency", number | null> & {name: string}} Rank
- * @typedef {{start: number, step: number, total: Series, sources: Record<string, Series>, users: Rank[], groups: Rank[]}} Period
+ * @typedef {Record<"held_core_hours" | "used_core_hours" | "wasted_core_hours" | "efficiency" | "cost", number | null>
+ *   & {name: string, cost_coverage: number}} Rank
+ * @typedef {{start: number, step: number, total: Series, sources: Record<string, Series>, users: Rank[], groups: Rank[],
+ *   all_users: Rank | null, since: string, until: string}} Period
  */
 
 const STACK = ["busy", "backfill", "claimed", "idle", "owner", "offline", "maintenance", "down", "unknown"];
@@ -65,7 +67,13 @@ export async function historyPage(generation) {
       ),
       section("Jobs", chart("Jobs running, waiting and held", period, jobs, { format })),
     ),
-    columns(ranking("Users", "user", period.users), ranking("Groups", "group", period.groups)),
+    columns(ranking("Users", "user", period.users, period), ranking("Groups", "group", period.groups, period)),
+    costNote(),
+    period.all_users !== null &&
+      period.all_users.cost_coverage < 1 &&
+      muted(
+        `Cost was recorded for only ${percent(Math.floor(period.all_users.cost_coverage * 100) / 100)} of these core-hours.`,
+      ),
   ];
 }
 
@@ -73,20 +81,34 @@ export async function historyPage(generation) {
  * @param {string} title
  * @param {string} key
  * @param {Rank[]} ranks
+ * @param {Period} period
  */
-function ranking(title, key, ranks) {
+function ranking(title, key, ranks, { all_users: total, since, until }) {
   /** @param {number} hours */
   const format = (hours) => number(hours, 0);
   /** @type {import("../table.js").Column<Rank>[]} */
   const all = [
     { title: key, value: (rank) => rank.name, cell: ({ name }) => jobsLink({ [key]: name }, name || `no ${key}`) },
+    {
+      title: "cost",
+      value: (rank) => rank.cost,
+      format: cost,
+      cell: (rank) => (rank.cost !== null && rank.cost_coverage < 1 ? "at least " : "") + cost(rank.cost),
+      unit: "core-hours",
+    },
     { title: "held", value: (rank) => rank.held_core_hours, format, unit: "core-hours" },
     { title: "used", value: (rank) => rank.used_core_hours, format, unit: "core-hours" },
-    { title: "wasted", value: (rank) => rank.wasted_core_hours, format, unit: "core-hours" },
+    { title: "unused", value: (rank) => rank.wasted_core_hours, format, unit: "core-hours" },
     { title: "efficiency", value: (rank) => rank.efficiency, format: percent, cell: (rank) => bar(rank.efficiency) },
+    { title: "cost coverage", value: (rank) => rank.cost_coverage, csvOnly: true },
+    { title: "since", value: () => since, csvOnly: true },
+    { title: "until", value: () => until, csvOnly: true },
   ];
-  const content = ranks.length
-    ? table(`${key}s`, all, ranks, { sort: "-wasted", csv: true, page: 10 })
-    : muted("Nothing is recorded yet.");
-  return section(`${title}, in core-hours on all sources`, content);
+  const caption = `${title}, in core-hours on all sources`;
+  if (!ranks.length || !total) return section(caption, muted("Nothing is recorded yet."));
+  return section(
+    caption,
+    el("p", { class: "muted" }, [since, until].map((time) => moment(Date.parse(time) / 1000)).join(" to ")),
+    table(`${key}s`, all, ranks, { sort: "-cost", csv: true, page: 10, total }),
+  );
 }

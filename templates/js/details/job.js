@@ -2,23 +2,13 @@
 
 import { label } from "../data.js";
 import { el, facts, joined, muted } from "../dom.js";
-import {
-  count,
-  duration,
-  efficiency,
-  isKnown,
-  moment,
-  number,
-  percent,
-  shortId,
-  size,
-  sizeAndPeak,
-} from "../format.js";
+import { count, duration, isKnown, moment, number, percent, shortId, size } from "../format.js";
+import { bounded, efficiency } from "../proofs.js";
 import { meanEfficiency } from "../search.js";
-import { table } from "../table.js";
 import { address, jobsLink, nodeLink, query, setting, userLink } from "../url.js";
 import { isWaiting, sum } from "./joblist.js";
-import { bar, callout, columns, figures, findingCallout, heading, nothing, section, tag } from "./parts.js";
+import { bar, callout, columns, figures, findingCallout, heading, nothing, plainTable, section, tag } from "./parts.js";
+import { caveats, members, options, parts, usage, wanted } from "./resources.js";
 
 /** @import { Generation } from "../data.js" */
 /** @import { Index, Job } from "../types.js" */
@@ -39,6 +29,8 @@ export async function jobPage(generation) {
     );
 
   const job = await generation.job(row);
+  const request = await generation.request(job);
+  const excuse = index.excuses[index.jobs.excuse[row]];
   const source = index.sources[index.jobs.source.codes[row]];
   const waiting = isWaiting(index, row);
   /** @type {import("./queues.js").Queues | null} */
@@ -51,30 +43,44 @@ export async function jobPage(generation) {
     heading(
       `Job ${shortId(id)}`,
       tag(job.state),
+      job.phase && tag(job.phase),
       job.backfill && tag("backfill"),
       !waiting && el("a", { href: onWall }, "Show on the wall"),
     ),
     !waiting &&
       figures(
-        [percent(job.efficiency), job.efficiency === null ? "efficiency" : `efficiency, ${job.basis}`],
-        isKnown(index.jobs.recent[row]) && [percent(index.jobs.recent[row]), "recently"],
+        [
+          bounded(job, "cpu", job.efficiency, percent),
+          job.efficiency === null ? "efficiency" : `efficiency, ${job.basis === "rate" ? "sampled" : job.basis}`,
+        ],
+        isKnown(index.jobs.recent[row]) && [bounded(job, "cpu", index.jobs.recent[row], percent), "recently"],
         [number(job.cores), job.cores === 1 ? "core" : "cores"],
         [duration(job.wall), "wall time"],
-        [duration(job.cpu), "CPU time"],
+        [bounded(job, "cpu", job.cpu, duration), "CPU time"],
       ),
     queues && callout(job.state === "held" ? "Why it is held" : "Why it waits", queues.whys[queues.why_of[row]].lines),
-    !waiting && job.reason && callout("The scheduler says", [job.reason]),
+    !waiting &&
+      job.reason &&
+      callout(
+        job.phase ? `Not judged while it is ${job.phase}` : "The scheduler says",
+        [job.reason],
+        Boolean(job.phase),
+      ),
     findingCallout(index, advice.texts[advice.job[row]]),
+    excuse && !(job.phase && job.reason) && callout("Why it is not blamed for low CPU use", [excuse], true),
     columns(
       section("About", about(job, row, index)),
       el(
         "div",
         { class: "stack" },
-        section(waiting ? "Asks for" : "Asked for and used", waiting ? asks(job) : usage(job)),
+        waiting ? wanted(job) : usage(job, request),
+        caveats(job),
+        options(request),
         await batch(generation, job, row),
       ),
     ),
-    job.parts.length > 0 && section("On each node", parts(job)),
+    members(job),
+    parts(job),
     ...job.tables.map(({ title, columns: titles, rows }, n) => section(title, plainTable(`table-${n}`, titles, rows))),
     attributes.some(([, value]) => value) && section("The scheduler's attributes", facts(attributes)),
   ];
@@ -120,61 +126,10 @@ function about(job, row, index) {
     ["has waited", waited !== false && duration(waited)],
     ["started", !isWaiting(index, row) && moment(job.started)],
     ["time limit", progress || (job.limit ? duration(job.limit) : "none known")],
+    ["memory limit", Boolean(job.memory_limit) && size(job.memory_limit)],
     ["restarts", number(job.restarts)],
-    ["efficiency", !isWaiting(index, row) && efficiency(job)],
+    ["efficiency", !isWaiting(index, row) && efficiency(job, index.jobs.watched[row])],
   ]);
-}
-
-/** @param {Job} job */
-function asks(job) {
-  return facts([
-    ["jobs", job.count > 1 && `${number(job.count)}, each asking for this`],
-    ["cores", number(job.cores), job.node_count > 1 && ` on ${count(job.node_count, "node")}`],
-    ["memory", size(job.memory)],
-    ["GPUs", job.gpus > 0 && `${job.gpus} ${job.gpu_model}`],
-  ]);
-}
-
-/** @param {Job} job */
-function usage(job) {
-  /** @type {(a: number | null, b: number | null) => number | null} */
-  const times = (a, b) => (a === null || b === null ? null : a * b);
-  const resident = job.resident_peak ?? job.resident;
-  const rows = [
-    [
-      "cores",
-      number(job.cores),
-      number(times(job.efficiency, job.cores_measured ?? job.cores), 2),
-      bar(job.efficiency),
-    ],
-    [
-      "resident memory",
-      size(job.memory),
-      sizeAndPeak(job.resident, job.resident_peak),
-      bar(job.memory ? times(resident, 1 / job.memory) : null),
-    ],
-    ["virtual memory", "", sizeAndPeak(job.virtual, job.virtual_peak), ""],
-  ];
-  if (job.gpus) {
-    rows.push([`GPUs ${job.gpu_model}`, number(job.gpus), number(times(job.gpu_use, job.gpus), 2), bar(job.gpu_use)]);
-    rows.push(["GPU memory", "", sizeAndPeak(job.gpu_memory, job.gpu_memory_peak), ""]);
-  }
-  return plainTable("usage", ["resource", "asked for", "used", "share"], rows);
-}
-
-/** @param {Job} job */
-function parts(job) {
-  const rows = job.parts.map((part, n) => ({ ...part, node: job.nodes[n] }));
-  /** @type {import("../table.js").Column<typeof rows[number]>[]} */
-  const all = [
-    { title: "node", value: (part) => part.node, cell: (part) => nodeLink(part.node) },
-    { title: "cores", value: (part) => part.cores, format: number },
-    { title: "efficiency", value: (part) => part.efficiency, format: percent, cell: (part) => bar(part.efficiency) },
-    { title: "memory asked for", value: (part) => part.memory, format: size },
-    { title: "resident", value: (part) => part.resident, format: size },
-    { title: "GPUs", value: (part) => part.gpus, format: number },
-  ];
-  return table("parts", all, rows);
 }
 
 /**
@@ -186,14 +141,14 @@ function parts(job) {
 async function batch(generation, job, row) {
   const [index, { batch: batches }] = await Promise.all([generation.index(), generation.ids()]);
   const { source } = index.jobs;
-  const members = job.batch
+  const together = job.batch
     ? [...batches.codes.keys()].filter(
         (n) => batches.codes[n] === batches.codes[row] && source.codes[n] === source.codes[row],
       )
     : [];
-  if (members.length < 2) return null;
+  if (together.length < 2) return null;
   const all = await generation.figures();
-  const [started, waiting] = [false, true].map((waits) => members.filter((n) => isWaiting(index, n) === waits));
+  const [started, waiting] = [false, true].map((waits) => together.filter((n) => isWaiting(index, n) === waits));
   const counts = [
     count(started.length, "job"),
     waiting.length > 0 && ` started, ${number(sum(waiting, all.count))} at the head of the queue`,
@@ -204,25 +159,9 @@ async function batch(generation, job, row) {
       ["batch", jobsLink({ source: label(source, row), batch: job.batch }, job.batch)],
       ["jobs", ...counts],
       ["cores", number(sum(started, all.cores))],
-      ["memory asked for", size(sum(started, all.memory))],
+      ["memory held", size(sum(started, all.memory))],
       ["GPUs", sum(started, all.gpus) > 0 && number(sum(started, all.gpus))],
       ["efficiency", started.length ? percent(meanEfficiency(started, index)) : muted("none has started")],
     ]),
   );
-}
-
-/**
- * @param {string} name
- * @param {string[]} titles
- * @param {(string | HTMLElement)[][]} rows
- */
-function plainTable(name, titles, rows) {
-  /** @type {import("../table.js").Column<typeof rows[number]>[]} */
-  const all = titles.map((title, n) => ({
-    title,
-    value: () => null,
-    cell: (row) => row[n],
-    prose: rows.some((row) => typeof row[n] === "string" && row[n].length > 60),
-  }));
-  return table(name, all, rows, { fixed: true });
 }

@@ -1,7 +1,9 @@
 /* Tables of jobs, from the columns that cover them all. */
 
 import { label } from "../data.js";
-import { duration, number, percent, size } from "../format.js";
+import { el } from "../dom.js";
+import { cost, duration, isKnown, number, percent, size } from "../format.js";
+import { BOUNDS } from "../proofs.js";
 import { table } from "../table.js";
 import { jobLink, userLink } from "../url.js";
 import { bar } from "./parts.js";
@@ -16,7 +18,7 @@ import { bar } from "./parts.js";
  * @param {{waiting?: boolean, first?: Column[]}} options `first` are columns to put after the job and its user
  */
 export async function jobTable(generation, name, rows, { waiting = false, first = [] } = {}) {
-  const [{ jobs, findings }, { ids }, figures] = await Promise.all([
+  const [{ jobs, findings, excuses }, { ids }, figures] = await Promise.all([
     generation.index(),
     generation.ids(),
     generation.figures(),
@@ -25,15 +27,28 @@ export async function jobTable(generation, name, rows, { waiting = false, first 
   const labelled = (key) => ({ title: key, value: (job) => label(jobs[key], job) });
   /** @type {(title: string, values: ArrayLike<number>, format: Column["format"], unit?: string) => Column} */
   const numeric = (title, values, format, unit) => ({ title, value: (job) => values[job], format, unit });
+  /** @type {(job: number, value: number, format?: (value: number) => string) => string} */
+  const bounded = (job, value, format = percent) => BOUNDS[isKnown(value) ? jobs.bound[job] : 0] + format(value);
+  /** @param {number} job */
+  const finding = (job) => findings[jobs.finding[job] - 1]?.[1];
+  /** @param {number} job */
+  const excuse = (job) => excuses[jobs.excuse[job]];
   /** @type {Column[]} */
   const started = [
-    { ...numeric("efficiency", jobs.efficiency, percent), cell: (job) => bar(jobs.efficiency[job]) },
+    {
+      ...numeric("efficiency", jobs.efficiency, percent),
+      cell: (job) => bar(jobs.efficiency[job], bounded(job, jobs.efficiency[job])),
+    },
     labelled("basis"),
-    numeric("recently", jobs.recent, percent),
-    numeric("wasted core-hours", figures.wasted, (hours) => number(hours, 1)),
+    { ...numeric("recently", jobs.recent, percent), cell: (job) => bounded(job, jobs.recent[job]) },
+    numeric("cost", figures.cost, cost, "core-hours"),
     numeric("wall time", figures.wall, duration, "s"),
-    numeric("CPU time", figures.cpu, duration, "s"),
-    { title: "finding", value: (job) => findings[jobs.finding[job] - 1]?.[1] ?? "" },
+    { ...numeric("CPU time", figures.cpu, duration, "s"), cell: (job) => bounded(job, figures.cpu[job], duration) },
+    {
+      title: "finding",
+      value: (job) => finding(job) ?? (excuse(job) && `Excused. ${excuse(job)}`),
+      cell: (job) => finding(job) ?? (excuse(job) && el("span", { class: "muted", title: excuse(job) }, "excused")),
+    },
   ];
   const queued = [
     numeric("jobs", figures.count, number),
@@ -54,7 +69,7 @@ export async function jobTable(generation, name, rows, { waiting = false, first 
     ...(waiting ? queued : started),
     ...(rows.some((job) => label(jobs.state, job) !== "running") ? [labelled("state")] : []),
   ];
-  return table(name, columns, rows, { sort: waiting ? "" : "-wasted core-hours", csv: true });
+  return table(name, columns, rows, { sort: waiting ? "" : "-cost", csv: true });
 }
 
 /**

@@ -1,7 +1,7 @@
 /* The jobs that a search finds: a user's, a group's, a batch's, a node's. */
 
 import { el } from "../dom.js";
-import { number, percent } from "../format.js";
+import { cost, number, percent } from "../format.js";
 import { marked, matchJobs, meanEfficiency, parse } from "../search.js";
 import { Strip } from "../strip.js";
 import { address, setting } from "../url.js";
@@ -29,7 +29,7 @@ export async function jobsPage(generation) {
         [percent(meanEfficiency(started, index)), "efficiency"],
         [number(started.length), started.length === 1 ? "job" : "jobs"],
         [number(sum(started, columns.cores)), "cores"],
-        [number(sum(started, columns.wasted), 1), "core-hours wasted"],
+        [cost(sum(started, columns.cost)), "core-hours of cost so far"],
       ),
     started.length > 0 && (await jobTable(generation, "jobs", started)),
     waiting.length > 0 &&

@@ -103,7 +103,7 @@ async function machine(generation, row) {
             "memory given out",
             share(node, node.memory !== null && node.memory_free !== null ? node.memory - node.memory_free : null),
           ],
-          ["memory in use", share(node, node.memory_used)],
+          ["memory in use", share(node, node.memory_used), node.memory_used !== null && muted(" including file cache")],
         ]),
       ),
       section("Recent changes", changes.length ? facts(changes.map(told)) : muted("None is on record.")),

@@ -2,6 +2,7 @@
 
 import { el, muted } from "../dom.js";
 import { isKnown, percent } from "../format.js";
+import { table } from "../table.js";
 import { change } from "../url.js";
 
 /** @import { Child } from "../dom.js" */
@@ -79,9 +80,15 @@ export function toggles(label, ...buttons) {
  * A finding, or why a job waits.
  * @param {string} title
  * @param {string[]} lines
+ * @param {boolean} calm where nothing is wrong
  */
-export function callout(title, lines) {
-  return el("section", { class: "callout" }, el("h3", {}, title), ...lines.map((line) => el("p", {}, line)));
+export function callout(title, lines, calm = false) {
+  return el(
+    "section",
+    { class: calm ? "callout calm" : "callout" },
+    el("h3", {}, title),
+    ...lines.map((line) => el("p", {}, line)),
+  );
 }
 
 /**
@@ -91,4 +98,33 @@ export function callout(title, lines) {
  */
 export function findingCallout(index, text) {
   return text && callout(new Map(index.findings).get(text[0]) ?? text[0], text.slice(1));
+}
+
+/**
+ * A table of cells that are ready to show, in a fixed order.
+ * @param {string} name
+ * @param {string[]} titles
+ * @param {(string | HTMLElement)[][]} rows
+ */
+export function plainTable(name, titles, rows) {
+  /** @type {import("../table.js").Column<typeof rows[number]>[]} */
+  const all = titles.map((title, n) => ({
+    title,
+    value: () => null,
+    cell: (row) => row[n],
+    prose: rows.some((row) => typeof row[n] === "string" && row[n].length > 60),
+  }));
+  return table(name, all, rows, { fixed: true });
+}
+
+/** What the rankings go by. */
+export function costNote() {
+  return el(
+    "p",
+    { class: "muted" },
+    "Cost is that of the ",
+    el("a", { href: "findings.html" }, "findings"),
+    ", in core-hours, with GPUs and memory counted as the cores that they are worth. ",
+    "Unused core-hours blame nobody: they include what the rules excuse, such as the cores of GPU jobs.",
+  );
 }

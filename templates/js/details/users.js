@@ -1,10 +1,10 @@
 /* Who holds what, by any mix of user, group, type and site. The sums are mosaic/analysis/usage.py's, added up. */
 
 import { el, muted } from "../dom.js";
-import { duration, number, percent, size } from "../format.js";
+import { cost, duration, number, percent, size } from "../format.js";
 import { table } from "../table.js";
 import { jobsLink, setting, userLink } from "../url.js";
-import { bar, columns, heading, nothing, section, toggle, toggles } from "./parts.js";
+import { bar, costNote, heading, nothing, section, toggle, toggles } from "./parts.js";
 
 /** @typedef {{names: Record<string, string[]>, keys: Record<string, number[]>, sums: Record<string, number[]>}} Cube */
 /** @typedef {{user: string, amount: number, share: number}} Holder */
@@ -15,8 +15,8 @@ const TOP = 5;
 
 /** @param {import("../data.js").Generation} generation */
 export async function usersPage(generation) {
-  /** @type {{cube: Cube, top: Record<string, Holder[]>}} */
-  const { cube, top } = await generation.file("usage");
+  /** @type {{cube: Cube, top: Record<string, Holder[]>, costliest: Holder[]}} */
+  const { cube, top, costliest } = await generation.file("usage");
   const asked = KEYS.filter((key) => setting("by").split(",").includes(key));
   const by = asked.length ? asked : ["user"];
   const rows = regrouped(cube, by);
@@ -26,13 +26,17 @@ export async function usersPage(generation) {
   if (!rows.length) return [heading("Users and groups"), nothing("No running job is known.")];
   return [
     heading("Users and groups"),
-    columns(
+    el(
+      "div",
+      { class: "columns narrow" },
+      leaders("Costliest findings, in core-hours", costliest, cost, "None so far."),
       leaders("Most cores", top.cores, number),
       leaders("Most memory", top.memory, size),
       leaders("Most GPUs", top.gpus, number),
     ),
     toggles("A row for each", ...KEYS.map(button)),
-    table("usage", [...by.map(keyColumn), ...FIGURES], rows, { sort: "-cores", csv: true }),
+    table("usage", [...by.map(keyColumn), ...FIGURES], rows, { sort: "-cost", csv: true }),
+    costNote(),
   ];
 }
 
@@ -53,7 +57,7 @@ function regrouped({ names, keys, sums }, by) {
     for (const [name, values] of amounts) row.sums[name] = (row.sums[name] ?? 0) + values[cell];
     rows.set(id, row);
   }
-  return [...rows.values()];
+  return [...rows.values()].sort((a, b) => b.sums.cores - a.sums.cores);
 }
 
 /** @type {(key: string) => import("../table.js").Column<Row>} */
@@ -68,12 +72,13 @@ const efficiency = ({ sums }) => sums.used_cores / sums.judged_cores;
 
 /** @type {import("../table.js").Column<Row>[]} */
 const FIGURES = [
+  { title: "cost", value: ({ sums }) => sums.cost, format: cost, unit: "core-hours" },
   { title: "jobs", value: ({ sums }) => sums.jobs, format: number },
   { title: "cores", value: ({ sums }) => sums.cores, format: number },
   { title: "efficiency", value: efficiency, format: percent, cell: (row) => bar(efficiency(row)) },
   { title: "cores covered", value: ({ sums }) => sums.judged_cores / sums.busy_cores, format: percent },
   {
-    title: "wasted core-hours",
+    title: "unused core-hours",
     value: ({ sums }) => (sums.judged_cores && sums.wall_jobs ? sums.wasted_core_hours : null),
     format: (hours) => number(hours, 1),
   },
@@ -98,12 +103,12 @@ const FIGURES = [
  * @param {Holder[]} holders
  * @param {(amount: number) => string} format
  */
-function leaders(title, holders, format) {
+function leaders(title, holders, format, none = "Nobody holds any.") {
   const rows = holders
     .slice(0, TOP)
     .flatMap(({ user, amount, share }) => [
       el("dt", {}, userLink(user)),
       el("dd", {}, bar(amount / holders[0].amount, format(amount)), muted(percent(share))),
     ]);
-  return section(title, rows.length ? el("dl", { class: "facts leaders" }, ...rows) : muted("Nobody holds any."));
+  return section(title, rows.length ? el("dl", { class: "facts leaders" }, ...rows) : muted(none));
 }

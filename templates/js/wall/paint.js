@@ -19,15 +19,16 @@ const NO_STEP = 255;
 export function paint(scene, palette, mode, lit) {
   const { strip, colours } = scene;
   const shades = pixels(colours.palettes[palette]);
-  const [background, outline] = [colours.background, colours.outline].map(fromHex);
+  const [background, outline, notWaste] = [colours.background, colours.outline, colours.excused].map(fromHex);
   const shade = (mode === "recent" && scene.links?.recentShade) || strip.shade;
+  const excused = palette !== "contrast" ? null : shade === strip.shade ? strip.excused : scene.links?.recentExcused;
   const other = otherColours(scene, mode, shades);
   const joined = scene.view === "gpu" ? strip.stateMask() : strip.stateMask("busy", "backfill", "claimed");
   const idle = colours.named.indexOf("idle");
   const colour = new Uint32Array(strip.length);
   const style = new Uint8Array(strip.length);
   for (let run = 0; run < strip.length; run++) {
-    colour[run] = other?.(run) || shades[shade[run]];
+    colour[run] = other?.(run) || (excused?.[run] ? notWaste : shades[shade[run]]);
     style[run] =
       (joined[strip.state[run]] ? STYLE.joined : 0) |
       (colour[run] === shades[idle] ? STYLE.outlined : 0) |

@@ -2,7 +2,8 @@
 
 import { label } from "../data.js";
 import { byId, el, facts, fill, joined, muted, swatch } from "../dom.js";
-import { count, duration, efficiency, isKnown, number, percent, size, sizeAndPeak } from "../format.js";
+import { count, duration, isKnown, number, percent, size, sizeAndPeak } from "../format.js";
+import { bounded, efficiency, proves, resident } from "../proofs.js";
 import { jobsOn } from "../strip.js";
 import { jobAddress, jobLink, nodeAddress, nodeLink } from "../url.js";
 import { clamp } from "./stage.js";
@@ -115,6 +116,7 @@ function fromShade({ strip, colours: { named, steps }, view }, run) {
   return [
     `busy, ${figure ?? `${view === "gpu" ? "use" : "efficiency"} ${graded}`}`,
     strip.estimated[run] === 1 && " (estimated)",
+    strip.excused?.[run] === 1 && ", which is excused",
   ];
 }
 
@@ -133,7 +135,7 @@ function gpuFacts(gpu) {
 }
 
 /** @type {(job: Job, row: number, index: Index) => HTMLElement} */
-function inFull(job, row, { jobs, findings }) {
+function inFull(job, row, { jobs, findings, excuses }) {
   return facts([
     ["user", el("b", {}, label(jobs.user, row) || "unknown"), job.group && muted(` ${job.group}`)],
     ["job", jobLink(label(jobs.source, row), job.id), job.alias && muted(` ${job.alias}`)],
@@ -143,19 +145,33 @@ function inFull(job, row, { jobs, findings }) {
       count(job.cores, "core"),
       job.nodes.length > 1 && ` on ${job.nodes.length} nodes`,
       job.state !== "running" && `, ${job.state}`,
+      job.phase && `, ${job.phase}`,
     ],
     ["wall time", duration(job.wall)],
-    ["CPU time", duration(job.cpu)],
-    ["efficiency", el("b", {}, efficiency(job))],
-    ["recently", isKnown(jobs.recent[row]) && percent(jobs.recent[row])],
-    ["resident", sizeAndPeak(job.resident, job.resident_peak)],
+    ["CPU time", bounded(job, "cpu", job.cpu, duration)],
+    ["efficiency", el("b", {}, efficiency(job, jobs.watched[row]))],
+    ["recently", isKnown(jobs.recent[row]) && bounded(job, "cpu", jobs.recent[row], percent)],
+    ["resident", resident(job)],
     ["virtual", sizeAndPeak(job.virtual, job.virtual_peak)],
     ["finding", findings[jobs.finding[row] - 1]?.[1]],
+    ["not blamed", excuses[jobs.excuse[row]]],
+    [
+      "CPU figure",
+      job.caveats
+        .filter(({ figure }) => figure === "cpu")
+        .map(proves)
+        .join(". "),
+    ],
   ]);
 }
 
 /** @type {(job: Job, row: number, index: Index) => HTMLElement} */
 function briefly(job, row, { jobs }) {
-  const figures = [label(jobs.user, row), count(job.cores, "core"), `efficiency ${percent(job.efficiency)}`];
+  const figures = [
+    label(jobs.user, row),
+    count(job.cores, "core"),
+    `efficiency ${bounded(job, "cpu", job.efficiency, percent)}`,
+    jobs.excuse[row] > 0 && "excused",
+  ];
   return el("p", {}, jobLink(label(jobs.source, row), job.id), el("br"), muted(joined(figures)));
 }
