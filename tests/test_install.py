@@ -18,7 +18,7 @@ from tests.support.needs import ROOT, SAMPLES, lacking, need_program, need_root
 NEEDS_NO_SCHEDULER = [
     "tests",
     *(f"--ignore=tests/{path}" for path in ("test_install.py", "htcondor/test_real_pool.py", "slurm/test_cluster.py")),
-    "--ignore=tests/kubernetes/test_live.py",
+    "--ignore-glob=tests/kubernetes/test_live*.py",
 ]
 
 

@@ -19,7 +19,7 @@ def advise(request: Request, need: Need) -> Advice | None:
     if not (changes := sizing.changes()):
         return _in_words(sizing, need)
     named = len({ask.name for ask in request.asks if ask.role != OVERHEAD}) > 1
-    text = _listed([_clause(size, named, first=size is changes[0]) for size in changes])
+    text = _listed(list(_clauses(changes, named)))
     if need.resource != "gpus" and not need.more and _guaranteed(request):
         text += " (keep the limits; the pod is then Burstable, not Guaranteed)"
     if need.resource == "memory" and not need.more and (init := sizing.largest_init()):
@@ -42,14 +42,17 @@ def _in_words(sizing: Sizing, need: Need) -> Advice | None:
     return None
 
 
-def _clause(size: Size, named: bool, first: bool) -> str:
-    subject = _subject(size.ask)
-    if size.limit != size.old_limit:
-        what = "the memory limit" if size.request == size.old_request else "the memory request and limit"
-        return f"raise {what}{f' of {subject}' if named else ''} to {format_size(size.limit)}"
-    capped = " (its limit)" if size.old_request < size.request == size.limit else ""
-    verb = "ask for " if first or size.ask.role == POD else ""
-    return f"{verb}{_amount(size)}{capped}{f' for {subject}' if named else ''}"
+def _clauses(changes: Sequence[Size], named: bool) -> Iterator[str]:
+    verb = "ask for "
+    for size in changes:
+        subject = _subject(size.ask)
+        if size.limit != size.old_limit:
+            what = "the memory limit" if size.request == size.old_request else "the memory request and limit"
+            yield f"raise {what}{f' of {subject}' if named else ''} to {format_size(size.limit)}"
+        else:
+            capped = " (its limit)" if size.old_request < size.request == size.limit else ""
+            yield f"{verb}{_amount(size)}{capped}{f' for {subject}' if named else ''}"
+            verb = ""
 
 
 def _subject(ask: Ask) -> str:

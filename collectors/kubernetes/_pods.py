@@ -55,7 +55,9 @@ class JobMaker:
         job = self._job(key, pod, demand, host.node.metadata.labels if host else {}, 1)
         node_cores = host.capacity if host else 0
         cores, started = min(job.cores, node_cores), seconds(pod.status.start_time)
-        efficiency = plausible(used.cores / cores, cores, node_cores) if used.cores is not None and cores else None
+        efficiency = None
+        if used.cores is not None and cores and demand.own_cpu:
+            efficiency = plausible(used.cores / cores, cores, node_cores)
         return structs.replace(
             job,
             cores=cores,

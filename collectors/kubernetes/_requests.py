@@ -17,11 +17,11 @@ _RESOURCES: tuple[tuple[_Resource, str, int], ...] = (("cores", "cpu", MILLI), (
 
 def to_request(demand: Demand, copies: int = 1) -> Request:
     """Describe the spec of so many pods. Overhead is set by the site, so it is left out of the totals."""
-    own = demand.requests - demand.overhead
+    own_memory = demand.requests["memory"] - demand.overhead["memory"]
     return Request(
         tuple(_asks(demand, copies)),
-        cores=min(copies * own["cpu"] / MILLI, _MOST),
-        memory=min(copies * own["memory"], int(_MOST)) or None,
+        cores=min(copies * demand.own_cpu / MILLI, _MOST),
+        memory=min(copies * own_memory, int(_MOST)) or None,
     )
 
 

@@ -47,6 +47,8 @@ class Demand:
     """Of the containers that run side by side. One without a limit leaves them all without."""
     memory_limit: int
     """The pod's own or the sum of its containers', whichever is less; 0 if it has neither."""
+    own_cpu: int
+    """Its request without the overhead, which the site adds."""
     gpus: dict[str, int]
     accelerator: bool
     """It asks for an accelerator, or a part of one, that is not counted as a GPU."""
@@ -68,11 +70,16 @@ class _Asks(Struct):
 
 
 def counts(amounts: Amounts, names: DeviceNames) -> Counts:
-    """The resources that the wall shows."""
+    """Return the amounts of the resources that the wall shows. Callers share the result, and may not change it."""
+    return _counts(tuple(amounts.items()), names)
+
+
+@lru_cache(maxsize=4096)
+def _counts(amounts: tuple[tuple[str, str], ...], names: DeviceNames) -> Counts:
     return Counter(
         {
             name: amount(quantity, MILLI if name == "cpu" else 1)
-            for name, quantity in amounts.items()
+            for name, quantity in amounts
             if name in ("cpu", "memory") or device_sort(name, names) == "gpu"
         }
     )
@@ -125,8 +132,9 @@ def _demand(encoded: bytes, names: DeviceNames) -> Demand:
         for container in asks.containers
         for name, quantity in (container.wanted.limits | container.wanted.requests).items()
     )
+    own_cpu = requests["cpu"] - overhead["cpu"]
     return Demand(
-        shares, lasting, written, whole, overhead, requests, limits, memory_limit, gpus(requests), accelerator
+        shares, lasting, written, whole, overhead, requests, limits, memory_limit, own_cpu, gpus(requests), accelerator
     )
 
 

@@ -110,7 +110,7 @@ def caveats(
             killed |= bool(last and last.reason == "OOMKilled")
     if efficiency is not None:
         yield _CPU_RESTARTING if restarting else _CPU_SAMPLE
-    elif not demand.requests["cpu"]:
+    elif not demand.own_cpu:
         yield _NO_REQUEST
     else:
         yield _FALSE_ZERO if used.false_zero else _NO_METRICS if used.cores is None else _IMPOSSIBLE

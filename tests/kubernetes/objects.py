@@ -81,3 +81,15 @@ def metrics(name, at=NOW, namespace="physics", memory="200Mi", **cpu):
 
 def owned_by(name, kind="Job"):
     return {"ownerReferences": [{"apiVersion": "batch/v1", "kind": kind, "name": name, "controller": True, "uid": "1"}]}
+
+
+def batch_job(name, *containers, labels=None, status=None, **spec):
+    template = {"spec": {"containers": containers, "restartPolicy": "Never"}}
+    metadata = {"namespace": "physics", "creationTimestamp": EARLIER, "labels": labels or {}}
+    return thing(
+        "Job", name, "batch/v1", metadata, spec={"suspend": True, "template": template, **spec}, status=status or {}
+    )
+
+
+def node_metrics(name, cpu, at=NOW):
+    return thing("NodeMetrics", name, "metrics.k8s.io/v1beta1", timestamp=at, usage={"cpu": cpu, "memory": "8Gi"})

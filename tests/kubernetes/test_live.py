@@ -15,6 +15,7 @@ from tests.kubernetes.objects import (
     GPU,
     RUNNING,
     SIDECAR,
+    batch_job,
     collector,
     container,
     job,
@@ -24,7 +25,7 @@ from tests.kubernetes.objects import (
     requested,
     thing,
 )
-from tests.support.kubernetes import control_plane, metrics_service
+from tests.support.kubernetes import control_plane, gateway, metrics_service, old_kubectl
 from tests.support.needs import free_port, wait_for
 
 NODES = {"inits": "15890m", "whole-pods": "8", "resized": "7910m", "gpus": "31500m"}
@@ -35,23 +36,8 @@ def aimed(name, at, *containers, **spec):
     return pod(name, *containers, on="", nodeSelector={"name": at}, **spec)
 
 
-def scheduled(plane):
-    """The scheduler's verdict on each pod, once it has given them all."""
-
-    def verdicts():
-        pods = json.loads(plane.kubectl("get", "--raw", "/api/v1/pods"))["items"]
-        found = {
-            p["metadata"]["name"]: c for p in pods for c in p["status"].get("conditions", ()) if "Sch" in c["type"]
-        }
-        return len(found) == len(pods) and found
-
-    return wait_for(verdicts, "the scheduler")
-
-
 def report(plane, name, **status):
-    """Write what a kubelet would."""
-    patch = json.dumps({"status": {"phase": "Running", "startTime": EARLIER, **status}})
-    plane.kubectl("patch", "pod", name, "-n", "physics", "--subresource=status", "-p", patch)
+    plane.patch_status(name, **{"phase": "Running", "startTime": EARLIER, **status})
 
 
 def resize(plane, name, old, new, **status):
@@ -90,8 +76,10 @@ def populate(plane):
         aimed("refused", "resized", container("1")),
         aimed("train", "gpus", container("8", gpus={GPU: "2"}, env=[{"name": "DB", "value": "CANARY"}])),
         aimed("too-big", "gpus", container("64")),
+        batch_job("queued", container("2"), parallelism=3, labels={"kueue.x-k8s.io/queue-name": "main"}),
+        batch_job("admitted", container("2"), suspend=False),
     )
-    scheduled(plane)
+    plane.verdicts()
     report(plane, "train")
     report(plane, "finished", phase="Succeeded")
     resize(plane, "shrinking", "2", "1")
@@ -121,11 +109,7 @@ def collect(plane):
 @pytest.fixture
 def kill_metrics(plane, collect):
     now = datetime.now(UTC).isoformat()
-    lists = [
-        {"kind": f"{kind}MetricsList", "apiVersion": "metrics.k8s.io/v1beta1", "items": items}
-        for kind, items in (("Node", []), ("Pod", [metrics("train", now, main="6000000000n")]))
-    ]
-    with metrics_service(plane, *lists) as kill:
+    with metrics_service(plane, [metrics("train", now, main="6000000000n")]) as kill:
         wait_for(lambda: not collect().warnings, "the metrics service")
         yield kill
 
@@ -143,9 +127,9 @@ def test_the_cores_shown_as_idle_are_what_the_scheduler_still_hands_out(plane, c
     idle = round(1000 * sum(run.cores for run in runs if run.state == "idle"))
     try:
         plane.create(aimed("one-more", name, container(f"{idle + 1}m")))
-        assert "Insufficient cpu" in scheduled(plane)["one-more"]["message"]
+        assert "Insufficient cpu" in plane.verdicts()["one-more"]["message"]
         plane.create(aimed("the-rest", name, container(f"{idle}m")))
-        assert scheduled(plane)["the-rest"]["status"] == "True"
+        assert plane.verdicts()["the-rest"]["status"] == "True"
     finally:
         plane.kubectl("delete", "pod", "-n", "physics", "one-more", "the-rest", "--force", "--ignore-not-found")
 
@@ -170,10 +154,47 @@ def test_small_pages_give_the_same_cluster(collect):
     assert (paged.nodes, [each.id for each in paged.jobs]) == (whole.nodes, [each.id for each in whole.jobs])
 
 
-@pytest.mark.parametrize("action", ["list secrets", "get pods", "watch nodes", "delete pods", "create pods/exec"])
+@pytest.mark.parametrize(
+    "action", ["list secrets", "get pods", "watch nodes", "delete pods", "create pods/exec", "get jobs"]
+)
 def test_the_shipped_role_allows_nothing_more(plane, action):
     command = [plane.programs / "kubectl", f"--kubeconfig={plane.reader}", "auth", "can-i", "-A", *action.split()]
     assert subprocess.run(command, env=plane.env, capture_output=True, text=True).stdout == "no\n"
+
+
+def test_a_suspended_job_waits(collect):
+    waiting = {each.name: each.cores for each in collect().jobs if each.state == "pending"}
+    assert waiting == {"too-big": 64, "queued": 6}
+
+
+@pytest.fixture
+def role_without_jobs(plane, collect):
+    path = "/apis/rbac.authorization.k8s.io/v1/clusterroles/mosaic-reader"
+    rules = json.loads(plane.kubectl("get", "--raw", path))["rules"]
+
+    def grant(granted, pending):
+        plane.kubectl("patch", "clusterrole", "mosaic-reader", "-p", json.dumps({"rules": granted}))
+        wait_for(lambda: collect().pending == pending, "the role to change")
+
+    grant([rule for rule in rules if rule["apiGroups"] != ["batch"]], 1)
+    yield
+    grant(rules, 2)
+
+
+def test_a_role_without_jobs_costs_only_the_suspended_ones_and_says_so(collect, role_without_jobs):
+    warned, told = collect(), collect(suspended_jobs=False)
+    assert (len(warned.nodes), job(warned, "train").cores) == (6, 8)
+    assert "listing jobs.batch is forbidden; bind the user to the role" in warned.warnings[-1]
+    assert told.warnings == warned.warnings[:-1]
+
+
+@pytest.mark.parametrize(("version", "slash"), [("1.33", ""), ("1.34", ""), ("1.34", "/")])
+def test_a_server_address_with_a_path_leads_to_that_cluster(plane, collect, tmp_path, version, slash):
+    kubectl = old_kubectl() if version == "1.33" else plane.programs / "kubectl"
+    with gateway(plane, "/k8s/clusters/c-m-7") as address:
+        kubeconfig = altered_kubeconfig(plane, tmp_path, "set-cluster", "mosaic", f"--server={address}{slash}")
+        snapshot = collect(kubeconfig=kubeconfig, kubectl=str(kubectl), page_size=10)
+    assert (snapshot.nodes, snapshot.pending) == (collect().nodes, 2)
 
 
 def test_without_metrics_server_efficiency_is_unknown_and_the_warning_says_why(collect):

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # A real Kubernetes control plane (etcd, kube-apiserver, kube-scheduler) on 127.0.0.1. It needs no root.
-#   kubernetes.sh install | programs | start | stop
+#   kubernetes.sh install | programs | old-kubectl | start | stop
 # There is no kubelet and no controller manager, so whatever they would report is written through the API.
 # Every start is an empty cluster, with $TESTBED_DIR/admin.kubeconfig as its key.
 #   TESTBED_DIR  the state of one cluster    K8S_PREFIX  where micromamba puts the programs
 #   K8S_PORTS    three free ports: the API's, etcd's, and etcd's for peers
 set -euo pipefail
 PREFIX=${K8S_PREFIX:-/var/tmp/mosaic-kubernetes-1.34}
+OLD_CLIENT=$PREFIX-kubectl-1.33
 RUN=$(realpath -m "${TESTBED_DIR:-${TMPDIR:-/tmp}/kubernetes-testbed}")
 read -r API_PORT ETCD_PORT PEER_PORT <<<"${K8S_PORTS:-16443 16444 16445}"
 
@@ -83,9 +84,11 @@ case ${1:-} in
   install)
     [[ -x $PREFIX/bin/kube-apiserver ]] ||
       micromamba create -q -y -p "$PREFIX" -c conda-forge kubernetes-server=1.34 kubernetes-client=1.34 etcd
+    [[ -x $OLD_CLIENT/bin/kubectl ]] || micromamba create -q -y -p "$OLD_CLIENT" -c conda-forge kubernetes-client=1.33
     ;;
   programs) echo "$PREFIX/bin" ;;
+  old-kubectl) echo "$OLD_CLIENT/bin/kubectl" ;;
   start) start ;;
   stop) stop ;;
-  *) echo "usage: $0 install|programs|start|stop" >&2; exit 2 ;;
+  *) echo "usage: $0 install|programs|old-kubectl|start|stop" >&2; exit 2 ;;
 esac
