@@ -12,6 +12,7 @@ from mosaic.errors import SourceError
 from mosaic.units import format_size
 
 from ._formats import JOBS_GROUP, METRICS_GROUP
+from ._log import KIND, Log
 from ._read import Page
 from ._settings import KubernetesSource
 
@@ -39,13 +40,14 @@ class _Client(NamedTuple):
 
 
 def fetch(settings: KubernetesSource, deadline: Deadline) -> list[Document]:
-    """List nodes and pods, then metrics and Jobs. For either of the last two, a Status may say why there are none."""
+    """List nodes and pods, then metrics and Jobs. If either of the last two fails, the log says why."""
     client = _client(settings, deadline)
     documents = _list("nodes", "/api/v1/nodes", {}, client, deadline)
     documents += _list("pods", "/api/v1/pods", _UNFINISHED, client, deadline)
     optional = {METRICS_GROUP: {"pod metrics": "v1beta1/pods", "node metrics": "v1beta1/nodes"}}
     if settings.suspended_jobs:
         optional[JOBS_GROUP] = {"jobs": "v1/jobs"}
+    failures = {}
     for group, lists in optional.items():
         # These may not use up the time that parsing needs.
         spare = Deadline(deadline.left() / 2)
@@ -53,14 +55,8 @@ def fetch(settings: KubernetesSource, deadline: Deadline) -> list[Document]:
             for noun, path in lists.items():
                 documents += _list(noun, f"/apis/{group}/{path}", {}, client, spare)
         except SourceError as error:
-            documents.append(failure_status(group, error.reason if isinstance(error, _Refusal) else "Timeout"))
-    return documents
-
-
-def failure_status(group: str, reason: str) -> Document:
-    """Write a failure to list an API group's objects, in the API's own form."""
-    status = {"kind": "Status", "apiVersion": "v1", "reason": reason, "details": {"group": group}}
-    return Document(f"{group.partition('.')[0]}-status.json", msgspec.json.encode(status))
+            failures[group] = error.reason if isinstance(error, _Refusal) else "Timeout"
+    return [*documents, Log(failures=failures).document(KIND)] if failures else documents
 
 
 def _client(settings: KubernetesSource, deadline: Deadline) -> _Client:

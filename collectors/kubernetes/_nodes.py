@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from mosaic import limits, model
 from mosaic.collector import Hold, tile
-from mosaic.errors import SourceError
 from mosaic.model import NO_JOB, Gpu, Run, State
 from mosaic.units import format_count, format_number
 
@@ -56,14 +55,11 @@ class Host(NamedTuple):
 
 
 def to_host(node: Node, names: DeviceNames) -> Host:
-    """Size up a node. Raises SourceError if a real one has an absurd number of cores."""
+    """Size up a node."""
     status, labels = node.status, node.metadata.labels
     size, capacity = counts(status.allocatable or status.capacity, names), counts(status.capacity, names)
     virtual = any(labels.get(key) == value for key, value in VIRTUAL_LABELS.items())
     virtual |= any(taint.key == VIRTUAL_TAINT for taint in node.spec.taints)
-    if size["cpu"] / MILLI > limits.NODE_CORES and not virtual:
-        name = node.metadata.name
-        raise SourceError(f"the node {name!r} has more than the limit of {limits.NODE_CORES:,} cores; mend it")
     cores = min((capacity["cpu"] or size["cpu"]) / MILLI, limits.NODE_CORES)
     return Host(node, size, cores, {} if virtual else gpu_pools(node, gpus(capacity | size)), virtual)
 

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import median_high
 from typing import TypeVar
 
-from mosaic import limits
-from mosaic.collector import Document, queue_heads
-from mosaic.errors import SourceError
+from mosaic.collector import Document, check_sizes, queue_heads
 from mosaic.model import Job, Queue, Snapshot, Words
 from mosaic.units import format_count
 
@@ -43,7 +41,7 @@ _NO_METRICS = {
 
 
 def parse(documents: Sequence[Document], settings: KubernetesSource) -> Snapshot:
-    """Finished pods hold nothing, and are left out."""
+    """Make the snapshot. Finished pods hold nothing, and are left out."""
     objects, names = read(documents), DeviceNames(settings.gpu_resources, settings.not_gpu_resources)
     now, hosts = _now(objects), _hosts(objects.nodes, names)
     pods = {key: pod for key, pod in sorted(objects.pods.items()) if pod.status.phase not in ("Succeeded", "Failed")}
@@ -87,12 +85,12 @@ def parse(documents: Sequence[Document], settings: KubernetesSource) -> Snapshot
 
 
 def _hosts(nodes: Mapping[str, Node], names: DeviceNames) -> dict[str, Host]:
-    """A node that its kubelet has not yet described has no size."""
+    """Size up the nodes, and leave out those that their kubelets have not yet described."""
     hosts = {name: to_host(nodes[name], names) for name in sorted(nodes)}
-    if sum(host.size["cpu"] for host in hosts.values() if not host.virtual) / MILLI > limits.TOTAL_CORES:
-        raise SourceError(
-            f"the nodes have more than the limit of {limits.TOTAL_CORES:,} cores; check the list of nodes"
-        )
+    real = ((name, host) for name, host in hosts.items() if not host.virtual)
+    check_sizes(
+        (name, host.size["cpu"] / MILLI, sum(pool.drawn for pool in host.pools.values())) for name, host in real
+    )
     return {name: host for name, host in hosts.items() if host.size["cpu"]}
 
 

@@ -1,26 +1,23 @@
 """From documents to objects, however they were saved: lists, pages, single objects, or several of these in a row."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from mosaic.collector import Document, json_body
+from mosaic.collector import Document, json_body, json_values, later
 from mosaic.errors import SourceError
 
-from ._formats import JOBS_GROUP, METRICS_GROUP, SAVE_NODES, SAVE_PODS, misfit
+from ._formats import SAVE_NODES, SAVE_PODS, misfit
+from ._log import Log, failures, from_status
 from ._objects import BatchJob, Node, NodeMetrics, Pod, PodMetrics, seconds
 
 _Object = Node | Pod | BatchJob | NodeMetrics | PodMetrics
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
     sort.__name__: msgspec.json.Decoder(sort) for sort in (Node, Pod, NodeMetrics, PodMetrics)
 } | {"Job": msgspec.json.Decoder(BatchJob)}
-_ADJACENT = re.compile(r"\s*(?=\{|\[\s*\{)")
-_ON_A_LATER_LINE = re.compile(r'^[ \t]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
 
 
 class _Paging(Struct):
@@ -31,18 +28,12 @@ class _Kind(Struct):
     kind: str = ""
 
 
-class _Details(Struct):
-    group: str = ""
-
-
 class Page(Struct):
     """A list, or a part of one. Anything else that Kubernetes prints has no items."""
 
     kind: str = ""
     metadata: _Paging = msgspec.field(default_factory=_Paging)
     items: list[Raw] | None = None
-    reason: str = ""
-    details: _Details | None = None
 
 
 @dataclass
@@ -76,55 +67,36 @@ class Objects:
 
 
 def read(documents: Sequence[Document]) -> Objects:
-    """Raises SourceError unless there are whole lists of both nodes and pods."""
-    objects = Objects()
-    for document in documents:
+    """Decode the documents. Raises SourceError unless they have whole lists of both nodes and pods."""
+    objects, (logs, outputs) = Objects(), Log.split(documents)
+    for document in outputs:
+        if json_body(document) is None and document.data.strip():
+            problem = misfit(document) or f"not JSON; save {SAVE_NODES} and {SAVE_PODS}"
+            raise SourceError(f"{document.name}: {problem}")
         try:
-            for page, raw in _pages(document):
-                _take(page, raw, objects)
-        except RecursionError:
-            raise SourceError(f"{document.name} is nested far deeper than Kubernetes' output; save it again") from None
-        except (ValueError, msgspec.DecodeError):
-            raise SourceError(f"{document.name} is cut off or damaged; save it again") from None
+            for raw in json_values(document, Raw):
+                if (page := _page(raw)).kind == "Status":
+                    logs.append(from_status(raw))
+                else:
+                    _take(page, raw, objects)
+        except (ValueError, RecursionError):
+            raise SourceError(f"{document.name} is damaged; save it again") from None
+    objects.failures = failures(logs)
     _check_whole(objects)
     return objects
 
 
-def _pages(document: Document) -> Iterator[tuple[Page, bytes | memoryview]]:
-    body = json_body(document)
-    if body is None:
-        if document.data.strip():
-            problem = misfit(document) or f"not JSON; save {SAVE_NODES} and {SAVE_PODS}"
-            raise SourceError(f"{document.name}: {problem}")
-        return
-    try:
-        yield _page(body), body
-    except msgspec.DecodeError:
-        yield from ((_page(value), value) for value in _values(bytes(body).decode()))
-
-
-def _page(value: bytes | memoryview) -> Page:
-    if value[:1] == b"[":
+def _page(value: Raw) -> Page:
+    if memoryview(value)[:1] == b"[":
         return Page(items=msgspec.json.decode(value, type=list[Raw]))
     return msgspec.json.decode(value, type=Page)
 
 
-def _values(text: str) -> Iterator[bytes]:
-    """JSON values in a row, perhaps with a shell's prompts between and after them."""
-    decoder, end = json.JSONDecoder(object_pairs_hook=lambda pairs: None), 0
-    while gap := _ADJACENT.match(text, end) or _ON_A_LATER_LINE.search(text, end):
-        end = decoder.raw_decode(text, gap.end())[1]
-        yield text[gap.end() : end].encode()
-
-
-def _take(page: Page, raw: bytes | memoryview, objects: Objects) -> None:
+def _take(page: Page, raw: Raw, objects: Objects) -> None:
     # The API names the kind of a list's items once, and kubectl names it on each.
     listed = page.kind.removesuffix("List")
-    if page.kind == "Status":
-        group = JOBS_GROUP if page.details and page.details.group == JOBS_GROUP else METRICS_GROUP
-        objects.failures[group] = max(objects.failures.get(group, ""), page.reason)
-    elif page.kind in _DECODERS:
-        _add(page.kind, Raw(raw), objects)
+    if page.kind in _DECODERS:
+        _add(page.kind, raw, objects)
         objects.whole.add(page.kind)
     elif listed:
         objects.begun.add(listed)
@@ -160,12 +132,12 @@ def _add(kind: str, item: Raw, objects: Objects) -> None:
         return
     known = objects.of_kind(kind)
     key = new.metadata.name if kind.startswith("Node") else f"{new.metadata.namespace}/{new.metadata.name}"
-    known[key] = max(known[key], new, key=_recency) if key in known else new
+    known[key] = later(known[key], new, _recency, msgspec.json.encode) if key in known else new
 
 
-def _recency(item: _Object) -> tuple[float, str, bytes]:
+def _recency(item: _Object) -> tuple[float, str]:
     measured = seconds(item.timestamp) if isinstance(item, NodeMetrics | PodMetrics) else None
-    return measured or 0, item.metadata.resource_version.zfill(20), msgspec.json.encode(item)
+    return measured or 0, item.metadata.resource_version.zfill(20)
 
 
 def _check_whole(objects: Objects) -> None:

@@ -8,8 +8,8 @@ import msgspec
 from mosaic.collector import Document, Rename
 
 from ._devices import COUNT_LABEL, GPU_MODEL_LABELS
-from ._fetch import failure_status
 from ._formats import JOBS_GROUP, METRICS_GROUP
+from ._log import KIND, Log
 from ._nodes import AUTOSCALER_LABELS, BUILT_IN_TAINT, CONTROL_PLANE_TAINTS, VIRTUAL_LABELS, VIRTUAL_TAINT
 from ._objects import BatchJob, Node, NodeMetrics, Pod, PodMetrics, PodSpec
 from ._read import read
@@ -33,7 +33,10 @@ def scrub(documents: Sequence[Document], settings: KubernetesSource, rename: Ren
         "NodeMetrics": ("node-metrics.json", f"{METRICS_GROUP}/v1beta1", cleaner.node_metrics),
         "PodMetrics": ("pod-metrics.json", f"{METRICS_GROUP}/v1beta1", cleaner.pod_metrics),
     }
-    scrubbed = [failure_status(group, word(reason)) for group, reason in sorted(objects.failures.items()) if reason]
+    failures = {
+        group: word(objects.failures[group]) for group in (METRICS_GROUP, JOBS_GROUP) if group in objects.failures
+    }
+    scrubbed = [Log(failures=failures).document(KIND)] if failures else []
     for kind, (name, version, clean) in kinds.items():
         if version == "v1" or kind in objects.whole:
             items = [clean(item) for _, item in sorted(objects.of_kind(kind).items())]

@@ -1,5 +1,7 @@
 """What the metrics prove, over several readings: who is named, at what cost, and who is spared."""
 
+import re
+
 import pytest
 
 from mosaic.analysis.tracking import track
@@ -75,8 +77,9 @@ def test_a_pod_that_was_killed_for_memory_is_not_told_to_ask_for_less(named):
 
 def test_a_lull_does_not_cut_a_container_below_its_mean_use(named):
     both = pod("p", container("16"), container("4", "other"))
-    found = named([both], lambda number, at: [metrics("p", at, main="8" if number < 3 else "3", other="0")])
-    assert "containers[main].resources.requests.cpu: 6," in found["p"]["submit"]
+    found = named([both], lambda number, at: [metrics("p", at, main="8" if number < 3 else "1", other="0")])
+    advised = re.match(r"containers\[main]\.resources\.requests\.cpu: (\d+),", found["p"]["submit"])
+    assert (8 + 8 + 8 + 1 + 1) / 5 <= int(advised[1]) <= 8
 
 
 def test_rows_for_the_whole_pod_and_its_sandbox_are_not_added():

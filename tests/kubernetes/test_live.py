@@ -9,7 +9,9 @@ from datetime import UTC, datetime
 import pytest
 
 from mosaic.collector import Deadline
+from mosaic.collector.saved import read_saved
 from mosaic.errors import SourceError
+from mosaic_collectors.kubernetes import Kubernetes
 from tests.kubernetes.objects import (
     EARLIER,
     GPU,
@@ -25,6 +27,7 @@ from tests.kubernetes.objects import (
     requested,
     thing,
 )
+from tests.support.cli import mosaic, write_config
 from tests.support.kubernetes import control_plane, gateway, metrics_service, old_kubectl
 from tests.support.needs import free_port, wait_for
 
@@ -186,6 +189,15 @@ def test_a_role_without_jobs_costs_only_the_suspended_ones_and_says_so(collect, 
     assert (len(warned.nodes), job(warned, "train").cores) == (6, 8)
     assert "listing jobs.batch is forbidden; bind the user to the role" in warned.warnings[-1]
     assert told.warnings == warned.warnings[:-1]
+
+
+def test_a_recording_keeps_why_lists_are_missing(plane, role_without_jobs, tmp_path):
+    config = write_config(tmp_path, {"kind": "kubernetes", "kubeconfig": plane.reader})
+    mosaic("record", "--out", tmp_path / "recording", "-c", config, env=plane.env)
+    files = list((tmp_path / "recording").rglob("*.json"))
+    warnings = collector().parse(read_saved(files, {"kubernetes": Kubernetes})["kubernetes"], None).warnings
+    assert "listing jobs.batch is forbidden" in warnings[-1]
+    assert not any(b'"Status"' in path.read_bytes() for path in files)
 
 
 @pytest.mark.parametrize(("version", "slash"), [("1.33", ""), ("1.34", ""), ("1.34", "/")])

@@ -65,8 +65,9 @@ def test_however_it_is_saved_the_snapshot_is_the_same(tmp_path, saving):
 
 
 REFUSALS = {
-    "file1 is cut off or damaged": [NODES, PODS[:50_000]],
-    "file0 is cut off or damaged": [NODES + PODS[:50_000]],
+    "file1 is cut off": [NODES, PODS[:50_000]],
+    "file1 is damaged": [NODES, '{"kind": "PodList", "apiVersion": "v1", "items": 3}'],
+    "file0 is cut off": [NODES + PODS[:50_000]],
     "no list of nodes; save `kubectl get nodes -o json` too": [PODS],
     "no list of nodes": [PODS, document().data],
     "no list of pods; save `kubectl get pods -A -o json` too": [NODES],
@@ -79,8 +80,8 @@ REFUSALS = {
     "YAML is not read": ["apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Pod\n"],
     "an error from Kubernetes": ['Error from server (Forbidden): pods is forbidden: User "x" cannot list'],
     "objects other than nodes and pods": [document({"kind": "Event", "involvedObject": {"kind": "Pod"}}).data],
-    "nested far deeper": [NODES, '{"kind": "PodList", "apiVersion": "v1", "items": ' + "[" * 500_000],
-    "'n1' has more than the limit of 65,536 cores": [document(node(cpu="1E")).data, PODS],
+    "nested too deeply": [NODES, '{"kind": "PodList", "apiVersion": "v1", "items": ' + "[" * 500_000],
+    "node n1 has more than the limit of 65,536 cores": [document(node(cpu="1E")).data, PODS],
     "limit of 16,000,000 cores": [document(*(node(f"n{number}", "60k") for number in range(300))).data, PODS],
 }
 
@@ -89,6 +90,17 @@ REFUSALS = {
 def test_what_cannot_be_used_gets_its_cause_and_remedy(tmp_path, message):
     with pytest.raises(SourceError, match=message):
         from_files(tmp_path, *REFUSALS[message])
+
+
+STATUS_OF_1_0_0 = '{"kind":"Status","apiVersion":"v1","reason":"NotFound","details":{"group":"metrics.k8s.io"}}'
+
+
+def test_a_recording_of_1_0_0_still_says_why_it_has_no_metrics_and_is_recorded_again_as_a_log(tmp_path):
+    warnings = ("efficiency is unknown, as the cluster has no metrics.k8s.io; install metrics-server",)
+    assert from_files(tmp_path, NODES, PODS, STATUS_OF_1_0_0).warnings == warnings
+    again = collector().scrub(read_saved([tmp_path], {"kubernetes": Kubernetes})["kubernetes"], None)
+    assert not any(b'"Status"' in each.data for each in again)
+    assert from_files(tmp_path, *(each.data for each in again)).warnings == warnings
 
 
 def test_an_empty_cluster_is_valid(tmp_path):
