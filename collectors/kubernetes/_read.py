@@ -87,7 +87,7 @@ def read(documents: Sequence[Document]) -> Objects:
 
 
 def _page(value: Raw) -> Page:
-    if memoryview(value)[:1] == b"[":
+    if memoryview(value)[0] == ord("["):
         return Page(items=msgspec.json.decode(value, type=list[Raw]))
     return msgspec.json.decode(value, type=Page)
 
