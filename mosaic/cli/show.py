@@ -73,12 +73,13 @@ def _cluster(config: "Config", warn: bool) -> "Cluster":
 
 
 def _answer(cluster: "Cluster", name: str | None, kind: str | None, source: str | None) -> "Answer":
-    from mosaic.show import facts
+    from mosaic.report import Report
     from mosaic.show.lookup import look_up
 
+    report = Report(cluster)
     if name is None:
-        return facts.overview(cluster)
+        return report.overview()
     subject = look_up(cluster, name, kind, source)
     if subject.kind == "user":
-        return facts.user_facts(cluster, subject.name)
-    return (facts.job_facts if subject.kind == "job" else facts.node_facts)(cluster, subject.row)
+        return report.user(subject.name)
+    return (report.job if subject.kind == "job" else report.node)(subject.row)

@@ -111,10 +111,40 @@ class _Columns(NamedTuple):
     submit: NDArray[np.object_]
 
 
+class _Found(NamedTuple):
+    columns: _Columns
+    batch_text: Callable[[int], Text]
+    """Words the advice of a row for its whole batch."""
+
+
 def find(cluster: Cluster, user: str | None = None) -> Findings:
     """Every finding; or those of one user, by the name that is shown."""
+    found, excused = _apply_rules(cluster, user)
+    return structs.replace(_report(cluster, *found) if found else Findings(), excuses=excused)
+
+
+def folds_by_user(cluster: Cluster) -> Callable[[str], list[Fold]]:
+    """Return a function that gives `find(cluster, user).folded` for any user, from one pass of the rules."""
+    found, _ = _apply_rules(cluster, None)
+    if not found:
+        return lambda _: []
+    columns, batch_text = found
+    rows_of: dict[str, list[int]] = {}
+    for row in np.flatnonzero(columns.job >= 0).tolist():
+        rows_of.setdefault(cluster.job.user[columns.job[row]], []).append(row)
+
+    def folds(user: str) -> list[Fold]:
+        if not (rows := rows_of.get(user)):
+            return []
+        return _report(cluster, _Columns._make(each[rows] for each in columns), lambda n: batch_text(rows[n])).folded
+
+    return folds
+
+
+def _apply_rules(cluster: Cluster, user: str | None) -> tuple[_Found | None, bytes]:
+    """Return the findings, if there are any, and the excuses."""
     if not cluster.sources:
-        return Findings()
+        return None, b""
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         jobs = Jobs(cluster)
         sick = sick_nodes(jobs)
@@ -127,14 +157,14 @@ def find(cluster: Cluster, user: str | None = None) -> Findings:
         blamed = [cases.which & (cases.wasted_cores > 0) for cases in of_jobs if cases.kind in _IDLE_CORES]
         excused = excuses(jobs, ~np.any([others, *blamed], axis=0), on_sick_node)
     if not parts:
-        return Findings(excuses=excused)
+        return None, excused
     order = np.argsort(-np.concatenate([part.cost for part in parts]), kind="stable")
     found = _Columns(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
 
     def batch_text(row: int) -> Text:
         return for_batch(cluster, rules[found.rule[row]], int(found.job[row]), adviser)
 
-    return structs.replace(_report(cluster, found, batch_text), excuses=excused)
+    return _Found(found, batch_text), excused
 
 
 def _columns(cluster: Cluster, cases: Cases, rule: int, of_jobs: bool, adviser: Adviser) -> _Columns:

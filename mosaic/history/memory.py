@@ -11,7 +11,7 @@ from msgspec import Struct
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats
 from mosaic.analysis.sources import CLOCK_SLACK, Status
-from mosaic.analysis.totals import totals
+from mosaic.analysis.totals import Totals, totals
 from mosaic.history import changes, rankings, series
 from mosaic.history._stored import select
 from mosaic.history.changes import Change
@@ -76,9 +76,9 @@ class Memory(Struct, frozen=True):
     """What went wrong, a line each. They have been logged as warnings."""
 
 
-def remember(cluster: Cluster, cost_rates: Floats | None = None) -> Memory:
-    """Record what is new, and return all that is remembered."""
-    return _recall(cluster, record(cluster, cost_rates), cost_rates, mend=True)
+def remember(cluster: Cluster, cost_rates: Floats | None = None, *, whole: Totals | None = None) -> Memory:
+    """Record what is new, and return all that is remembered. `whole` is the cluster's totals, if they are at hand."""
+    return _recall(cluster, record(cluster, cost_rates), cost_rates, whole, mend=True)
 
 
 def record(cluster: Cluster, cost_rates: Floats | None = None) -> list[str]:
@@ -91,14 +91,18 @@ def record(cluster: Cluster, cost_rates: Floats | None = None) -> list[str]:
     return problems
 
 
-def recall(cluster: Cluster, user: str | None = None) -> Memory:
+def recall(cluster: Cluster, user: str | None = None, *, whole: Totals | None = None) -> Memory:
     """Read all that is remembered, changing nothing on disk. The rankings have every user, so `user` adds nothing."""
-    return _recall(cluster, [], None, mend=False)
+    return _recall(cluster, [], None, whole, mend=False)
 
 
-def _recall(cluster: Cluster, problems: list[str], cost_rates: Floats | None, mend: bool) -> Memory:
+def _recall(
+    cluster: Cluster, problems: list[str], cost_rates: Floats | None, whole: Totals | None, mend: bool
+) -> Memory:
     def read(database: sqlite3.Connection, cluster: Cluster) -> Memory:
-        return Memory(_history(database, cluster), changes.read(database), problems)
+        return Memory(
+            _history(database, cluster, whole or totals(cluster, cluster.counted)), changes.read(database), problems
+        )
 
     nothing = Memory(History(time=format_time(cluster.now)), {}, problems)
     return _attempt(cluster, read, problems, cost_rates, write=False, mend=mend) or nothing
@@ -186,7 +190,7 @@ def _stretch(source: Status, last: float | None, now: float) -> tuple[float, flo
     return (last, end) if end > last else None
 
 
-def _history(database: sqlite3.Connection, cluster: Cluster) -> History:
+def _history(database: sqlite3.Connection, cluster: Cluster, whole: Totals) -> History:
     now = cluster.now
     collected = {name: times[0] for name, times in _recorded(database).items()}
     fresh = {source.name: now - collected.get(source.name, 0) <= source.stale_age for source in cluster.sources}
@@ -200,12 +204,11 @@ def _history(database: sqlite3.Connection, cluster: Cluster) -> History:
             since = start + first * steps.step if first else now - slots.length
         ranks = rankings.ranking(database, slots, now)
         periods[steps.period] = Period(start, steps.step, total, sources, *ranks, format_time(since), format_time(now))
-    return History(time=format_time(now), periods=periods, trend=_trend(cluster, periods["day"]))
+    return History(time=format_time(now), periods=periods, trend=_trend(whole.efficiency, periods["day"]))
 
 
-def _trend(cluster: Cluster, day: Period) -> Trend | None:
+def _trend(efficiency: float | None, day: Period) -> Trend | None:
     points = [point for point in day.total.efficiency if point is not None]
-    efficiency = totals(cluster, cluster.counted).efficiency
     if efficiency is None or len(points) * day.step < HOUR:
         return None
     mean = sum(points) / len(points)

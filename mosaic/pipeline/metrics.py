@@ -12,6 +12,7 @@ from mosaic.analysis.totals import job_counts, totals
 from mosaic.errors import PublishError
 from mosaic.files import write_atomic
 from mosaic.model import STATES, Reading
+from mosaic.report import Report
 
 _Sample = tuple[Mapping[str, str], float | None]
 
@@ -34,10 +35,16 @@ _HELP = {
 }
 
 
-def write_metrics(path: Path, cluster: Cluster, readings: Sequence[Reading], timings: Mapping[str, float]) -> None:
-    """What is unknown is left out. Raises PublishError."""
+def write_metrics(
+    path: Path,
+    cluster: Cluster,
+    readings: Sequence[Reading],
+    timings: Mapping[str, float],
+    report: Report | None = None,
+) -> None:
+    """Write the cluster's figures, without those that are unknown. Raises PublishError."""
     registry = CollectorRegistry()
-    registry.register(_Gauges(_samples(cluster, readings, timings)))
+    registry.register(_Gauges(_samples(report or Report(cluster), readings, timings)))
     try:
         write_atomic(path, generate_latest(registry), 0o644)
     except OSError as error:
@@ -56,9 +63,9 @@ class _Gauges(Collector):
 
 
 def _samples(
-    cluster: Cluster, readings: Sequence[Reading], timings: Mapping[str, float]
+    report: Report, readings: Sequence[Reading], timings: Mapping[str, float]
 ) -> Iterator[tuple[str, _Sample]]:
-    whole = totals(cluster, cluster.counted)
+    cluster, whole = report.cluster, report.summary
     yield "efficiency_ratio", ({}, whole.efficiency)
     yield "efficiency_coverage_ratio", ({}, whole.coverage)
     yield "last_run_timestamp_seconds", ({}, cluster.now)

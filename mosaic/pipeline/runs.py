@@ -106,20 +106,21 @@ def _abandon(store: Store) -> None:
 
 def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:
     from mosaic.analysis.cluster import Cluster
-    from mosaic.pipeline.render import render
+    from mosaic.pipeline.render import render_report
 
     # Reading happens under the lock, so that a run that had to wait cannot publish older data than the one before.
     with state_lock(config.state, "rendering", _RENDER_WAIT):
         with timings.stage("load"):
             readings = current_readings(config, time.time(), store)
-        cluster = None
+        report = None
         if any(reading.snapshot for reading in readings):
             with site_lock(config.out):
-                cluster = render(config, readings, time.time(), timings)
+                report = render_report(config, readings, time.time(), timings)
         if config.metrics:
             from mosaic.pipeline.metrics import write_metrics
 
-            write_metrics(config.metrics, cluster or Cluster(readings, config, time.time()), readings, timings)
+            cluster = report.cluster if report else Cluster(readings, config, time.time())
+            write_metrics(config.metrics, cluster, readings, timings, report)
     return readings
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from mosaic.model import Ask, Member, Request
+from mosaic.report._verdicts import OLD_FIGURE_SECONDS
 from mosaic.show.answers import JobFacts, JobLine, Share
 from mosaic.show.layout import duration, grid, joined, pairs, percent, section, size, text
 from mosaic.units import format_count, format_number, format_percent
@@ -34,7 +35,7 @@ def efficiency(job: JobFacts) -> str:
     sampled = "one sample" if job.samples == 1 else f"the mean of {job.samples:,} samples"
     basis = {"rate": sampled, "estimated": "estimated from the node's load"}.get(job.basis, job.basis)
     part = f"on {format_count(job.cores_measured, 'core')} only" if job.cores_measured is not None else ""
-    age = duration(job.figure_age_seconds, "{} old") if (job.figure_age_seconds or 0) >= 60 else ""
+    age = duration(job.figure_age_seconds, "{} old") if (job.figure_age_seconds or 0) >= OLD_FIGURE_SECONDS else ""
     covered = duration(job.watched_seconds, "watched for {}") or duration(job.seconds_measured, "over {} of its run")
     notes = joined(basis, part, covered, age)
     recently = bounded(job, "cpu", percent(job.recent_efficiency, "{} recently"))

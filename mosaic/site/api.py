@@ -11,10 +11,10 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Labels, exact
 from mosaic.analysis.sources import Status
 from mosaic.analysis.totals import Summary
-from mosaic.findings import Findings, find
 from mosaic.model import STATES, UNLISTED
-from mosaic.site._records import NamedMember, named_caveats, named_members, named_request
-from mosaic.site._verdicts import Verdicts
+from mosaic.report import Report
+from mosaic.report._records import NamedMember, named_caveats, named_members, named_request
+from mosaic.report._verdicts import Verdicts
 from mosaic.units import format_number
 
 
@@ -117,8 +117,8 @@ def nodes_json(cluster: Cluster) -> Iterator[bytes]:
     )
 
 
-def jobs_json(cluster: Cluster, findings: Findings | None = None) -> Iterator[bytes]:
-    verdicts = Verdicts(cluster, find(cluster) if findings is None else findings)
+def jobs_json(cluster: Cluster, report: Report | None = None) -> Iterator[bytes]:
+    verdicts = (report or Report(cluster)).verdicts
     return json_list(chain.from_iterable(_job_rows(cluster, source, verdicts) for source in cluster.sources))
 
 

@@ -15,9 +15,10 @@ from mosaic.findings.report import Findings
 from mosaic.findings.wording import TITLES
 from mosaic.hosts import natural_key
 from mosaic.model import BASES, JOB_STATES, Ask, Caveat, Gpu, Job, Member, Node, Part, Record, Request, Table
-from mosaic.site._verdicts import Verdicts
+from mosaic.report import Report
+from mosaic.report._verdicts import OLD_FIGURE_SECONDS, Verdicts
 from mosaic.site.scripts import deflated, script
-from mosaic.site.views import run_shades
+from mosaic.site.views import excused_runs, run_shades
 
 _SHARD = 1000
 _MOST_SHARDS = 600
@@ -26,8 +27,8 @@ _RECORDS = (Job, Node, Gpu, Part, Table, Member, Request, Ask, Caveat)
 _WEEK_MINUTES = 7 * 24 * 60
 
 
-def column_scripts(cluster: Cluster, findings: Findings) -> Iterator[tuple[str, bytes]]:
-    job, verdicts = cluster.job, Verdicts(cluster, findings)
+def column_scripts(cluster: Cluster, findings: Findings, report: Report | None = None) -> Iterator[tuple[str, bytes]]:
+    job, verdicts = cluster.job, (report or Report(cluster, findings)).verdicts
     of_job = _finding_rows(findings.of_job, len(cluster.jobs))
     of_node = _finding_rows(findings.of_node, len(cluster.nodes))
     texts = Labels.of(map("\0".join, map(attrgetter("kind", "evidence", "advice"), findings.rows)))
@@ -91,6 +92,7 @@ def _index(cluster: Cluster, verdicts: Verdicts, job_finding: Ints, node_finding
         ],
         "findings": [[kind, TITLES[kind]] for kind in KINDS],
         "excuses": EXCUSES,
+        "oldFigure": OLD_FIGURE_SECONDS,
         "jobs": {
             "source": Labels([source.name for source in cluster.sources], job.source),
             "state": Labels(list(JOB_STATES), job.state),
@@ -117,7 +119,7 @@ def _index(cluster: Cluster, verdicts: Verdicts, job_finding: Ints, node_finding
             "measured": run.measured,
             "sharers": run.sharers,
             "recentShade": recent_shades,
-            "recentExcused": verdicts.excused_runs(recent_shades),
+            "recentExcused": excused_runs(cluster, verdicts, recent_shades),
         },
         "gpus": {"job": gpu.job, "sharers": {}},
     }

@@ -23,13 +23,9 @@ _IDLE = STATES.index("idle")
 def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Image.Image:
     """The cells at `pitch` pixels each. Gaps within a job are a darker shade of it, so that it reads as one piece."""
     background, outline = (_packed(np.array([palette.rgb(c)]))[0] for c in (palette.BACKGROUND, palette.OUTLINE))
-    colours = palette.table(palette_name).copy()
+    colours, shade = strip.colours(palette_name)
     if pitch < 5:
         colours[_IDLE] = np.array(palette.rgb(palette.OUTLINE)) // 2
-    shade = strip.shade
-    if palette_name == "contrast" and strip.excused is not None:
-        shade = np.where(strip.excused, len(colours), shade)
-        colours = np.vstack([colours, palette.rgb(palette.EXCUSED)])
     body = np.append(_packed(colours)[shade], background)[grid.runs]
     if pitch < 3:
         return _image(body.repeat(pitch, 0).repeat(pitch, 1) if pitch > 1 else body)

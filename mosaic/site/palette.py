@@ -51,7 +51,7 @@ PLAIN_AGE = 1800
 
 # It leaps from amber to blue, since a blend of the two is the grey of maintenance.
 _WASTE = {0: "#fff23d", 0.3: "#ffb62e", 0.64: "#b87a33", 0.65: "#4a82bd", 1: "#1d477e"}
-_LOW = 0.645  # the efficiencies that round to amber
+_AMBER_BELOW = 65  # percent
 RAMPS = {
     "memory": {0: "#27408b", 0.5: "#21918c", 0.85: "#8fd744", 1: "#fde725"},
     "age": {0: "#fcf6bd", 0.35: "#f98e52", 0.7: "#a8327d", 1: "#432371"},
@@ -69,15 +69,10 @@ def shades(age: Floats, efficiency: Floats) -> Ints:
     return np.select(special, (YOUNG, NO_FIGURE, OVER), graded)
 
 
-def is_low(efficiency: Floats) -> Flags:
-    """Tell which efficiencies are in the amber part of the contrast palette."""
-    return efficiency < _LOW
-
-
 def is_amber(shade: Ints) -> Flags:
     """Tell which shades the contrast palette paints as waste."""
     age, percent = np.divmod(shade - len(NAMED), STEPS)
-    amber: Flags = (age >= np.count_nonzero(_AGES <= _SETTLED)) & (percent < _LOW * 100)
+    amber: Flags = (age >= np.count_nonzero(_AGES <= _SETTLED)) & (percent < _AMBER_BELOW)
     return amber
 
 

@@ -24,12 +24,13 @@ def sysview_feed(cluster: Cluster, wall: Wall, badges: Badges) -> Iterator[bytes
 
 
 def _cores(cluster: Cluster, wall: Wall, badges: Badges) -> Iterator[bytes]:
-    colours = [dict(zip("rgb", colour, strict=True)) for colour in palette.table(cluster.config.palette).tolist()]
+    table, shades = wall.cores.colours(cluster.config.palette)
+    colours = [dict(zip("rgb", colour, strict=True)) for colour in table.tolist()]
     background = dict(zip("rgb", palette.rgb(palette.BACKGROUND), strict=True))
     marks = ["", *(mark.letter or mark.label for mark in badges.marks)]
     base = cluster.config.base_url and cluster.config.base_url.rstrip("/") + "/admin/"
     strip = wall.cores
-    columns = (strip.node, strip.state, strip.millis, strip.shade, cluster.run.job, badges.of_run)
+    columns = (strip.node, strip.state, strip.millis, shades, cluster.run.job, badges.of_run)
     last, end = -1, 0
     for node, state, millis, shade, job, badge in zip(*(column.tolist() for column in columns), strict=True):
         start = end if node == last else 0
@@ -67,8 +68,11 @@ def _lines(cluster: Cluster, node_index: int, state: str, job_index: int) -> Ite
         for label, seconds in (("wall time", job.wall), ("CPU time", job.cpu)):
             yield f"{label} {'unknown' if seconds is None else format_duration(seconds)}"
         yield f"efficiency {format_percent(job.efficiency)}" + ("" if job.efficiency is None else f" ({job.basis})")
-        for label, size in (
-            ("resident", job.resident or job.resident_peak),
-            ("virtual", job.virtual or job.virtual_peak),
+        for label, now, peak in (
+            ("resident", job.resident, job.resident_peak),
+            ("virtual", job.virtual, job.virtual_peak),
         ):
-            yield f"{label} memory {'unknown' if size is None else format_size(size)}"
+            size = now or peak
+            yield f"{label} memory {'unknown' if size is None else format_size(size)}" + " (peak)" * bool(
+                peak and not now
+            )

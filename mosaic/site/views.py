@@ -7,11 +7,11 @@ import numpy as np
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, Ints, Labels, exact, sum_by
 from mosaic.analysis.totals import Totals, totals
-from mosaic.findings import Findings, find
 from mosaic.hosts import natural_key
 from mosaic.model import BASES, STATES, WORKING
+from mosaic.report import Report
+from mosaic.report._verdicts import Verdicts
 from mosaic.site import palette
-from mosaic.site._verdicts import Verdicts
 
 _BUSY, _IDLE = STATES.index("busy"), STATES.index("idle")
 
@@ -31,6 +31,14 @@ class Strip:
     group: Labels
     excused: Flags | None = None
     """Where the contrast palette has `palette.EXCUSED` in place of the shade."""
+
+    def colours(self, palette_name: str) -> tuple[palette.Colours, Ints]:
+        """Return a palette's table of colours, and each run's row in it."""
+        table = palette.table(palette_name)
+        rows = self.shade
+        if palette_name == "contrast" and self.excused is not None:
+            rows = np.where(self.excused, len(table), rows)
+        return np.vstack([table, np.array(palette.rgb(palette.EXCUSED), np.uint8)]), rows
 
     def where(self, keep: Flags) -> "Strip":
         columns = (self.node, self.state, self.millis, self.shade)
@@ -78,8 +86,9 @@ class View:
 class Wall:
     """The squares of a cluster, and the views of them."""
 
-    def __init__(self, cluster: Cluster, findings: Findings | None = None) -> None:
-        verdicts = Verdicts(cluster, find(cluster) if findings is None else findings)
+    def __init__(self, cluster: Cluster, report: Report | None = None) -> None:
+        report = report or Report(cluster)
+        verdicts, whole = report.verdicts, report.summary
         self.home = _homes(cluster)
         """For each node, the group that it is drawn in unless the reader chooses another."""
         self.cores = _core_strip(cluster, self.home, verdicts)
@@ -90,7 +99,6 @@ class Wall:
         working = np.isin(self.cores.state, [STATES.index(state) for state in WORKING]) & (
             on_glidein == self.only_glideins
         )
-        whole = totals(cluster, cluster.counted)
         no_nodes = "Every node is a glidein." if self.only_glideins else "No machines are reported."
         no_jobs = "What runs is not known." if whole.cores["unknown"] else "No job is running."
         views = (
@@ -118,12 +126,18 @@ def run_shades(cluster: Cluster, efficiency: Floats) -> Ints:
     return np.select((run.state == _BUSY, unclaimed), (busy, palette.UNCLAIMED), run.state)
 
 
+def excused_runs(cluster: Cluster, verdicts: Verdicts, shades: Ints) -> Flags:
+    """Tell for each of `Cluster.run` whether its shade is one of waste, though its job is excused."""
+    excused: Flags = palette.is_amber(shades) & np.append(verdicts.excuse > 0, False)[cluster.run.job]
+    return excused
+
+
 def _core_strip(cluster: Cluster, home: Labels, verdicts: Verdicts) -> Strip:
     run = cluster.run
     estimated = np.append(cluster.job.basis == BASES.index("estimated"), False)[run.job] & (run.state == _BUSY)
     millis = np.rint(run.cores * 1000).astype(np.int64)
     shade = run_shades(cluster, cluster.job.efficiency)
-    excused = verdicts.excused_runs(shade)
+    excused = excused_runs(cluster, verdicts, shade)
     return Strip(run.node, run.state, millis, shade, estimated, Labels(home.names, home.codes[run.node]), excused)
 
 
@@ -133,7 +147,7 @@ def _gpu_strip(cluster: Cluster, verdicts: Verdicts) -> Strip:
     by_use = palette.shades(np.full(count, float(palette.PLAIN_AGE)), gpu.use.clip(0, 1))
     model = gpu.model.renamed(lambda name: name or "unknown model").ordered(natural_key)
     shade = np.where(gpu.state == _BUSY, by_use, gpu.state)
-    excused = verdicts.excused_gpus & (gpu.state == _BUSY)
+    excused = verdicts.excused_gpus & palette.is_amber(shade)
     return Strip(gpu.node, gpu.state, np.full(count, 1000), shade, np.zeros(count, bool), model, excused)
 
 

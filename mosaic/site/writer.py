@@ -5,13 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.queues import queues
-from mosaic.analysis.totals import summary
 from mosaic.findings import Findings
 from mosaic.history import Memory
 from mosaic.history.frames import Frames
+from mosaic.report import Report
 from mosaic.site import api
-from mosaic.site._verdicts import Verdicts
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
 from mosaic.site.details import column_scripts, record_scripts
@@ -29,14 +27,20 @@ _Files = Iterator[tuple[str, Content]]
 
 
 def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Frames | None, timings: Timings) -> None:
+    """Call `write_report` with findings and a history that are at hand."""
+    write_report(Report(cluster, findings, memory), frames, timings)
+
+
+def write_report(report: Report, frames: Frames | None, timings: Timings) -> None:
     """Publish both sites, or neither."""
+    cluster, findings = report.cluster, report.findings
     with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(2) as beside:
         with timings.stage("wall"):
-            wall, whole, marks = Wall(cluster, findings), summary(cluster), badges(cluster)
+            wall, whole, marks = Wall(cluster, report), report.summary, badges(cluster)
             shared_data = {"squares.js": squares_script(cluster, wall), "colours.js": colours_script()}
         # Pillow, NumPy and zlib let go of the interpreter's lock, so these run while this thread encodes JSON.
         drawing = beside.submit(dict[str, bytes], pictures(cluster, wall))
-        columns = beside.submit(dict[str, bytes], column_scripts(cluster, findings))
+        columns = beside.submit(dict[str, bytes], column_scripts(cluster, findings, report))
         with timings.stage("replay"):
             times = []
             if frames:
@@ -45,7 +49,7 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                 put_replay(frames, times, public, admin)
         with timings.stage("pages"):
             shared = {"effcy.txt": api.efficiency_text(whole), POINTER: script(generation)}
-            trend = memory.history.trend
+            trend = report.memory.history.trend
             audiences = ((public, api.public_summary(whole), None), (admin, whole, Private(marks, findings.totals)))
             for folder, told, private in audiences:
                 pages = Pages(cluster, wall, told, generation, trend.change if trend else None, times, private)
@@ -55,12 +59,10 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                     folder.put(path, data)
                 folder.put("api/summary.json", api.as_json(told))
         with timings.stage("details"):
-            verdicts = Verdicts(cluster, findings)
-            cube = usage.cube(cluster, verdicts.cost)
-            for name, content in _admin_data(cluster, cube, findings, verdicts, memory):
+            for name, content in _admin_data(report):
                 admin.put_data(name, content)
         with timings.stage("api"):
-            for name, content in _admin_api(cluster, cube, findings, memory):
+            for name, content in _admin_api(report):
                 admin.put(f"api/{name}.json", content)
             if cluster.config.sysview_feed:
                 admin.put("mosaic.json", sysview_feed(cluster, wall, marks))
@@ -73,20 +75,20 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
                 admin.put(name, data)
 
 
-def _admin_data(cluster: Cluster, cube: usage.Cube, findings: Findings, verdicts: Verdicts, memory: Memory) -> _Files:
-    yield from record_scripts(cluster)
-    costliest = usage.holders(cluster.job.user, verdicts.cost, 10)
-    yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube), "costliest": costliest})
-    yield "queues.js", script(queues(cluster))
+def _admin_data(report: Report) -> _Files:
+    cube, findings = report.cube, report.findings
+    yield from record_scripts(report.cluster)
+    yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube), "costliest": report.costliest_users(10)})
+    yield "queues.js", script(report.queues)
     yield "findings.js", script({"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals})
-    yield "history.js", script(memory.history)
-    yield "changes.js", script(list(memory.changes.items()))
+    yield "history.js", script(report.memory.history)
+    yield "changes.js", script(list(report.memory.changes.items()))
 
 
-def _admin_api(cluster: Cluster, cube: usage.Cube, findings: Findings, memory: Memory) -> _Files:
-    yield "nodes", api.nodes_json(cluster)
-    yield "jobs", api.jobs_json(cluster, findings)
-    yield "users", api.as_json(usage.users(cube))
-    yield "groups", api.as_json(usage.groups(cube))
-    yield "findings", api.json_list(findings.rows)
-    yield "history", api.as_json(memory.history)
+def _admin_api(report: Report) -> _Files:
+    yield "nodes", api.nodes_json(report.cluster)
+    yield "jobs", api.jobs_json(report.cluster, report)
+    yield "users", api.as_json(usage.users(report.cube))
+    yield "groups", api.as_json(usage.groups(report.cube))
+    yield "findings", api.json_list(report.findings.rows)
+    yield "history", api.as_json(report.memory.history)

@@ -1,5 +1,8 @@
 """Cost and excuses, in the API, the history and the pictures."""
 
+import json
+from collections import Counter
+
 import numpy as np
 import pytest
 from msgspec import structs
@@ -66,6 +69,13 @@ def test_pictures_and_the_time_lapse_paint_only_waste_as_waste(site):
     for path in (site / "public/wall.png", site / "public/sys.png", frame):
         assert area(path, EXCUSED) / area(path, YELLOW) == pytest.approx(EXCUSED_CORES / WASTED_CORES, rel=0.02)
     assert area(site / "public/gpu-wall.png", YELLOW) > 0 == area(site / "public/gpu-wall.png", EXCUSED)
+
+
+def test_the_feed_for_old_viewers_paints_only_waste_as_waste(tmp_path):
+    site = publish(tmp_path, pool(), now=NOW, palette="contrast", sysview_feed=True)
+    cores = json.loads((site / "admin/mosaic.json").read_bytes())["nodes"]
+    colours = Counter(tuple(core["color"].values()) for core in cores)
+    assert (colours[YELLOW], colours[EXCUSED]) == (WASTED_CORES, EXCUSED_CORES)
 
 
 def test_the_classic_palette_knows_no_excuse(tmp_path):

@@ -8,7 +8,9 @@ import numpy as np
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, Ints
 from mosaic.findings import EXCUSES, Findings
-from mosaic.site.palette import is_amber, is_low
+
+OLD_FIGURE_SECONDS = 60
+"""From this age on, the pages and the terminal say how old a CPU figure is."""
 
 
 class Verdicts:
@@ -47,17 +49,12 @@ class Verdicts:
         job = self._cluster.job
         return np.where(job.sampled, job.seconds_judged.round(), np.nan)
 
-    def excused_runs(self, shades: Ints) -> Flags:
-        """Tell for each of `Cluster.run` whether its shade is one of waste, though its job is excused."""
-        excused: Flags = is_amber(shades) & np.append(self.excuse > 0, False)[self._cluster.run.job]
-        return excused
-
     @cached_property
     def excused_gpus(self) -> Flags:
-        """For each of `Cluster.gpu`: its use is low, and that is excused or proves nothing."""
+        """For each of `Cluster.gpu`: it is idle and its job is not blamed, or its use proves nothing."""
         cluster, gpu = self._cluster, self._cluster.gpu
         unproven = cluster.job.caveats.where("gpu", "lower_bound", "unknown") | ~cluster.job.working
-        unblamed = is_low(gpu.use) & (gpu.of_job(self._field("wasted_gpus")) == 0)
+        unblamed = gpu.of_job(self._field("wasted_gpus")) == 0
         excused: Flags = unblamed & ((gpu.use < cluster.config.findings.idle_gpu) | np.append(unproven, False)[gpu.job])
         return excused
 

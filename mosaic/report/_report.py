@@ -1,0 +1,234 @@
+"""What is known of the cluster at one moment, and of each job, node and user."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+from msgspec import structs
+
+from mosaic import history
+from mosaic.analysis import usage
+from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.columns import Ints, Labels, exact, known
+from mosaic.analysis.queues import Queues, queues
+from mosaic.analysis.totals import Summary, efficiency_on, summary
+from mosaic.analysis.waiting import Explainer
+from mosaic.findings import Findings, Fold, find
+from mosaic.findings.report import folds_by_user
+from mosaic.history.rankings import Rank
+from mosaic.model import JOB_STATES, NO_JOB, STATES, UNLISTED
+from mosaic.report._answers import Batch, Device, Grid, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
+from mosaic.report._records import named_caveats, named_members, named_request
+from mosaic.report._verdicts import Verdicts
+
+_TOP = 5
+_NO_ROWS: Ints = np.empty(0, np.int64)
+_AS_IN_THE_JOB = (
+    *("group", "queue", "type", "backfill", "submitted", "started", "restarts", "cores_measured", "memory_limit"),
+    *("resident", "resident_peak", "virtual", "virtual_peak", "gpu_model", "gpu_use", "gpu_memory", "gpu_memory_peak"),
+    *("samples", "seconds_measured", "gpus_measured", "gpu_share"),
+)
+
+
+class Report:
+    """The figures of one `Cluster`. Each is worked out once, when it is first read.
+
+    Only `remember` and `record` write anything. Give `findings` or `memory` where they are at hand already.
+    """
+
+    def __init__(
+        self, cluster: Cluster, findings: Findings | None = None, memory: history.Memory | None = None
+    ) -> None:
+        self.cluster = cluster
+        if findings is not None:
+            self.findings = findings
+        if memory is not None:
+            self.memory = memory
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summary(self.cluster)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return find(self.cluster)
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        return Verdicts(self.cluster, self.findings)
+
+    @cached_property
+    def cube(self) -> usage.Cube:
+        return usage.cube(self.cluster, self.verdicts.cost)
+
+    @cached_property
+    def queues(self) -> Queues:
+        return queues(self.cluster)
+
+    @cached_property
+    def memory(self) -> history.Memory:
+        """What the history holds."""
+        return history.recall(self.cluster, whole=self.summary)
+
+    def remember(self) -> None:
+        """Add this moment to the history, and read `memory` anew. The caller holds the render's lock."""
+        self.memory = history.remember(self.cluster, self.verdicts.cost_rates, whole=self.summary)
+
+    def record(self) -> None:
+        """Add this moment to the history, and read nothing back."""
+        history.record(self.cluster, self.verdicts.cost_rates)
+
+    def costliest_users(self, count: int) -> list[usage.Holder]:
+        """Rank the users by the cost of their findings."""
+        return usage.holders(self.cluster.job.user, self.verdicts.cost, count)
+
+    def overview(self) -> Overview:
+        return Overview(
+            **structs.asdict(self.summary),
+            trend=self.memory.history.trend,
+            top_consumers=usage.top_consumers(self.cube, _TOP),
+            findings=self.findings.totals,
+            top_findings=[_without_rows(fold) for fold in self.findings.folded[:_TOP]],
+            costliest_users=self.costliest_users(_TOP),
+        )
+
+    def job(self, row: int) -> JobFacts:
+        """Describe one of `Cluster.jobs`."""
+        cluster = self.cluster
+        job, source = cluster.jobs[row], int(cluster.job.source[row])
+        snapshot = cluster.sources[source].snapshot
+        return JobFacts(
+            **structs.asdict(self._line(row)),
+            **{field: getattr(job, field) for field in _AS_IN_THE_JOB},
+            alias=job.alias or None,
+            reason=job.reason or None,
+            limit_seconds=job.limit,
+            progress=job.wall / job.limit if job.wall is not None and job.limit else None,
+            figure_age_seconds=None if job.wall is None or job.cpu_wall is None else max(job.wall - job.cpu_wall, 0),
+            parts=[Share(node, **structs.asdict(part)) for node, part in zip(job.nodes, job.parts, strict=False)],
+            batch=self._batch(row) if job.batch else None,
+            why=self._explainer.whys[self._explainer.explain(source, job)] if cluster.job.waiting[row] else None,
+            tables=[Grid(*structs.astuple(table)) for table in job.tables],
+            attributes=dict(zip(snapshot.attributes, job.attributes, strict=False)),
+            request=None if job.request == UNLISTED else named_request(snapshot.requests[job.request]),
+            members=named_members(job.members),
+        )
+
+    def node(self, row: int) -> NodeFacts:
+        """Describe one of `Cluster.nodes`."""
+        cluster, findings = self.cluster, self.findings
+        node, run, gpu = cluster.nodes[row], cluster.run, cluster.gpu
+        runs = range(run.first[row], run.first[row + 1])
+        holders = gpu.job[gpu.first[row] : gpu.first[row + 1]].tolist()
+        jobs = dict.fromkeys([*(job for n in runs for job in (int(run.job[n]), *run.sharers.get(n, ()))), *holders])
+        same = ("name", "partitions", "glidein", "status", "threads", "load")
+        by_state = cluster.cores[row]
+        return NodeFacts(
+            **{field: getattr(node, field) for field in (*same, "memory", "memory_free", "memory_used")},
+            source=cluster.sources[cluster.node.source[row]].name,
+            partition=cluster.node.partition[row] or None,
+            site=node.site or None,
+            note=node.note or None,
+            counted=not cluster.node.nested[row],
+            cores={"total": exact(by_state.sum()), **dict(zip(STATES, map(exact, by_state), strict=True))},
+            efficiency=efficiency_on(cluster, row),
+            gpus=[
+                structs.replace(Device(**structs.asdict(each)), job=None if job == NO_JOB else cluster.jobs[job].id)
+                for each, job in zip(node.gpus, holders, strict=True)
+            ],
+            jobs=self._ranked(job for job in jobs if job != NO_JOB),
+            finding=findings.rows[findings.of_node[row]] if row in findings.of_node else None,
+            changes=self.memory.changes.get(node.name, []),
+        )
+
+    def user(self, name: str) -> UserFacts:
+        """Describe a user, by the name that is shown. One who has no job now may still have a history."""
+        job, rows = self.cluster.job, self._jobs_of_user.get(name, _NO_ROWS)
+        by_size = rows[np.argsort(np.where(job.waiting[rows], np.inf, -job.cores[rows]), kind="stable")]
+        return UserFacts(
+            user=name,
+            usage=self._usage_of_user.get(name),
+            history=dict(self._history_of_user.get(name, {})),
+            findings=[_without_rows(fold) for fold in self._folds_of_user(name)],
+            jobs=self._ranked(by_size.tolist()),
+        )
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.cluster)
+
+    @cached_property
+    def _jobs_of_user(self) -> dict[str, Ints]:
+        return _rows_by_name(self.cluster.job.user)
+
+    @cached_property
+    def _jobs_of_batch(self) -> dict[str, Ints]:
+        return _rows_by_name(self.cluster.job.batch)
+
+    @cached_property
+    def _usage_of_user(self) -> dict[str, usage.UserUsage]:
+        return {row.user: row for row in usage.users(self.cube)}
+
+    @cached_property
+    def _folds_of_user(self) -> Callable[[str], list[Fold]]:
+        return folds_by_user(self.cluster)
+
+    @cached_property
+    def _history_of_user(self) -> dict[str, dict[str, Rank]]:
+        ranks: dict[str, dict[str, Rank]] = defaultdict(dict)
+        for name, period in self.memory.history.periods.items():
+            for rank in period.users:
+                ranks[rank.name][name] = rank
+        return ranks
+
+    def _ranked(self, rows: Iterable[int]) -> list[JobLine]:
+        """List jobs with the costliest findings first, and the rest in the order given."""
+        of_job = self.findings.of_job
+        return [self._line(row) for row in sorted(rows, key=lambda row: of_job.get(row, np.inf))]
+
+    def _line(self, row: int) -> JobLine:
+        job, columns, findings, verdicts = self.cluster.jobs[row], self.cluster.job, self.findings, self.verdicts
+        same = ("id", "name", "state", "count", "gpus", "memory", "nodes", "efficiency", "basis")
+        return JobLine(
+            **{field: getattr(job, field) for field in same},
+            source=self.cluster.sources[columns.source[row]].name,
+            user=columns.user[row],
+            cores=exact(job.cores),
+            wall_seconds=job.wall,
+            cpu_seconds=job.cpu,
+            recent_efficiency=known(columns.recent[row]),
+            finding=findings.rows[findings.of_job[row]] if row in findings.of_job else None,
+            cost=float(verdicts.cost[row]),
+            excuse=verdicts.excuse_texts[row],
+            phase=job.phase or None,
+            caveats=named_caveats(columns.caveats.sets[columns.caveats.index[row]]),
+            watched_seconds=known(verdicts.watched[row]),
+        )
+
+    def _batch(self, row: int) -> Batch:
+        job, name = self.cluster.job, self.cluster.jobs[row].batch
+        members = self._jobs_of_batch[name]
+        members = members[job.source[members] == job.source[row]]
+        counts = np.bincount(job.state[members], job.numbers("count")[members], len(JOB_STATES)).astype(int).tolist()
+        started = members[~job.waiting[members]]
+        memory, judged = job.numbers("memory")[started], job.judged_cores[started]
+        return Batch(
+            name,
+            dict(zip(JOB_STATES, counts, strict=True)),
+            exact(job.cores[started].sum()),
+            None if np.isnan(memory).all() else int(np.nansum(memory)),
+            int(job.numbers("gpus")[started].sum()),
+            round(float(np.nansum(judged * job.efficiency[started]) / judged.sum()), 6) if judged.any() else None,
+        )
+
+
+def _rows_by_name(column: Labels) -> dict[str, Ints]:
+    order = np.argsort(column.codes, kind="stable")
+    ends = np.bincount(column.codes, minlength=len(column.names)).cumsum()
+    return dict(zip(column.names, np.split(order, ends), strict=False))
+
+
+def _without_rows(fold: Fold) -> Fold:
+    """Return the fold without its job and node row numbers, which are valid only for this `Cluster`."""
+    return structs.replace(fold, jobs=[], nodes=[])
