@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mosaic.collector import Collector, Deadline, Document, Rename
-from mosaic.model import Snapshot
+from mosaic.collector import Advice, Collector, Deadline, Document, Need, Rename
+from mosaic.model import Request, Snapshot
 
 from . import _kinds
 from ._settings import SlurmSource
@@ -39,6 +39,12 @@ class Slurm(Collector[SlurmSource]):
         from ._commands import detect
 
         return detect()
+
+    @classmethod
+    def advise(cls, request: Request, need: Need) -> Advice | None:
+        from ._advice import advise
+
+        return advise(request, need) if request.asks else super().advise(request, need)
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
         from ._scrub import scrub

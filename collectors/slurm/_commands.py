@@ -4,18 +4,20 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from mosaic.collector import Deadline, Document, Output, run
 from mosaic.collector.process import search_path
 from mosaic.errors import SourceError
 
-from . import _queues
+from . import _json, _queues, _tables
 from ._kinds import LISTING_FORMAT, kind_of
 from ._records import Cluster
 from ._settings import SlurmSource
+from ._values import Release, release
 
 _FORMATS = {"SLURM_TIME_FORMAT": "%s", "SLURM_BITSTR_LEN": "0", "LC_ALL": "C"}
 _MEDDLERS = ("SQUEUE_", "SINFO_", "SCONTROL_", "SACCT_", "SSTAT_", "SLURM_CLUSTERS", "SLURM_JSON", "SLURM_YAML")
@@ -26,6 +28,11 @@ _REMOTE_MEDDLERS = (
 _CONFS = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
 _REMEDY = "check that `scontrol ping` finds the controller up"
 _ON_CPUS = "RUNNING,SUSPENDED,CONFIGURING,STOPPED,RESIZING,SIGNALING"
+
+_LOCAL = "--local"
+"""With `fed_display`, the commands would also list the other clusters of a federation."""
+_FILTERS_JSON = (24, 5, 1)
+"""Before this release `squeue --json` prints every job, whatever it is asked for."""
 
 _JSON_TO_TEXT = 12
 """About how many times bulkier a job is in JSON."""
@@ -64,38 +71,50 @@ class Commands:
 
     def listing(self) -> Document:
         """A short line for every job."""
-        return self.document("squeue-listing.txt", "squeue", "-a", "-t", "all", "-o", LISTING_FORMAT)
+        return self.document("squeue-listing.txt", "squeue", "-a", "-t", "all", _LOCAL, "-o", LISTING_FORMAT)
 
-    def version(self) -> tuple[int, int]:
+    def version(self) -> Release:
         output = self._ask("scontrol", "--version")
-        found = re.search(rb"^slurm\S* (\d+)\.(\d+)", output.stdout, re.MULTILINE)
-        return (int(found[1]), int(found[2])) if found else (0, 0)
+        found = re.search(rb"^slurm\S* ([\d.]+)", output.stdout, re.MULTILINE)
+        return release(found[1].decode()) if found else ()
 
-    def nodes(self, version: tuple[int, int]) -> list[Document]:
+    def nodes(self, version: Release) -> list[Document]:
         """Nodes, partitions and reservations. Before 23.02 the JSON of nodes leaves out specialised cores."""
-        as_json = ("scontrol", "-a", "--json", "show", "node")
+        as_json = ("scontrol", "-a", "--json", _LOCAL, "show", "node")
         nodes = self._json("nodes.json", *as_json) if version >= (23, 2) else None
         return [
-            nodes or self.document("nodes.txt", "scontrol", "-a", "-d", "-o", "show", "node"),
-            self.document("partitions.txt", "scontrol", "-a", "-o", "show", "partition"),
-            self.document("reservations.txt", "scontrol", "-o", "show", "reservation"),
+            nodes or self.document("nodes.txt", "scontrol", "-a", "-d", "-o", _LOCAL, "show", "node"),
+            optional(
+                "partitions",
+                partial(self.document, "partitions.txt", "scontrol", "-a", "-o", _LOCAL, "show", "partition"),
+            ),
+            optional(
+                "reservations", partial(self.document, "reservations.txt", "scontrol", "-o", "show", "reservation")
+            ),
         ]
 
-    def jobs(self, version: tuple[int, int], listed: Cluster) -> list[Document]:
+    def config(self) -> list[Document]:
+        """The settings that say what the figures prove. Without them, the figures themselves give signs."""
+        try:
+            return [self.document("config.txt", "scontrol", "show", "config")]
+        except SourceError:
+            return []
+
+    def jobs(self, version: Release, listed: Cluster) -> list[Document]:
         """Every job that holds CPUs and the head of the queue; the rest too, where that is cheap or cannot be helped.
 
-        The JSON of 21.08 does not say which cores a job holds, and that of 22.05 heeds no filter.
+        The JSON of 21.08 does not say which cores a job holds.
         """
         waiting = _queues.waiting_jobs(listed)
         head = [job.id for job in _queues.heads(waiting, self.settings.queue_head)]
-        in_part = version >= (23, 2) and len(waiting) - len(head) > _WORTH_LEAVING_OUT
+        in_part = version >= _FILTERS_JSON and len(waiting) - len(head) > _WORTH_LEAVING_OUT
         in_json = len(listed.listing) - (len(waiting) - len(head) if in_part else 0)
         bulky = in_json > _BULKY and in_json * _JSON_TO_TEXT > len(listed.listing)
         if self.settings.format == "json" or (version >= (22, 5) and not bulky):
             states = ("-t", _ON_CPUS) if in_part else ()
-            if jobs := self._json("jobs.json", "squeue", "-a", "--json", *states):
+            if jobs := self._json("jobs.json", "squeue", "-a", "--json", _LOCAL, *states):
                 return [jobs, *self._head(head if in_part else [])]
-        return [self.document("jobs.txt", "scontrol", "-a", "-d", "-o", "show", "job")]
+        return [self.document("jobs.txt", "scontrol", "-a", "-d", "-o", _LOCAL, "show", "job")]
 
     def _ask(self, program: str, *arguments: str) -> Output:
         timeout = Deadline(self.deadline.left(self.settings.timeout))
@@ -112,7 +131,7 @@ class Commands:
             # Named twice, a lone id is not refused when its job has just left.
             some = ",".join([ids[first], *ids[first : first + _IDS_AT_ONCE]])
             name = f"queue-{first // _IDS_AT_ONCE + 1}.json"
-            documents.append(self.document(name, "squeue", "-a", "--json", "-t", "PENDING", "-j", some))
+            documents.append(self.document(name, "squeue", "-a", "--json", _LOCAL, "-t", "PENDING", "-j", some))
         return documents
 
     def _json(self, name: str, program: str, *arguments: str) -> Document | None:
@@ -122,6 +141,14 @@ class Commands:
         output = self._ask(program, *arguments)
         document = Document(name, output.stdout)
         return document if not output.status and kind_of(document) == "json" else None
+
+
+def optional(what: str, fetch: Callable[[], Document]) -> Document:
+    """Fetch a list that `PrivateData` may withhold. The wall can do without it, so a failure becomes a warning."""
+    try:
+        return fetch()
+    except SourceError as error:
+        return _tables.notes(f"{what}-notes.txt", [_json.without(what, str(error).rpartition("; ")[0] or str(error))])
 
 
 def detect() -> dict[str, str] | None:

@@ -1,6 +1,7 @@
 """One collection's raw output: nodes and jobs, then what the jobs use."""
 
 import time
+from functools import partial
 from urllib.parse import urlencode
 
 from mosaic.collector import Deadline, Document
@@ -8,7 +9,7 @@ from mosaic.errors import SourceError
 from mosaic.model import Snapshot
 
 from . import _prometheus, _tables, _web
-from ._commands import Commands, check_paths
+from ._commands import Commands, check_paths, optional
 from ._gather import gather
 from ._kinds import kind_of
 from ._records import Cluster
@@ -35,7 +36,7 @@ def _from_commands(commands: Commands) -> tuple[list[Document], Cluster, float]:
     """The documents, what is known before the jobs are read in full, and when that began."""
     check_paths(commands.settings)
     version = commands.version()
-    documents = commands.nodes(version)
+    documents = [*commands.nodes(version), *commands.config()]
     began = time.monotonic()
     documents.append(commands.listing())
     listed = gather(documents)
@@ -48,9 +49,10 @@ def _from_commands(commands: Commands) -> tuple[list[Document], Cluster, float]:
 
 def _from_rest(commands: Commands, measure: bool) -> tuple[list[Document], Cluster, float]:
     rest = Rest(commands.settings, commands.deadline)
-    documents = [rest.document(what) for what in ("nodes", "partitions", "reservations")]
+    documents = [rest.document("nodes")]
+    documents += [optional(what, partial(rest.document, what)) for what in ("partitions", "reservations")]
     if measure:
-        documents.append(commands.listing())
+        documents += [*commands.config(), commands.listing()]
     listed = gather(documents)
     began = time.monotonic()
     return [*documents, rest.document("jobs")], listed, began
@@ -58,9 +60,8 @@ def _from_rest(commands: Commands, measure: bool) -> tuple[list[Document], Clust
 
 def _from_prometheus(settings: SlurmSource, deadline: Deadline, began: float) -> Document:
     """Its failure costs the figures, not the wall."""
-    path = "/api/v1/query?" + urlencode(
-        {"query": _prometheus.query(settings.prometheus_cluster, time.monotonic() - began)}
-    )
+    query = _prometheus.query(settings.prometheus_cluster, time.monotonic() - began, settings.prometheus_window)
+    path = "/api/v1/query?" + urlencode({"query": query})
     try:
         status, body = _web.get("Prometheus", settings.prometheus, path, deadline.left(settings.timeout), {})
         if status == 200 and kind_of(document := Document("prometheus.json", body)) == "prometheus":

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from mosaic.collector import plausible
-from mosaic.model import Basis
+from mosaic.model import Basis, Caveat
 
 from ._records import JobRecord
 from ._seats import Seat, threads_in_all
@@ -34,6 +34,11 @@ class Figure(Struct, frozen=True, gc=False):
     covered: frozenset[str] | None = None
     """The nodes that the efficiency is of, where that is not all of them."""
     by_node: NodeUse | None = None
+    caveats: tuple[Caveat, ...] = ()
+    seconds_measured: float | None = None
+    gpus_measured: int | None = None
+    gpu_nodes: frozenset[str] | None = None
+    """The nodes that the use of GPUs is of, where that is not all of them."""
 
 
 UNKNOWN = Figure()

@@ -11,7 +11,7 @@ from mosaic.errors import SourceError
 from mosaic.hosts import short_name
 from mosaic.units import printable
 
-from . import _attributes, _json, _prometheus, _scontrol, _tables
+from . import _attributes, _config, _json, _prometheus, _scontrol, _tables
 from ._figures import of_job
 from ._kinds import SAVE_JOBS, SAVE_NODES, Kind, misfit, sorted_out
 from ._records import Cluster, keep
@@ -19,6 +19,7 @@ from ._records import Cluster, keep
 # The listing comes first, because scontrol's text is checked against it.
 _READERS: dict[Kind, Callable[[Document, Cluster], None]] = {
     "listing": _tables.read_listing,
+    "config": _config.read,
     "json": _json.read,
     "scontrol": _scontrol.read,
     "steps": _tables.read_steps,

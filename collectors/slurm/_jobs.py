@@ -1,33 +1,49 @@
 """The model's jobs."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from mosaic.model import Job, Part
+from mosaic.collector import Catalog
+from mosaic.model import Caveat, Job, Part
 
 from ._figures import UNKNOWN, Figure, cores_covered, total
+from ._proofs import GPU_SHARED
 from ._queues import tasks_of
 from ._reasons import explain
-from ._records import JobRecord
+from ._records import Asked, JobRecord
+from ._requests import Requests
 from ._seats import NodeFinder, Seat
 from ._settings import SlurmSource
+from ._values import gres
 
 _LONGEST_TASKS = 64
 """Where squeue cuts a list of tasks short."""
 
 
+class Shared(NamedTuple):
+    """What all the jobs of one collection are built with."""
+
+    settings: SlurmSource
+    find: NodeFinder
+    requests: Requests
+    caveats: Catalog[tuple[Caveat, ...]]
+
+
 def build_job(
-    job: JobRecord,
-    settings: SlurmSource,
-    find: NodeFinder,
-    seats: Sequence[Seat] = (),
-    figure: Figure = UNKNOWN,
-    since: float = 0,
+    job: JobRecord, shared: Shared, seats: Sequence[Seat] = (), figure: Figure = UNKNOWN, since: float = 0
 ) -> Job:
     """`since` is the time from the job list to the snapshot's moment, which is when the last figure was read."""
+    settings, find, requests, caveats = shared
     waits = job.state in ("pending", "held")
     nodes = tuple([node.name if (node := find(name)) else name for share in job.shares for name in share.nodes])
     wall = None if waits or job.wall is None else job.wall + (since if job.state == "running" else 0)
-    gpus = [item for seat in seats for item in seat.share.gres if item.whole]
+    devices = [item for seat in seats for item in seat.share.gres]
+    gpus = [item for item in devices if item.whole] if devices else ()
+    gpu_count = sum(item.number for item in gpus) if gpus else job.gpus
+    shares_gpu = not gpu_count and bool(devices or _asks_for_share(job.asked))
+    memory = job.memory or total([seat.share.memory for seat in seats])
+    doubts = (*figure.caveats, GPU_SHARED) if shares_gpu and GPU_SHARED not in figure.caveats else figure.caveats
     return Job(
         job.id,
         job.user,
@@ -46,7 +62,7 @@ def build_job(
         cpu_wall=figure.cpu_wall,
         efficiency=figure.efficiency,
         basis=figure.basis,
-        memory=job.memory or total([seat.share.memory for seat in seats]),
+        memory=memory,
         resident=figure.resident,
         resident_peak=figure.resident_peak,
         virtual=figure.virtual,
@@ -54,18 +70,30 @@ def build_job(
         limit=job.limit,
         restarts=job.restarts,
         attributes=job.attributes,
-        gpus=sum(item.number for item in gpus) if gpus else job.gpus,
+        gpus=gpu_count,
         gpu_use=figure.gpu_use,
         gpu_memory=figure.gpu_memory,
         gpu_model=", ".join(sorted({item.model for item in gpus} - {""})) if gpus else job.gpu_model,
         backfill=_is_named(job.partition, settings.backfill_partitions) or _is_named(job.qos, settings.backfill_qos),
-        reason=explain(job.reason) if waits else "",
+        reason=explain(job.reason) if waits else "Its nodes are being made ready" if job.booting else "",
         count=tasks_of(job) if waits else 1,
         node_count=job.max_nodes if waits else max(len(nodes), 1),
         cores_measured=None if figure.covered is None else cores_covered(job, seats, figure.covered),
         alias=_alias(job),
         parts=_parts(seats, figure) if len(seats) == len(nodes) > 1 and all(seat.cpus for seat in seats) else (),
+        request=requests.index(job, seats, memory, gpu_count),
+        caveats=caveats.index(doubts),
+        phase="starting" if job.booting else "",
+        seconds_measured=figure.seconds_measured,
+        gpus_measured=figure.gpus_measured,
+        other_device=shares_gpu,
     )
+
+
+@lru_cache(1 << 12)
+def _asks_for_share(asked: Asked) -> bool:
+    """Whether it asked for shards or MPS, which are parts of a GPU."""
+    return any(not item.whole for text in (asked.per_job, asked.per_node, asked.per_task) for item in gres(text))
 
 
 def _alias(job: JobRecord) -> str:
@@ -79,13 +107,9 @@ def _is_named(name: str, names: tuple[str, ...]) -> bool:
     return bool(names) and name.lower() in map(str.lower, names)
 
 
-def _gpus(seat: Seat) -> int:
-    return sum(item.number for item in seat.share.gres if item.whole)
-
-
 def _parts(seats: Sequence[Seat], figure: Figure) -> tuple[Part, ...]:
     use = figure.by_node or {}
     return tuple(
-        Part(seat.cpus.bit_count(), seat.share.memory, _gpus(seat), *use.get(seat.node.name, (None, None)))
+        Part(seat.cpus.bit_count(), seat.share.memory, seat.gpu_count, *use.get(seat.node.name, (None, None)))
         for seat in seats
     )

@@ -15,9 +15,9 @@ from mosaic.errors import SourceError
 from mosaic.units import printable
 
 from . import _attributes, _schema
-from ._records import Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
+from ._records import Asked, Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
 from ._schema import Number, number, words
-from ._values import MIB, Spans, gres, memory_and_gpus, spans, word
+from ._values import MIB, Spans, gres, memory_and_gpus, release, spans, word
 
 T = TypeVar("T")
 
@@ -56,10 +56,18 @@ def complaint(reply: _schema.Reply) -> str:
     return printable("; ".join(dict.fromkeys(texts)))[:300] or ("an error without a text" if reply.errors else "")
 
 
+def without(what: str, cause: str) -> str:
+    """The warning for a list that the wall can do without."""
+    return f"Slurm's {what} could not be read ({cause}); with PrivateData, make mosaic's user an operator in sacctmgr"
+
+
 def read(document: Document, cluster: Cluster) -> None:
     """Add a document's nodes, jobs, partitions and reservations to the cluster."""
     for reply in values(document, _schema.Reply):
         if errors := complaint(reply):
+            if reply.partitions is not None and reply.nodes is None and reply.jobs is None:
+                cluster.warnings.add(without("partitions", errors))
+                continue
             raise SourceError(f"Slurm reports an error in {document.name}: {errors}; check `scontrol ping`")
         now = _moment(reply.last_update)
         if reply.meta and reply.meta.slurm and reply.meta.slurm.cluster:
@@ -72,9 +80,12 @@ def read(document: Document, cluster: Cluster) -> None:
         for node in _each(reply.nodes, "NodeName", _node, now, cluster):
             keep(cluster.nodes, node.name.lower(), node)
         for job in _each(reply.jobs, "JobId", _job, now, cluster):
-            keep(cluster.jobs, job.id, job)
+            if job:
+                keep(cluster.jobs, job.id, job)
         for partition in _each(reply.partitions, "PartitionName", _partition, now, cluster):
             keep(cluster.partitions, partition.name, partition)
+        if reply.reservations is not None and (now or cluster.time):
+            cluster.kinds.add("reservations")
         cluster.reservations.update(
             filter(None, _each(reply.reservations, "ReservationName", _reservation, now, cluster))
         )
@@ -109,13 +120,15 @@ def _node(raw: Raw, now: float | None, _: Cluster) -> NodeRecord:
     load = number(node.cpu_load)
     if not (state := [each.upper() for each in (*words(node.state, "+"), *words(node.state_flags))]):
         raise ValueError("it has no state")
+    cpus = node.cpus if isinstance(node.cpus, int) else number(node.cpus) or 0
+    memory, kept = _bytes(node.real_memory), _bytes(node.specialized_memory) or 0
     return NodeRecord(
         name=node.name,
         aliases=(word(node.hostname), word(node.address)),
         state=tuple(state),
         reason=word(node.reason),
         partitions=tuple(words(node.partitions)),
-        cpus=node.cpus if isinstance(node.cpus, int) else number(node.cpus) or 0,
+        cpus=cpus,
         allocated=number(node.alloc_cpus) or 0,
         effective=number(node.effective_cpus),
         specialised=spans(node.specialized_cpus or ""),
@@ -124,19 +137,27 @@ def _node(raw: Raw, now: float | None, _: Cluster) -> NodeRecord:
         cores_per_socket=number(node.cores) or 0,
         threads=number(node.threads) or 1,
         load=None if load is None else load / 100,
-        memory=_bytes(node.real_memory),
-        memory_taken=(_bytes(node.alloc_memory) or 0) + (_bytes(node.specialized_memory) or 0),
+        memory=memory,
+        memory_taken=(_bytes(node.alloc_memory) or 0) + kept,
         memory_unused=_bytes(node.free_memory if node.free_mem is None else node.free_mem),
         gres=gres(node.gres or ""),
         gres_used=gres(node.gres_used or ""),
+        gpus_taken=memory_and_gpus(node.tres_used or "", "", "", 1)[1] if node.gres else 0,
+        cpus_for_jobs=number(node.effective_cpus) or cpus,
+        memory_for_jobs=memory and max(memory - kept, 0),
+        owned=bool(word(node.owner)),
+        release=release(node.version or node.slurmd_version or ""),
         seen=now,
     )
 
 
-def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
+def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord | None:
+    """None for the record that a federation keeps of a job that another cluster has taken."""
     job = _JOB.decode(raw)
+    if "REVOKED" in (states := words(job.job_state, "+")):
+        return None
     priority = 1 if (given := number(job.priority)) is None else given
-    state = job_state("".join(words(job.job_state, "+")[:1]), priority)
+    state = job_state(states[0] if states else "", priority)
     placed = state in ("running", "suspended")
     started, resumed, wall_before = _moment(job.start_time), _moment(job.suspend_time), number(job.pre_sus_time) or 0
     zero = resumed - wall_before if resumed else started
@@ -177,9 +198,45 @@ def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord:
         gpu_model=gpu_model,
         batch_host=word(job.batch_host),
         shares=_shares(job, cluster) if placed else (),
-        attributes=(*map(_text, defaults), *_more_attributes(raw, cluster.attributes[len(_attributes.DEFAULT) :])),
+        asked=_asked(
+            (job.tres_req_str, job.tasks, job.tasks_per_node, job.tasks_per_tres),
+            (job.cpus_per_task, job.minimum_cpus_per_node, job.threads_per_core, job.memory_per_cpu),
+            _is_exclusive(job) if job.shared or job.exclusive else False,
+            (job.cpus_per_tres, job.memory_per_tres),
+            (job.tres_per_job, job.tres_per_node, job.tres_per_task, job.tres_per_socket),
+        ),
+        resized=_moment(job.resize_time),
+        booting="CONFIGURING" in states,
+        attributes=(
+            *map(_plain_text, defaults),
+            *_more_attributes(raw, cluster.attributes[len(_attributes.DEFAULT) :]),
+        ),
         seen=now,
     )
+
+
+@lru_cache(1 << 12)
+def _asked(
+    of_tasks: tuple[str | None, Number, Number, Number],
+    of_cpus: tuple[Number, Number, Number, Number],
+    exclusive: bool,
+    per_gpu: tuple[str | None, ...],
+    gpus: tuple[str | None, ...],
+) -> Asked:
+    """The options. Older releases print the 16-bit "not set" as a number."""
+    (tres, tasks, *spread), (*cpus, threads, memory) = of_tasks, of_cpus
+    small = [each if each and each < _schema.NO_SMALL_VALUE else 0 for each in map(number, (*spread, *cpus))]
+    flags = (number(threads) == 1, exclusive)
+    return Asked._make(
+        (tres or "", number(tasks) or 0, *small, *flags, _bytes(memory) or 0, *map(word, per_gpu + gpus))
+    )
+
+
+def _is_exclusive(job: _schema.Job) -> bool:
+    """From 26.05 `exclusive` says what `shared` did."""
+    if job.shared:
+        return not {"none", "topo"}.isdisjoint(map(str.lower, words(job.shared)))
+    return isinstance(job.exclusive, str) and job.exclusive.upper() in ("NODE", "TOPO")
 
 
 def _shares(job: _schema.Job, cluster: Cluster) -> tuple[Share, ...]:
@@ -245,6 +302,9 @@ def _text(value: object) -> str | None:
     return None if value is None else word(str(value)) or None
 
 
+_plain_text = lru_cache(1 << 12)(_text)
+
+
 def _more_attributes(raw: Raw, names: tuple[str, ...]) -> list[str | None]:
     if not names:
         return []
@@ -255,8 +315,15 @@ def _more_attributes(raw: Raw, names: tuple[str, ...]) -> list[str | None]:
 def _partition(raw: Raw, now: float | None, _: Cluster) -> Partition:
     partition = msgspec.json.decode(raw, type=_schema.Partition)
     state = words(partition.partition.state if partition.partition else partition.state)
+    most = partition.maximums or _schema.Maximums()
+    exclusive = words(partition.partition.exclusive) if partition.partition else []
     return Partition(
-        partition.name, "".join(state[:1]).upper(), "HIDDEN" in map(str.upper, words(partition.flags)), now
+        partition.name,
+        "".join(state[:1]).upper(),
+        "HIDDEN" in map(str.upper, words(partition.flags)),
+        number(most.shares) == 0 or not {"NODE", "TOPO"}.isdisjoint(exclusive),
+        _bytes(most.partition_memory_per_cpu) or None,
+        now,
     )
 
 
@@ -264,7 +331,10 @@ def _reservation(raw: Raw, now: float | None, cluster: Cluster) -> Reservation |
     """None unless it is known to be in force. The nodes' own flags still mark those that are reserved whole."""
     each = msgspec.json.decode(raw, type=_schema.Reservation)
     now = now or cluster.time
-    if not now or not (number(each.start_time) or 0) <= now < (number(each.end_time) or now + 1):
+    if not now:
+        return None
+    if not (number(each.start_time) or 0) <= now < (number(each.end_time) or now + 1):
+        cluster.booked.update(cluster.expand(each.node_list or ""))
         return None
     cores = each.core_specializations if isinstance(each.core_specializations, list) else []
     return Reservation(

@@ -6,7 +6,7 @@ from typing import Literal
 
 from mosaic.collector import Document, json_body
 
-Kind = Literal["scontrol", "json", "listing", "steps", "prometheus", "failure"]
+Kind = Literal["scontrol", "json", "listing", "steps", "prometheus", "config", "failure"]
 
 SAVE_NODES = "`scontrol -a -d -o show node`"
 SAVE_JOBS = "`scontrol -a -d -o show job`"
@@ -34,11 +34,13 @@ _TEXTS: dict[Kind, re.Pattern[bytes]] = {
         rf"{NOTE}|sstat: error: |(?=.*\bJobID(?:Raw)?[|\t,;]|.*[|\t,;]JobID)(?:\w+[|\t,;])*(?:TRESUsageInTot|TotalCPU)"
         r"(?:[|\t,;]\w*)* *$|\d+\.\w+\|cpu=\d|\d+(?:\.\w+)?\|[A-Z_]+(?: by \d+)?\|[\d:.-]+:[\d.]+\|?$"
     ),
+    "config": _lines(r"Configuration data as of |JobAcctGather(?:Type|Params)[ \t]{2,}= "),
     "failure": _lines(r"slurm_load_\w+(?: error)?: |(?:scontrol|squeue|sinfo): (?:error|fatal): "),
 }
-_ALSO: dict[Kind, tuple[Kind, re.Pattern[bytes]]] = {
-    "scontrol": ("steps", re.compile(rb"\nJobID(?:Raw)?\|")),
-    "steps": ("scontrol", re.compile(rb"\n(?:NodeName|JobId)=")),
+_IN_A_SESSION: dict[Kind, re.Pattern[bytes]] = {
+    "steps": re.compile(rb"\nJobID(?:Raw)?\|"),
+    "scontrol": re.compile(rb"\n(?:NodeName|JobId)="),
+    "config": re.compile(rb"\nConfiguration data as of "),
 }
 _SLURM_JSON = re.compile(
     rb'\{\s*"(?:(?:jobs|nodes|partitions|reservations|errors|warnings)"\s*:\s*\[|last_(?:update|backfill)"'
@@ -90,16 +92,17 @@ def kind_of(document: Document) -> Kind | None:
 
 
 def sorted_out(documents: Sequence[Document]) -> list[tuple[Kind, Document]]:
-    """The useful documents with their kinds. A saved terminal session is of two, unless it came with the listing.
+    """The useful documents with their kinds. A saved terminal session is of several, unless it came with the listing.
 
     Then it is mosaic's own, and a table among its records is in a job's name.
     """
     found = [(kind, document) for document in documents if (kind := kind_of(document))]
     if all(kind != "listing" for kind, _ in found):
         found += [
-            (_ALSO[kind][0], document)
+            (other, document)
             for kind, document in found
-            if kind in _ALSO and _ALSO[kind][1].search(document.data)
+            for other, pattern in _IN_A_SESSION.items()
+            if kind in _IN_A_SESSION and other != kind and pattern.search(document.data)
         ]
     return found
 

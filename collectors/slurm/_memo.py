@@ -13,9 +13,11 @@ class Memo(msgspec.Struct, frozen=True):
     """The age of each job when sstat was last asked about it in vain, so that it goes to the back of the line."""
     covered: dict[str, list[str]] = {}
     """The nodes that a job's figure is of, where that is not all of them."""
+    loaded: dict[str, float] = {}
+    """The age of each allocation without steps when its nodes last had a load that may have been its own."""
 
     def packed(self) -> bytes:
-        return msgspec.msgpack.encode(self) if self.failed or self.covered else b""
+        return msgspec.msgpack.encode(self) if self.failed or self.covered or self.loaded else b""
 
 
 def recall(previous: Snapshot | None) -> Memo:

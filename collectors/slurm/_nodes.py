@@ -19,25 +19,27 @@ def build_node(
     seats: Sequence[Seat],
     jobs: Sequence[Job],
     figures: Sequence[Figure],
-    reserved: Sequence[Reserved],
-    hidden: frozenset[str],
+    known: Sequence[Reserved] | None,
+    ranks: Mapping[str, int],
     devices: Mapping[int, Gpu],
 ) -> Node:
-    """`devices` has what an exporter measured on its GPUs, and `hidden` the partitions not to draw it under."""
+    """`devices` has what an exporter measured on its GPUs, and it is drawn under the partition of lowest rank."""
+    reserved = known or ()
     whole = [each for each, cpus in reserved if cpus == every_cpu(node)]
-    rest = _states.free_state(node, whole if reserved else None)
+    rest = _states.free_state(node, None if known is None else whole)
     unused = node.memory_unused if _states.answers(node) else None
+    owned = "kept for the jobs of one user" if node.owned else ""
     return Node(
         node.name,
         tile(node.cpus, _holds(node, seats, jobs, figures, reserved), rest),
-        partitions=tuple(sorted(node.partitions, key=hidden.__contains__)),
+        partitions=tuple(sorted(node.partitions, key=lambda name: ranks.get(name, 0))),
         load=_states.load_of(node),
         memory=node.memory,
         memory_free=None if node.memory is None else max(node.memory - node.memory_taken, 0),
         memory_used=node.memory - unused if node.memory and unused is not None and unused <= node.memory else None,
-        note=node.reason or ", ".join(dict.fromkeys(f"reservation {each.name}" for each, _ in reserved)),
+        note=node.reason or ", ".join(dict.fromkeys(f"reservation {each.name}" for each, _ in reserved)) or owned,
         status="+".join(_states.flags(node)),
-        gpus=_gpus(node, seats, jobs, rest, devices) if node.gres else (),
+        gpus=_gpus(node, seats, jobs, figures, rest, devices) if node.gres else (),
         threads=max(min(node.cpus // (node.sockets * node.cores_per_socket or 1), node.threads), 1),
         transient=_states.is_transient(node),
     )
@@ -68,9 +70,14 @@ def _holds(
 
 
 def _gpus(
-    node: NodeRecord, seats: Sequence[Seat], jobs: Sequence[Job], rest: State, devices: Mapping[int, Gpu]
+    node: NodeRecord,
+    seats: Sequence[Seat],
+    jobs: Sequence[Job],
+    figures: Sequence[Figure],
+    rest: State,
+    devices: Mapping[int, Gpu],
 ) -> tuple[Gpu, ...]:
-    models = [item.model for item in node.gres if item.whole for _ in range(item.number)]
+    models = _models(node, seats)
     holders = {index: NO_JOB for item in node.gres_used for index in item.indexes}
     holders.update({index: seat.job for seat in reversed(seats) for index in seat.gpus})
     # Devices that are only counted take the places that no known job has.
@@ -87,13 +94,38 @@ def _gpus(
         key=lambda index: index not in holders,
     )
     holders.update(zip(places, counted, strict=False))
-    in_use = sum(item.number for item in node.gres_used if item.whole)
+    in_use = sum(item.number for item in node.gres_used if item.whole) or node.gpus_taken
     spare = [index for index in places if index not in holders]
     holders.update(dict.fromkeys(spare[: max(in_use - len(holders), 0)], NO_JOB))
+    means = {seat.job: _mean(node, jobs[seat.job], figures[seat.job]) for seat in seats if jobs[seat.job].gpus}
     return tuple(
-        replace(_gpu(holders.get(index), jobs, rest, devices.get(index)), model=model)
+        replace(
+            _gpu(holders.get(index), jobs, rest, devices.get(index) or means.get(holders.get(index, NO_JOB))),
+            model=model,
+        )
         for index, model in enumerate(models)
     )
+
+
+def _models(node: NodeRecord, seats: Sequence[Seat]) -> list[str]:
+    """Indexes follow the devices, not the order of `Gres=`, so only the GPUs in use are sure of their models."""
+    left = [item.model for item in node.gres if item.whole for _ in range(item.number)]
+    if len(set(left)) < 2:
+        return left
+    size, named = len(left), {}
+    for item in (*node.gres_used, *(item for seat in seats for item in seat.share.gres)):
+        for index in item.indexes if item.whole else ():
+            if index < size and index not in named and item.model in left:
+                named[index] = left.pop(left.index(item.model))
+    return [named[index] if index in named else left.pop(0) for index in range(size)]
+
+
+def _mean(node: NodeRecord, job: Job, figure: Figure) -> Gpu | None:
+    """sstat has only a job's total, so each of the devices that it measured shows their mean."""
+    if figure.gpu_nodes is not None and node.name not in figure.gpu_nodes:
+        return None
+    share = None if job.gpu_memory is None else job.gpu_memory // (job.gpus_measured or job.gpus)
+    return Gpu("unknown", use=job.gpu_use, memory_used=share)
 
 
 def _gpu(holder: int | None, jobs: Sequence[Job], rest: State, measured: Gpu | None) -> Gpu:
@@ -101,8 +133,4 @@ def _gpu(holder: int | None, jobs: Sequence[Job], rest: State, measured: Gpu | N
     state: State = rest if holder is None or rest == "down" else "busy"
     if job and state == "busy":
         state = "claimed" if job.state == "suspended" else "backfill" if job.backfill else "busy"
-    if not measured and job:
-        # sstat has only a job's total, so each of its devices shows their mean.
-        share = None if job.gpu_memory is None else job.gpu_memory // max(job.gpus, 1)
-        measured = Gpu(state, use=job.gpu_use, memory_used=share)
     return replace(measured or Gpu(state), state=state, job=NO_JOB if holder is None else holder)

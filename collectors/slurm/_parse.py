@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from mosaic.collector import Document
+from mosaic.collector import Catalog, Document
 from mosaic.hosts import natural_key
 from mosaic.model import Job, Node, Snapshot, Words
 
 from . import _queues
 from ._figures import Figure
 from ._gather import gather
-from ._jobs import build_job
+from ._jobs import Shared, build_job
 from ._nodes import build_node
 from ._prometheus import Exporters
 from ._records import Cluster
+from ._requests import Requests
 from ._reservations import reservations_by_node
 from ._seats import Seating, seat_jobs
 from ._settings import SlurmSource
@@ -31,15 +32,16 @@ _WORDS = Words(
 def parse(documents: Sequence[Document], previous: Snapshot | None, settings: SlurmSource) -> Snapshot:
     cluster = gather(documents, settings.attributes)
     seating = seat_jobs(cluster)
-    exporters = Exporters(cluster.samples, seating.find)
+    exporters = Exporters(cluster.samples, seating.find, settings.prometheus_window)
     figures, since, memo = usage(cluster, seating, exporters, previous)
+    shared = Shared(settings, seating.find, Requests(cluster), Catalog())
     jobs = [
-        build_job(job, settings, seating.find, seats, figure, since)
+        build_job(job, shared, seats, figure, since)
         for job, seats, figure in zip(seating.jobs, seating.by_job, figures, strict=True)
     ]
     waiting = _queues.waiting_jobs(cluster)
     head = _queues.heads((job for job in waiting if job.id in cluster.jobs), settings.queue_head)
-    jobs += [build_job(cluster.jobs[job.id], settings, seating.find) for job in head]
+    jobs += [build_job(cluster.jobs[job.id], shared) for job in head]
     counts = _queues.tally(waiting) if cluster.kinds & {"jobs", "listing"} else None
     nodes = _nodes(cluster, seating, jobs, figures, exporters)
     time = cluster.time or max((node.seen for node in cluster.nodes.values() if node.seen), default=None)
@@ -55,6 +57,8 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
         skipped=len(cluster.faults),
         warnings=warnings(cluster, nodes, seating, figures, waiting),
         memo=memo.packed(),
+        requests=shared.requests.catalog.records,
+        caveats=shared.caveats.records,
     )
 
 
@@ -62,10 +66,11 @@ def _nodes(
     cluster: Cluster, seating: Seating, jobs: Sequence[Job], figures: Sequence[Figure], exporters: Exporters
 ) -> tuple[Node, ...]:
     reserved = reservations_by_node(cluster, seating)
-    hidden = frozenset(name for name, partition in cluster.partitions.items() if partition.hidden)
+    # slurmrestd does not flag a hidden partition, but leaves it out, so an unlisted one ranks in between.
+    ranks = {name: 1 if partition.hidden else -1 for name, partition in cluster.partitions.items()}
     nodes = []
     for node in sorted(cluster.nodes.values(), key=lambda node: (natural_key(node.name), node.name)):
         seats = seating.by_node.get(node.name, ())
         devices = exporters.devices(node.name, seats, seating.jobs)
-        nodes.append(build_node(node, seats, jobs, figures, reserved.get(node.name, ()), hidden, devices))
+        nodes.append(build_node(node, seats, jobs, figures, reserved(node), ranks, devices))
     return tuple(nodes)

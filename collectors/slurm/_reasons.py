@@ -45,6 +45,14 @@ _LIMITED = {
     "jobs": "jobs",
     "billing": "billing",
 }
+_TIMED = {
+    "cpu": "CPU time",
+    "mem": "memory time",
+    "gres": "GPU or other resource time",
+    "node": "node time",
+    "billing": "billed time",
+    "license": "licence time",
+}
 
 
 @lru_cache(1 << 10)
@@ -69,9 +77,21 @@ def _limit(key: str) -> str | None:
     if not (match := _LIMIT.fullmatch(key)):
         return None
     whose = "QOS" if match[1] in ("qos", "") else "account"
+    if "minutes" in match[3] or "runmins" in match[3]:
+        return _limit_on_time(whose, match[3])
     what = next((f" on {noun}" for stem, noun in _LIMITED.items() if stem in match[3]), "")
     if match[2] == "min":
         return f"It asks for less than its {whose}'s lower limit{what}"
     if "perjob" in match[3] or "pernode" in match[3]:
         return f"It asks for more than its {whose}'s limit{what}"
     return f"Its {whose}'s limit{what} is reached"
+
+
+def _limit_on_time(whose: str, limit: str) -> str:
+    """Word a limit on a resource times minutes: for one job, for what running jobs have booked, or as a budget."""
+    what = next((noun for stem, noun in _TIMED.items() if limit.startswith(stem)), "resource time")
+    if "perjob" in limit:
+        return f"It asks for more {what} than its {whose} allows one job"
+    if "runmin" in limit:
+        return f"Running jobs have booked so much {what} that it would exceed its {whose}'s limit"
+    return f"Its {whose}'s budget of {what} is used up, or too little is left for it"

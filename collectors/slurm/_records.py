@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct, field
 
 from mosaic.model import JobState
 
-from ._values import Gres, HostLists, Spans
+from ._values import Gres, HostLists, Release, Spans
 
 R = TypeVar("R", "NodeRecord", "JobRecord", "Partition", "Listed")
 
@@ -43,6 +43,13 @@ class NodeRecord(_Record, frozen=True, kw_only=True):
     memory_unused: int | None
     gres: tuple[Gres, ...]
     gres_used: tuple[Gres, ...]
+    gpus_taken: int
+    """As its TRES count them, which is all that text without `-d` tells."""
+    cpus_for_jobs: int
+    memory_for_jobs: int | None
+    owned: bool
+    """Only one user's jobs may start on it for now."""
+    release: Release
     seen: float | None = None
 
 
@@ -56,6 +63,27 @@ class Share(_Record, frozen=True):
     cpus: int | None = None
     memory: int | None = None
     gres: tuple[Gres, ...] = ()
+
+
+class Asked(NamedTuple):
+    """A job's options, as Slurm stores them. 0 and "" are unset."""
+
+    tres: str = ""
+    """The totals that it asked for, where they are told apart from what it holds."""
+    tasks: int = 0
+    tasks_per_node: int = 0
+    tasks_per_gpu: int = 0
+    cpus_per_task: int = 0
+    cpus_per_node: int = 0
+    one_thread: bool = False
+    exclusive: bool = False
+    memory_per_cpu: int = 0
+    cpus_per_gpu: str = ""
+    memory_per_gpu: str = ""
+    per_job: str = ""
+    per_node: str = ""
+    per_task: str = ""
+    per_socket: str = ""
 
 
 class JobRecord(_Record, frozen=True, kw_only=True):
@@ -93,6 +121,10 @@ class JobRecord(_Record, frozen=True, kw_only=True):
     gpu_model: str
     batch_host: str
     shares: tuple[Share, ...]
+    asked: Asked
+    resized: float | None
+    booting: bool
+    """It has its nodes, and waits for them to be ready."""
     attributes: tuple[str | None, ...]
     seen: float | None = None
 
@@ -121,6 +153,9 @@ class Partition(_Record, frozen=True):
     name: str
     state: str
     hidden: bool
+    whole: bool
+    """It gives every job whole nodes."""
+    max_memory_per_cpu: int | None
     seen: float | None = None
 
 
@@ -149,6 +184,8 @@ class Step(_Record, frozen=True):
     gpu_memory: int | None = None
     delay: float | None = None
     """How long after the job list it was read, where that was noted."""
+    tasks: int | None = None
+    """Those that the figures are of. sstat leaves out the tasks that have ended."""
 
 
 class Account(Struct, gc=False):
@@ -158,6 +195,23 @@ class Account(Struct, gc=False):
     finished: dict[str, Step] = {}
     running: dict[str, float] = {}
     """The age of each step that has not finished."""
+    tasks: dict[str, int] = {}
+    """How many tasks each of those began with."""
+    across_resize: set[str] = set()
+    """The steps that were running when the job was resized."""
+
+
+class Config(_Record, frozen=True):
+    """What `scontrol show config` says, in lower case. The defaults stand for unknown."""
+
+    release: Release = ()
+    gatherer: str = ""
+    gatherer_options: frozenset[str] = frozenset()
+    cgroups: str = ""
+    open_devices: bool = False
+    whole_nodes: bool = False
+    max_memory_per_cpu: int | None = None
+    private_reservations: bool = False
 
 
 class Sample(_Record, frozen=True):
@@ -178,14 +232,19 @@ class Cluster(Struct, kw_only=True):
     names: set[str] = set()
     """The clusters that the documents say they are of."""
     kinds: set[str] = set()
-    """Which of "nodes", "jobs", "listing" and "sacct" were there, even if empty."""
+    """Which of "nodes", "jobs", "reservations", "listing" and "sacct" were there, even if empty."""
     time: float | None = None
     nodes: dict[str, NodeRecord] = {}
     jobs: dict[str, JobRecord] = {}
     listing: dict[str, Listed] = {}
     partitions: dict[str, Partition] = {}
     reservations: set[Reservation] = set()
+    booked: set[str] = set()
+    """The nodes of reservations that are not in force."""
+    config: Config = Config()
     live: dict[str, dict[str, Step]] = {}
+    stepless: set[str] = set()
+    """The jobs in which sstat found no step."""
     accounts: dict[str, Account] = field(default_factory=lambda: defaultdict(Account))
     unread: dict[str, dict[str, bool]] = {}
     """The steps that sstat could not read, and whether that is because it was refused."""

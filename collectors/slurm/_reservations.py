@@ -1,7 +1,8 @@
 """Which CPUs the reservations withhold. A node's own flags come seconds late, and do not say which."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from . import _states
 from ._records import Cluster, JobRecord, NodeRecord, Reservation
 from ._seats import Seat, Seating, every_cpu, lowest, of_cores, specialised
 
@@ -9,12 +10,21 @@ Reserved = tuple[Reservation, int]
 """A reservation with the CPUs that it takes of one node."""
 
 
-def reservations_by_node(cluster: Cluster, seating: Seating) -> dict[str, list[Reserved]]:
+def reservations_by_node(cluster: Cluster, seating: Seating) -> Callable[[NodeRecord], Sequence[Reserved] | None]:
+    """Return a function that gives a node's reservations in force, or None where only its flags tell."""
     found: dict[str, list[Reserved]] = {}
     for each in sorted(cluster.reservations, key=repr):
         for node, cpus in _taken(each, seating):
             found.setdefault(node.name, []).append((each, cpus))
-    return found
+    booked = {node.name for node in map(seating.find, cluster.booked) if node}
+    all_known = "reservations" in cluster.kinds and not cluster.config.private_reservations
+
+    def of_node(node: NodeRecord) -> Sequence[Reserved] | None:
+        # A floating reservation flags its nodes before it begins.
+        known = node.name in booked or (all_known and "MAINTENANCE" not in _states.flags(node))
+        return found.get(node.name, () if known else None)
+
+    return of_node
 
 
 def _taken(each: Reservation, seating: Seating) -> Iterator[tuple[NodeRecord, int]]:

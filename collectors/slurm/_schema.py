@@ -6,6 +6,8 @@ from msgspec import Meta, Raw, Struct
 
 from ._values import NO_VALUE
 
+NO_SMALL_VALUE = 0xFFFE
+
 
 class _Shape(Struct, frozen=True, gc=False, omit_defaults=True):
     pass
@@ -83,6 +85,10 @@ class Node(_Shape, frozen=True):
     free_memory: Number = None
     gres: str | None = None
     gres_used: str | None = None
+    tres_used: str | None = None
+    owner: str | None = None
+    version: str | None = None
+    slurmd_version: str | None = None
 
 
 class Core(_Shape, frozen=True):
@@ -166,18 +172,38 @@ class Job(_Shape, frozen=True):
     tres_alloc_str: str | None = None
     tres_per_node: str | None = None
     tres_per_job: str | None = None
+    tres_per_task: str | None = None
+    tres_per_socket: str | None = None
+    cpus_per_tres: str | None = None
+    memory_per_tres: str | None = None
+    memory_per_cpu: Number = None
+    cpus_per_task: Number = None
+    minimum_cpus_per_node: Number = None
+    tasks_per_node: Number = None
+    tasks_per_tres: Number = None
+    threads_per_core: Number = None
+    shared: Words = None
+    exclusive: Words | bool = None
+    resize_time: Number = None
     gres_detail: list[str] | None = None
     job_resources: Resources | None = None
 
 
 class PartitionState(_Shape, frozen=True):
     state: Words = None
+    exclusive: Words = None
+
+
+class Maximums(_Shape, frozen=True):
+    shares: Number = None
+    partition_memory_per_cpu: Number = None
 
 
 class Partition(_Shape, frozen=True):
     name: str
     state: Words = None
     partition: PartitionState | None = None
+    maximums: Maximums | None = None
     flags: Words = None
 
 

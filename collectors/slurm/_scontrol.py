@@ -10,13 +10,18 @@ from msgspec.structs import replace
 from mosaic.collector import Document
 
 from . import _attributes, _text
-from ._records import Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
-from ._values import MIB, count, duration, gres, memory_and_gpus, moment, size, spans, word
+from ._records import Asked, Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
+from ._values import MIB, count, duration, gres, memory_and_gpus, moment, release, size, spans, word
 
 NODE_REASON = re.compile(r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]| (?:Comment|Extra|InstanceId)=|\n|\Z)")
 SHARE = re.compile(r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
 RESERVED_CORES = re.compile(r" NodeName=(\S+) CoreIDs=(\S+)")
 JOB_REASON = re.compile(r"Reason=(.{0,200}?)(?:\s\w{1,40}=|\n|\Z)")
+_OPTIONS = (
+    *("ReqTRES", "NumTasks", "NtasksPerN:B:S:C", "NtasksPerTRES", "CPUs/Task", "MinCPUsNode", "ReqB:S:C:T"),
+    *("OverSubscribe", "Exclusive", "MinMemoryCPU"),
+    *("CpusPerTres", "MemPerTres", "TresPerJob", "TresPerNode", "TresPerTask", "TresPerSocket"),
+)
 
 
 def read(document: Document, cluster: Cluster) -> None:
@@ -34,8 +39,8 @@ def read(document: Document, cluster: Cluster) -> None:
             elif kind == "PartitionName":
                 partition = _partition(_text.fields(record))
                 keep(cluster.partitions, partition.name, partition)
-            elif _text.fields(record)["State"].upper() == "ACTIVE":
-                cluster.reservations.add(_reservation(record, cluster))
+            else:
+                _add_reservation(record, cluster)
         except (KeyError, ValueError) as error:
             cluster.faults[record.split()[0][:80]] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
     cluster.kinds.update(kind.decode().lower() for kind in _text.NOTHING.findall(document.head))
@@ -51,6 +56,7 @@ def _node(record: str) -> NodeRecord:
     reason = NODE_REASON.search(record)
     load = float(values["CPULoad"]) if word(values.get("CPULoad", "").upper()) else math.nan
     unused = values.get("FreeMem", "")
+    memory, kept = size(values.get("RealMemory"), MIB), size(values.get("MemSpecLimit"), MIB) or 0
     return NodeRecord(
         name=values["NodeName"],
         aliases=(word(values.get("NodeHostName")), word(values.get("NodeAddr"))),
@@ -66,11 +72,16 @@ def _node(record: str) -> NodeRecord:
         cores_per_socket=count(values.get("CoresPerSocket")) or 0,
         threads=count(values.get("ThreadsPerCore")) or 1,
         load=load if 0 <= load < 1e7 else None,
-        memory=size(values.get("RealMemory"), MIB),
-        memory_taken=sum(size(values.get(key), MIB) or 0 for key in ("AllocMem", "MemSpecLimit")),
+        memory=memory,
+        memory_taken=(size(values.get("AllocMem"), MIB) or 0) + kept,
         memory_unused=size(unused, MIB) if unused.isdigit() else None,
         gres=gres(values.get("Gres", "")),
         gres_used=gres(values.get("GresUsed", "")),
+        gpus_taken=memory_and_gpus(values.get("AllocTRES", ""), "", "", 1)[1] if "gpu" in record else 0,
+        cpus_for_jobs=count(values.get("CPUEfctv")) or int(values["CPUTot"]),
+        memory_for_jobs=memory and max(memory - kept, 0),
+        owned=bool(word(values.get("Owner", "").upper())),
+        release=release(values.get("Version", "")),
     )
 
 
@@ -125,7 +136,27 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
         gpu_model=gpu_model,
         batch_host=word(get("BatchHost")),
         shares=_shares(text.fields, get("NodeList", ""), cluster) if placed else (),
+        asked=_asked(*map(get, _OPTIONS)),
+        resized=moment(values["ResizeTime"]) if "ResizeTime" in values else None,
+        booting=values["JobState"] == "CONFIGURING",
         attributes=_defaults(*map(get, _attributes.DEFAULT)) + tuple([_attribute(text, name) for name in extra]),
+    )
+
+
+@lru_cache(1 << 12)
+def _asked(*values: str | None) -> Asked:
+    """The options from the values of `_OPTIONS`. From 26.05 `Exclusive` says what `OverSubscribe=NO` did."""
+    tres, tasks, per_node, per_gpu, cpus, least, threads, shares, exclusive, memory, *of_gpus = map(word, values)
+    numbers = (tasks, per_node.partition(":")[0], per_gpu, cpus, least)
+    return Asked._make(
+        (
+            tres,
+            *(int(text) if text.isdecimal() and len(text) < 10 else 0 for text in numbers),
+            threads.endswith(":1"),
+            exclusive.upper() in ("NODE", "TOPO") if exclusive else shares.upper() in ("NO", "TOPO"),
+            (size(memory, MIB) or 0) if re.fullmatch(r"\d{1,12}(\.\d+)?[KMGT]?", memory.upper()) else 0,
+            *of_gpus,
+        )
     )
 
 
@@ -155,15 +186,26 @@ def _attribute_pattern(name: str) -> re.Pattern[str]:
 
 
 def _partition(values: dict[str, str]) -> Partition:
-    return Partition(values["PartitionName"], values["State"].upper(), values.get("Hidden", "").upper() == "YES")
-
-
-def _reservation(record: str, cluster: Cluster) -> Reservation:
-    values = _text.fields(record)
-    return Reservation(
-        values["ReservationName"],
-        "MAINT" in values.get("Flags", "").upper().split(","),
-        cluster.expand(values["Nodes"]),
-        tuple((node, spans(ids)) for node, ids in RESERVED_CORES.findall(record)),
-        count(values.get("CoreCnt")),
+    most = values.get("MaxMemPerCPU", "")
+    return Partition(
+        values["PartitionName"],
+        values["State"].upper(),
+        values.get("Hidden", "").upper() == "YES",
+        values.get("OverSubscribe", "").upper() == "EXCLUSIVE"
+        or values.get("Exclusive", "").upper() in ("NODE", "TOPO"),
+        size(most, MIB) if most.isdecimal() else None,
     )
+
+
+def _add_reservation(record: str, cluster: Cluster) -> None:
+    values = _text.fields(record)
+    nodes = cluster.expand(values["Nodes"])
+    if values["State"].upper() == "ACTIVE":
+        cores = tuple((node, spans(ids)) for node, ids in RESERVED_CORES.findall(record))
+        maintenance = "MAINT" in values.get("Flags", "").upper().split(",")
+        cluster.reservations.add(
+            Reservation(values["ReservationName"], maintenance, nodes, cores, count(values.get("CoreCnt")))
+        )
+    else:
+        cluster.booked.update(nodes)
+    cluster.kinds.add("reservations")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from mosaic import hosts
 from mosaic.collector import Document, Rename, withheld_state
 
-from . import _json, _prometheus, _schema, _scontrol, _tables, _text
+from . import _config, _json, _prometheus, _schema, _scontrol, _tables, _text
 from ._kinds import NOTE, Kind, sorted_out
 from ._reasons import code_of
 from ._records import Cluster
@@ -31,8 +31,13 @@ _COLUMNS = frozenset(
         "tresusageintot",
     )
 )
-_LABELS = ("__name__", "jobid", "step", "task", "minor_number")
-_LATE_FACTS = re.compile(r"Features=\S*(?= DelayBoot=)|TresPer(?:Node|Job)=gres[\w:/=.,-]*")
+_LABELS = ("__name__", "jobid", "step", "task", "minor_number", "GPU_I_ID")
+_LATE_FACTS = re.compile(
+    r"^MinCPUsNode=\d+(?: MinMemoryCPU=[\d.]+[KMGT]?)?|Features=\S*(?= DelayBoot=)"
+    r"|OverSubscribe=[A-Z]+(?: Exclusive=[A-Z]+)?(?= Contiguous=)|NtasksPerTRES=\d+"
+    r"|(?:TresPer(?:Node|Job|Task|Socket)|(?:Cpus|Mem)PerTres)=(?:gres|gpu|cpu=)[\w:/=.,-]*"
+)
+_TAKEN = re.compile(r" AllocTRES=[\w:/=.,-]*")
 _STATE_WORDS = {"down": "ERROR ", "maintenance": "maintenance "}
 
 
@@ -81,6 +86,7 @@ def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document
         "json": lambda document: _replies(document, names),
         "listing": lambda document: _listing_lines(document, names),
         "steps": lambda document: _step_lines(document, names),
+        "config": _config.lines,
         "prometheus": lambda document: _answers(document, names),
     }
     scrubbed = (
@@ -99,7 +105,10 @@ def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Itera
         elif kind == "NodeName":
             reason = _scontrol.NODE_REASON.search(record)
             facts = _pairs(record.partition("CfgTRES=")[0][: reason.start() if reason else None], names)
-            yield f"{facts} CurrentWatts=0" + (f" Reason={names.note(reason[1])}" if reason else "")
+            taken = _TAKEN.search(record)
+            yield f"{facts}{taken[0] if taken and 'AllocTRES' not in facts else ''} CurrentWatts=0" + (
+                f" Reason={names.note(reason[1])}" if reason else ""
+            )
         else:
             cores = "".join(
                 f" NodeName={names.host(node)} CoreIDs={ids}" for node, ids in _scontrol.RESERVED_CORES.findall(record)
@@ -114,8 +123,8 @@ def _job_line(record: str, listed: Cluster, names: _Names) -> str:
     except ValueError:
         return f"{record.split()[0][:16]} WorkDir="
     # What follows is mostly free text, in which anything may look like a key.
-    fields, _, rest = fields.partition("MinCPUsNode=")
-    fields += " ".join(_LATE_FACTS.findall(rest))
+    fields, key, rest = fields.partition("MinCPUsNode=")
+    options = _pairs(" ".join(_LATE_FACTS.findall(key + rest)), names)
     shares = "".join(
         f" Nodes={names.hostlist(nodes)} CPU_IDs={cpus} Mem={memory} GRES={devices}"
         for nodes, cpus, memory, devices in _scontrol.SHARE.findall(fields)
@@ -125,7 +134,9 @@ def _job_line(record: str, listed: Cluster, names: _Names) -> str:
     owner = f"UserId={names.of('user', user)}(0)" if names.renaming else owner
     facts = f"{owner} GroupId= {_pairs(_scontrol.SHARE.sub('', fields), names)}"
     code = code_of(reason[1]).replace(" ", "_") if reason else ""
-    return f"{_pairs(ids, names)} JobName={names.of('job', name)} {facts} Reason={code or None}{shares} WorkDir="
+    return (
+        f"{_pairs(ids, names)} JobName={names.of('job', name)} {facts} Reason={code or None}{shares} {options} WorkDir="
+    )
 
 
 def _pairs(text: str, names: _Names) -> str:
@@ -140,6 +151,8 @@ def _value(key: str, value: str, names: _Names) -> str:
         return names.hostlist(value)
     if key in ("Partition", "Partitions", "PartitionName", "QOS", "Reservation", "ReservationName", "Features"):
         return names.labels(value)
+    if key == "Owner":
+        return names.of("user", value.partition("(")[0])
     return names.of("group", value) if key == "Account" else value
 
 
@@ -163,6 +176,8 @@ def _step_lines(document: Document, names: _Names) -> Iterator[str]:
         elif unread := _tables.UNREAD.match(line):
             cause = _tables.REFUSED.search(line)
             yield f"sstat: error: StepId={unread[1]}.{unread[2]}: {cause[0] if cause else 'not read'}"
+        elif stepless := _tables.STEPLESS.match(line):
+            yield stepless[0]
         elif line.startswith(NOTE) and (not names.renaming or _tables.ASKED.fullmatch(line, len(NOTE))):
             yield line
 
@@ -209,6 +224,7 @@ def _node(raw: Raw, names: _Names) -> _schema.Node:
         hostname=names.host(node.hostname),
         address=names.host(node.address),
         reason=names.note(node.reason),
+        owner=names.of("user", node.owner),
         partitions=[names.labels(name) for name in _schema.words(node.partitions)],
     )
 

@@ -5,11 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mosaic.hosts import HostIndex
 
 from ._records import Cluster, JobRecord, NodeRecord, Share
-from ._values import Spans
+from ._values import Gres, Spans, gres
 
 
 class Seat(Struct, gc=False):
@@ -22,6 +23,11 @@ class Seat(Struct, gc=False):
     wanted: int | None
     """How many CPUs Slurm says that it holds here, if it says."""
     gpus: tuple[int, ...]
+
+    @property
+    def gpu_count(self) -> int:
+        """The whole GPUs that it holds here, whether or not their indexes are told."""
+        return sum([item.number for item in self.share.gres if item.whole])
 
 
 class NodeFinder:
@@ -107,11 +113,19 @@ def stretches(cpus: int) -> Iterator[tuple[int, int]]:
 
 def _seats(index: int, job: JobRecord, find: NodeFinder) -> Iterator[Seat]:
     alone = len(job.shares) == 1 and len(job.shares[0].nodes) == 1
-    for share in job.shares:
+    for share in _with_gpus(job) if job.gpus else job.shares:
         gpus = tuple(number for item in share.gres if item.whole for number in item.indexes) if share.gres else ()
         for name in share.nodes:
             if node := find(name):
                 yield Seat(index, node, share, _cpus(node, share), job.cpus if alone else share.cpus, gpus)
+
+
+def _with_gpus(job: JobRecord) -> Sequence[Share]:
+    """Give a job's nodes its GPUs where only their total is told, and they cannot be spread unevenly."""
+    nodes = sum(len(share.nodes) for share in job.shares)
+    if any(share.gres for share in job.shares) or not (nodes == 1 or (nodes and gres(job.asked.per_node))):
+        return job.shares
+    return [replace(share, gres=(Gres(job.gpu_model, job.gpus // nodes, (), True),)) for share in job.shares]
 
 
 def _cpus(node: NodeRecord, share: Share) -> int:

@@ -47,6 +47,9 @@ class SlurmSource(Source, frozen=True, kw_only=True):
     prometheus_cluster: Annotated[
         str, Meta(description="This cluster's `cluster` label, where that Prometheus holds several.")
     ] = ""
+    prometheus_window: Annotated[
+        Duration, Meta(description="The time over which Prometheus averages the use of each GPU.")
+    ] = Duration(1800)
     backfill_partitions: Annotated[
         tuple[str, ...], Meta(description="Partitions whose jobs are opportunistic, and are drawn as backfill.")
     ] = ()

@@ -1,6 +1,7 @@
 """What a node's state and flags mean for its free CPUs."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from mosaic.collector import withheld_state
 from mosaic.model import STATES, State
@@ -35,14 +36,19 @@ _WITHHELD = _ASLEEP | {"DRAIN", "FAIL", "INVALID_REG", "POWER_DOWN", "POWER_DRAI
 _TRANSIENT = frozenset(("CLOUD", "DYNAMIC", "DYNAMIC_NORM", "DYNAMIC_FUTURE", "FUTURE"))
 
 
-def flags(node: NodeRecord) -> list[str]:
+def flags(node: NodeRecord) -> tuple[str, ...]:
     """The base state, then the flags in a fixed order, under their long names."""
+    return _long_names(node.state)
+
+
+@lru_cache(1 << 8)
+def _long_names(state: tuple[str, ...]) -> tuple[str, ...]:
     names, more = [], []
-    for each in node.state:
+    for each in state:
         stem = each.rstrip("".join(_SUFFIXES))
         names.append(_SHORT_NAMES.get(stem, stem))
         more += [_SUFFIXES[sign] for sign in each[len(stem) :]]
-    return [*names[:1], *sorted({*names[1:], *more} - {"", *names[:1]})]
+    return (*names[:1], *sorted({*names[1:], *more} - {"", *names[:1]}))
 
 
 def free_state(node: NodeRecord, reservations: Sequence[Reservation] | None) -> State:
@@ -56,7 +62,7 @@ def free_state(node: NodeRecord, reservations: Sequence[Reservation] | None) -> 
     applies: dict[State, bool] = {
         "down": bool(has & {"DOWN", "ERROR"}) or (silent and not has & _ASLEEP),
         "maintenance": "MAINTENANCE" in has,
-        "owner": "BLOCKED" in has or "RESERVED" in has,
+        "owner": node.owned or "BLOCKED" in has or "RESERVED" in has,
         "idle": True,
     }
     if has & _WITHHELD or names[0] not in _USABLE:

@@ -3,18 +3,25 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 
+from msgspec.structs import replace
+
+from . import _proofs
 from ._figures import UNKNOWN, Figure, NodeUse, cores_covered, efficiency, of_job, total
 from ._records import Account, Cluster, JobRecord, Step
 from ._seats import NodeFinder, Seat
 
 _TRACE = 0.01
 """The share of one CPU below which a step is only waiting."""
+_NEGLIGIBLE = 0.05
 
 
 def from_steps(
     job: JobRecord, seats: Sequence[Seat], cluster: Cluster, find: NodeFinder, delay: float
 ) -> Figure | None:
-    """None if sstat gave nothing, and UNKNOWN if it gave only part. `delay` holds for steps that have none noted."""
+    """None if sstat gave nothing, and an unknown figure if it gave only part.
+
+    `delay` holds for steps that have none noted.
+    """
     if not (live := of_job(cluster.live, job)) or job.wall is None:
         return None
     account = of_job(cluster.accounts, job)
@@ -27,23 +34,75 @@ def from_steps(
         return UNKNOWN
     if _lacks_steps(steps, account, cluster.unread.get(job.id, ()), wall):
         return UNKNOWN
-    covered, by_node = _coverage(job, seats, steps, wall, cluster, find) if len(seats) > 1 else (None, None)
-    if (ratio := efficiency(cpu, wall, cores_covered(job, seats, covered), seats)) is None:
+    if account and account.tasks and _lacks_tasks(live, account):
+        return Figure(caveats=(_proofs.ENDED_TASKS,))
+    seconds = _since_resize(job, steps, account, wall) if job.resized else wall
+    if seconds is None:
+        return Figure(caveats=(_proofs.RESIZED,))
+    covered, by_node = _coverage(job, seats, steps, seconds, cluster, find) if len(seats) > 1 else (None, None)
+    if (ratio := efficiency(cpu, seconds, cores_covered(job, seats, covered), seats)) is None:
         return UNKNOWN
-    return Figure(
+    bound = _proofs.of_memory(job, seats, now, cluster.config)
+    figure = Figure(
         "measured",
         ratio,
         cpu,
         wall,
         now.resident,
-        _peak(job, now, finished.values()),
-        now.virtual,
-        now.virtual_peak,
-        min(now.gpu_percent / 100 / job.gpus, 1) if job.gpus and now.gpu_percent is not None else None,
-        now.gpu_memory if job.gpus else None,
-        covered,
-        by_node,
+        _peak(job, now, live.get("batch"), finished.values()),
+        now.virtual or None,
+        now.virtual_peak or None,
+        covered=covered,
+        by_node=by_node,
+        caveats=(bound,) if bound else (),
     )
+    if job.resized:
+        figure = replace(figure, seconds_measured=seconds, caveats=(*figure.caveats, _proofs.SINCE_RESIZE))
+    if now.gpu_percent is None and now.gpu_memory is None:
+        return figure
+    nodes = _coverage(job, seats, live, wall, cluster, find)[0] if len(seats) > 1 else None
+    return _with_gpus(figure, job, seats, now, nodes, cluster)
+
+
+def _with_gpus(
+    figure: Figure, job: JobRecord, seats: Sequence[Seat], now: Step, nodes: frozenset[str] | None, cluster: Cluster
+) -> Figure:
+    """Add the use of the GPUs on `nodes`, which are those of the live steps if that is not all."""
+    held = sum([seat.gpu_count for seat in seats])
+    gpus = held or job.gpus
+    if gpus and (unknown := _proofs.of_gpus(job, seats, cluster.config)):
+        memory = now.gpu_memory or None if unknown is _proofs.GPU_SLICE else None
+        return replace(figure, gpu_memory=memory, caveats=(*figure.caveats, unknown))
+    if nodes:
+        gpus = (
+            sum(seat.gpu_count for seat in seats if seat.node.name in nodes)
+            if held
+            else gpus * len(nodes) // len(seats)
+        )
+    if not gpus:
+        return figure
+    return replace(
+        figure,
+        gpu_use=None if now.gpu_percent is None else min(now.gpu_percent / 100 / gpus, 1),
+        gpu_memory=now.gpu_memory,
+        gpus_measured=gpus if nodes else None,
+        gpu_nodes=nodes,
+        caveats=(*figure.caveats, _proofs.GPU_INSTANT, *([_proofs.GPU_PART] if nodes else [])),
+    )
+
+
+def _lacks_tasks(live: Mapping[str, Step], account: Account) -> bool:
+    """sstat sums only the tasks that still run, and sacct has no CPU time for a step until its last one ends."""
+    return any((live[name].tasks or tasks) < tasks for name, tasks in account.tasks.items() if name in live)
+
+
+def _since_resize(job: JobRecord, steps: Mapping[str, Step], account: Account | None, wall: float) -> float | None:
+    """Return for how long a job has had its present size; None unless the steps' CPU time is of that time alone."""
+    if account is None or job.resized is None or job.zero is None or not account.across_resize <= steps.keys():
+        return None
+    seconds = min(job.zero + wall - job.resized, wall)
+    older = (step for name, step in steps.items() if name not in account.running and name not in account.finished)
+    return seconds if sum(step.cpu or 0 for step in older) <= _NEGLIGIBLE * seconds * job.cpus else None
 
 
 def _together(steps: Iterable[Step]) -> Step:
@@ -127,7 +186,10 @@ def _telling(steps: Mapping[str, Step], wall: float) -> list[str]:
     return working
 
 
-def _peak(job: JobRecord, now: Step, finished: Iterable[Step]) -> int | None:
+def _peak(job: JobRecord, now: Step, batch: Step | None, finished: Iterable[Step]) -> int | None:
     """Slurm keeps only the largest task's peak. Taking it for every task errs upwards, so the request caps it."""
     peak = max([step.peak or 0 for step in (now, *finished)])
+    if job.min_nodes > 1 and batch and batch.peak and _NEGLIGIBLE * peak < batch.peak < peak:
+        # What is asked for each node must also hold the script, which is on the first alone.
+        peak += batch.peak * (job.min_nodes - 1)
     return max(min(peak, job.memory or peak), now.resident or 0) if peak else None

@@ -115,7 +115,7 @@ class _Reader:
         """Asked after sstat, so that a step that ends in between is seen twice rather than never."""
         if not self._sacct_works:
             return b""
-        arguments = ("-a", "-P", "--noconvert", "-o", SACCT_COLUMNS, "-j", ",".join(ids))
+        arguments = ("-a", "-P", "--noconvert", "--local", "-o", SACCT_COLUMNS, "-j", ",".join(ids))
         timeout = self._commands.deadline.left(self._commands.settings.sstat_timeout)
         try:
             return self._commands.run("sacct", *arguments, timeout=timeout).checked()

@@ -12,6 +12,7 @@ from ._records import Account, Cluster, Listed, Step, job_state, keep
 from ._values import count, duration, size
 
 UNREAD = re.compile(r"sstat: error: .*?(?:StepId=|step_layout for )(\d+)(?:\+\d+)?\.(\w+)")
+STEPLESS = re.compile(r"sstat: error: No steps running for job (\d+)", re.IGNORECASE)
 REFUSED = re.compile(r"Invalid user id|Access/permission denied")
 _HEADER = re.compile(r"(?=.*\bJobID)\w+([|\t,;])[\w|\t,;]*", re.IGNORECASE)
 ASKED = re.compile(r"asked about ([\d,]+) after (\d{1,6}\.\d) s")
@@ -70,6 +71,8 @@ def read_steps(document: Document, cluster: Cluster) -> None:
                 earlier_run = "" if unfinished or "state" not in cells else job
             if job != earlier_run:
                 _account_for(cluster.accounts[job], step, unfinished, cells)
+            elif step and cells.get("state", "").upper() == "RESIZING":
+                cluster.accounts[job].across_resize.add(step)
         except ValueError as error:
             cluster.faults[f"step {job}.{step}"] = str(error)
             cluster.unread.setdefault(job, {}).setdefault(step, False)
@@ -103,6 +106,8 @@ def _remark(line: str, delay: float | None, cluster: Cluster) -> float | None:
     if unread := UNREAD.match(line):
         steps = cluster.unread.setdefault(unread[1], {})
         steps[unread[2]] = steps.get(unread[2]) or REFUSED.search(line) is not None
+    elif stepless := STEPLESS.match(line):
+        cluster.stepless.add(stepless[1])
     elif line.startswith(NOTE):
         if asked := ASKED.fullmatch(line, len(NOTE)):
             cluster.asked.update(asked[1].split(","))
@@ -122,18 +127,19 @@ def _step(cells: dict[str, str], delay: float | None) -> Step:
     # Slurm 25.05 may leave TotalCPU at zero, while the TRES of a finished step are only its last poll.
     if (exact := _seconds(cells.get("totalcpu", ""))) is not None:
         cpu = max(exact, cpu or 0)
-    tasks = count(cells.get("ntasks")) or 1
+    tasks = count(cells.get("ntasks"))
     largest, largest_virtual = size(cells.get("maxrss")), size(cells.get("maxvmsize"))
     return Step(
         cpu,
         cells.get("nodelist", ""),
         size(usage.get("mem")),
-        largest and largest * tasks,
+        largest and largest * (tasks or 1),
         size(usage.get("vmem")),
-        largest_virtual and largest_virtual * tasks,
+        largest_virtual and largest_virtual * (tasks or 1),
         count(usage.get("gpuutil")),
         size(usage["gpumem"]) if "gpumem" in usage else None,
         delay,
+        tasks,
     )
 
 
@@ -155,5 +161,7 @@ def _account_for(account: Account, step: str, unfinished: bool, cells: dict[str,
     age = count(cells["elapsedraw"]) if "elapsedraw" in cells else _seconds(cells.get("elapsed", ""))
     if step:
         account.running[step] = max(account.running.get(step, 0), _LONGEST if age is None else age)
+        if step[0].isdecimal() and (tasks := count(cells.get("ntasks"))):
+            account.tasks[step] = tasks
     elif age and age > (account.wall or 0):
         account.wall = age

@@ -32,6 +32,8 @@ _KEYS = (
     "|Mem|MemSpecLimit|MinCPUsNode|NodeAddr|NodeHostName|NodeList|Nodes|NumCPUs|NumNodes|NumTasks|Partition"
     "|Partitions|Priority|QOS|RealMemory|Reason|ReqTRES|Reservation|Restarts|RunTime|SecsPreSuspend|SLUID"
     "|Sockets|StartTime|State|SubmitTime|SuspendTime|ThreadsPerCore|TimeLimit|TRES|TresPerJob|TresPerNode|UserId|WorkDir"
+    "|CPUs/Task|CpusPerTres|Exclusive|MaxMemPerCPU|MemPerTres|MinMemoryCPU|NtasksPerN:B:S:C|NtasksPerTRES"
+    "|OverSubscribe|Owner|ReqB:S:C:T|ResizeTime|TresPerSocket|TresPerTask|Version"
 )
 KEYS = frozenset(_KEYS.split("|"))
 """The keys that mosaic reads."""

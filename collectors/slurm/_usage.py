@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
-from mosaic.model import Job, Snapshot
+from mosaic.model import UNLISTED, Caveat, Job, Snapshot
 
+from ._allocations import judge_allocations
 from ._figures import UNKNOWN, Figure, of_job
 from ._memo import Memo, recall
 from ._prometheus import Exporters
@@ -27,6 +28,7 @@ class Usage(NamedTuple):
 def usage(cluster: Cluster, seating: Seating, exporters: Exporters, previous: Snapshot | None) -> Usage:
     delay, loads = _delay_of_saved_figures(seating.jobs, cluster), _loads(seating)
     last = {job.id: job for job in previous.jobs if job.basis == "measured"} if previous else {}
+    caveats = previous.caveats if previous else ()
     old, memo = recall(previous), Memo(1)
     figures, since = [], 0.0
     for job, seats in zip(seating.jobs, seating.by_job, strict=True):
@@ -36,14 +38,16 @@ def usage(cluster: Cluster, seating: Seating, exporters: Exporters, previous: Sn
             figure, since = new, max(since, (new.cpu_wall or 0) - (job.wall or 0))
         else:
             # A job that sstat saw in part, or that claims the impossible, is not guessed at.
-            figure = _carried(job, before, old.covered.get(job.id)) or (
-                UNKNOWN if new else _estimate(job, seats, loads)
+            figure = _carried(job, before, old.covered.get(job.id), caveats) or (
+                (new if new.cpu is None else UNKNOWN) if new else _estimate(job, seats, loads)
             )
             if (age := job.wall if job.id in cluster.asked else old.failed.get(job.id)) is not None:
                 memo.failed[job.id] = age
         if figure.covered and figure.basis == "measured":
             memo.covered[job.id] = sorted(figure.covered)
         figures.append(figure)
+    for index, judged in judge_allocations(cluster, seating, figures, old, memo):
+        figures[index] = judged or _estimate(seating.jobs[index], seating.by_job[index], loads)
     return Usage(figures, since, memo)
 
 
@@ -69,11 +73,15 @@ def _has_fallen(job: JobRecord, cpu: float, last: Job | None, cluster: Cluster) 
     return _same_run(job, last) and not cluster.samples and of_job(cluster.accounts, job) is None
 
 
-def _carried(job: JobRecord, last: Job | None, covered: list[str] | None) -> Figure | None:
+def _carried(
+    job: JobRecord, last: Job | None, covered: list[str] | None, caveats: Sequence[tuple[Caveat, ...]]
+) -> Figure | None:
     """The last collection's figure for the same run, as old as it then is."""
     if last is None or last.cpu_wall is None or job.wall is None or not _same_run(job, last):
         return None
     if job.wall - last.cpu_wall > _CARRY_FOR or (last.cores_measured and not covered):
+        return None
+    if job.resized and last.cores != job.cpus:
         return None
     return Figure(
         "measured",
@@ -84,10 +92,12 @@ def _carried(job: JobRecord, last: Job | None, covered: list[str] | None) -> Fig
         last.resident_peak,
         last.virtual,
         last.virtual_peak,
-        last.gpu_use,
-        last.gpu_memory,
+        None if last.gpus_measured else last.gpu_use,
+        None if last.gpus_measured else last.gpu_memory,
         frozenset(covered) if covered else None,
         {node: (part.efficiency, part.resident) for node, part in zip(last.nodes, last.parts, strict=False)},
+        caveats[last.caveats] if UNLISTED < last.caveats < len(caveats) else (),
+        last.seconds_measured,
     )
 
 

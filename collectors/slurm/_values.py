@@ -12,6 +12,9 @@ from mosaic.units import parse_size
 Spans = tuple[tuple[int, int], ...]
 """Ranges of ids, each as its first id and the one after its last."""
 
+Release = tuple[int, ...]
+"""Such as (24, 5, 1); empty if it is not known."""
+
 MIB = 1 << 20
 NO_VALUE = 0xFFFFFFFE
 """Slurm's 32-bit "not set". One more is "infinite"."""
@@ -99,10 +102,22 @@ def size(text: str | None, unit: int = 1) -> int | None:
     return number if number < 1 << 60 else None
 
 
+@lru_cache(1 << 6)
+def release(text: str) -> Release:
+    """The numbers of "24.05.1"."""
+    found = re.match(r"(\d\d)\.(\d\d?)(?:\.(\d{1,3}))?", text)
+    return tuple(map(int, found.groups("0"))) if found else ()
+
+
+def tres_items(tres: str) -> dict[str, str]:
+    """The amounts in "cpu=4,mem=8G,gres/gpu=1", by name."""
+    return dict(item.partition("=")[::2] for item in tres.lower().split(","))
+
+
 @lru_cache(1 << 12)
 def memory_and_gpus(tres: str, per_node: str, per_job: str, nodes: int) -> tuple[int | None, int, str]:
     """A job's memory, its number of GPUs and their model. TRES name GPUs only where accounting tracks them."""
-    items = dict(item.partition("=")[::2] for item in tres.lower().split(","))
+    items = tres_items(tres)
     tracked = {key[9:]: count(value) or 0 for key, value in items.items() if key.startswith("gres/gpu:")}
     asked = {item.model: item.number * nodes for item in gres(per_node) if item.whole}
     asked |= {item.model: item.number for item in gres(per_job) if item.whole}
@@ -145,7 +160,8 @@ def gres(text: str) -> tuple[Gres, ...]:
         indexes = _indexes(detail)
         if number is None:
             number = int(detail[4:]) if detail.startswith("CNT:") else len(indexes) or 1
-        found.append(Gres(":".join(words), number, indexes, name == "gpu"))
+        if number:
+            found.append(Gres(":".join(words), number, indexes, name == "gpu"))
     return tuple(found)
 
 

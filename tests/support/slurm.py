@@ -23,9 +23,10 @@ class Cluster:
     """The script's nine nodes, plus sp01 with three specialised cores and cc01, whose CPUs are two-thread cores.
 
     The suite "host" is this machine's Slurm, and "trixie" is 24.11 with slurmrestd. Use it in a `with` block.
+    `nodes`, `conf` and `gres` put other nodes in place of those two, with their lines of slurm.conf and gres.conf.
     """
 
-    def __init__(self, folder, suite="host"):
+    def __init__(self, folder, suite="host", nodes="sp01 cc01", conf=_MORE_NODES, gres=""):
         need_root("the Slurm testbed")
         if suite == "host":
             for program in ("slurmctld", "slurmd", "slurmdbd", "mariadbd", "munged", "ip"):
@@ -37,8 +38,9 @@ class Cluster:
             "SLURM_SUITE": suite,
             "TESTBED_DIR": str(folder),
             "TESTBED_CHROOT": str(CHROOT),
-            "TESTBED_NODES": "sp01 cc01",
-            "TESTBED_CONF": _MORE_NODES,
+            "TESTBED_NODES": nodes,
+            "TESTBED_CONF": conf,
+            "TESTBED_GRES": gres,
         }
 
     def __enter__(self):

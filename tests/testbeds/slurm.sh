@@ -6,8 +6,8 @@
 # SLURM_SUITE=host (default) uses this machine's packages (bookworm: 22.05); trixie gives 24.11 in a chroot.
 # The cluster lives in private network, mount, host-name and PID namespaces: it has loopback only, and no
 # mount, user or process outlives `stop`. Several can run side by side, each with its own TESTBED_DIR.
-# TESTBED_CONF holds extra slurm.conf lines, and TESTBED_NODES the nodes that they add. Inside,
-# $TESTBED_DIR/run is /run/tb and jobs start in /run/tb/home.
+# TESTBED_CONF and TESTBED_GRES hold extra lines of slurm.conf and gres.conf, and TESTBED_NODES the nodes that
+# they add. Inside, $TESTBED_DIR/run is /run/tb and jobs start in /run/tb/home.
 # `jobs` submits a workload of known efficiency (it burns about 1.7 real cores until `scancel 1 2 4 5 6 7 9`).
 # On a busy machine jobs get less than they aim for; run/home/truth.* holds what they really used.
 # `exec` runs a program of this machine in the cluster's network (trixie: slurmrestd is on 127.0.0.1:6820).
@@ -78,8 +78,8 @@ PartitionName=shared Nodes=cn04 OverSubscribe=FORCE:2 MaxTime=1-0
 PartitionName=secret Nodes=cn03 Hidden=YES MaxTime=1-0
 ${TESTBED_CONF:-}
 END
-  echo 'NodeName=gpu01 Name=gpu Type=a100 File=/run/tb/gpu/[0-3]' >"$RUN/etc/gres.conf"
-  for i in 0 1 2 3; do ln -s /dev/null "$RUN/gpu/$i"; done
+  printf '%s\n' 'NodeName=gpu01 Name=gpu Type=a100 File=/run/tb/gpu/[0-3]' "${TESTBED_GRES:-}" >"$RUN/etc/gres.conf"
+  for i in {0..63}; do ln -s /dev/null "$RUN/gpu/$i"; done
   printf '%s\n' DbdHost=head DbdAddr=127.0.0.1 CommunicationParameters=NoInAddrAny SlurmUser=root StorageType=accounting_storage/mysql \
     StorageHost=127.0.0.1 StorageUser=root LogFile=/run/tb/log/slurmdbd.log >"$RUN/etc/slurmdbd.conf"
   head -c 128 /dev/urandom >"$RUN/etc/munge.key"; head -c 32 /dev/urandom >"$RUN/etc/jwt.key" # throwaway keys
