@@ -70,6 +70,10 @@ class Gpu(Record, frozen=True):
     memory: Bytes | None = None
     memory_used: Bytes | None = None
     memory_peak: Bytes | None = None
+    shares: Count = 1
+    """How many times over it is offered. A job that asks for one GPU gets one share."""
+    shares_free: Count = 0
+    """Those that a job could still get while others use the device."""
 
 
 class Node(Record, frozen=True):
@@ -228,7 +232,7 @@ class Job(Record, frozen=True):
     count: Count = 1
     """The waiting jobs that this record stands for, as with the unstarted tasks of an array."""
     node_count: Count = 1
-    """The nodes over which a waiting job may spread what it asks for."""
+    """The nodes over which a waiting job may spread what it asks for; 0 if it will run on none of this source."""
     cores_measured: Amount | None = None
     """Set where the efficiency covers only this many of its cores; see `Run.measured`."""
     parts: tuple[Part, ...] = ()

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from mosaic.collector import Collector, Deadline, Document, Rename
-from mosaic.model import Snapshot
+from mosaic.collector import Advice, Collector, Deadline, Document, Need, Rename
+from mosaic.model import Request, Snapshot
 
 from ._settings import HTCondorSource
 
@@ -43,6 +43,12 @@ class HTCondor(Collector[HTCondorSource]):
         from ._fetch import detect
 
         return detect()
+
+    @classmethod
+    def advise(cls, request: Request, need: Need) -> Advice | None:
+        from ._advice import advise
+
+        return advise(request, need)
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
         from ._scrub import scrub

@@ -22,13 +22,17 @@ Label = Annotated[str, Meta(max_length=LONGEST_TEXT, pattern=r"^(?!/Expr\()")]
 Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_TEXT)]
 
 KIB, MIB = 1 << 10, 1 << 20
-IDLE, RUNNING, HELD, TRANSFERRING, SUSPENDED = 1, 2, 5, 6, 7
+IDLE, RUNNING, HELD, TRANSFERRING, SUSPENDED, BLOCKED, PREPARING = 1, 2, 5, 6, 7, 9, 10
+PENDING = frozenset((IDLE, BLOCKED, PREPARING))
 ON_A_SLOT = frozenset((RUNNING, TRANSFERRING, SUSPENDED))
 PARALLEL = 11
 EXPRESSION = "/Expr("
 """How a string begins that stands for an expression."""
 
-TALLY_TYPE = "MosaicQueue"
+NOT_ASKED = frozenset(("Requirements", "Healthy"))
+"""Read from saved output only. A collector would add every attribute that these expressions refer to."""
+ONLY_WAITING = frozenset(("EnteredCurrentStatus", "JobCoolDownExpiration", "LastRejMatchReason", "LastRejMatchTime"))
+"""A running job has these too, but they tell nothing of it."""
 
 
 class Ad(Struct, gc=False, rename="pascal", omit_defaults=True):
@@ -52,8 +56,11 @@ class Slot(Ad):
     total_load_avg: Amount | None = None
     my_current_time: Moment | None = None
     last_heard_from: Moment = 0
+    condor_version: Text = ""
 
     start: bool | str = True
+    requirements: bool | str = True
+    healthy: bool | float | str = True
     absent: bool = False
     offline: bool = False
     draining: bool = False
@@ -61,11 +68,14 @@ class Slot(Ad):
     node_online: bool = True
     node_online_reason: Label = ""
     slot_broken_reason: Label = ""
+    is_data_slot: bool = False
+    ocu: bool = field(default=False, name="OCU")
 
     site: Label = field(default="", name="GLIDEIN_Site")
     resource: Label = field(default="", name="GLIDEIN_ResourceName")
     is_glidein: bool = field(default=False, name="IS_GLIDEIN")
     is_monitor: bool = field(default=False, name="IS_MONITOR_VM")
+    retires: Moment = field(default=0, name="GLIDEIN_ToRetire")
 
     global_job_id: Text = ""
     remote_user: Text = ""
@@ -73,6 +83,7 @@ class Slot(Ad):
     accounting_group: Text = ""
     job_universe: Count = 0
     job_start: Moment | None = None
+    total_job_suspend_time: Amount = 0
     cpus_usage: Amount | None = None
     resident_set_size: Count | None = None
     image_size: Count | None = None
@@ -80,6 +91,7 @@ class Slot(Ad):
     gpus: Devices = field(default=0, name="GPUs")
     total_slot_gpus: Devices = field(default=0, name="TotalSlotGPUs")
     assigned_gpus: str = field(default="", name="AssignedGPUs")
+    offline_gpus: str = field(default="", name="OfflineGPUs")
     gpu_model: Text = field(default="", name="GPUs_DeviceName")
     cuda_model: Text = field(default="", name="CUDADeviceName")
     gpu_memory: Count | None = field(default=None, name="GPUs_GlobalMemoryMb")
@@ -89,13 +101,17 @@ class Slot(Ad):
 
 class JobAd(Ad):
     global_job_id: Name
-    job_status: Annotated[int, Meta(ge=1, le=7)]
+    job_status: Annotated[int, Meta(ge=1, le=PREPARING)]
     user: Text = ""
     owner: Text = ""
     acct_group: Label = ""
+    acct_group_user: Label = ""
     accounting_group: Label = ""
+    dagman_job_id: Count = field(default=0, name="DAGManJobId")
     job_batch_name: Label = ""
     job_universe: Count = 0
+    want_docker: bool = False
+    docker_image: Text = ""
     job_prio: Annotated[int, Meta(ge=-(1 << 40), le=1 << 40)] = 0
     q_date: Moment | None = None
     server_time: Moment | None = None
@@ -104,6 +120,9 @@ class JobAd(Ad):
     request_cpus: Cores | str | None = None
     request_memory: Count | str | None = None
     request_gpus: Devices | str | None = field(default=None, name="RequestGPUs")
+    retry_request_memory: Count | tuple[Count, ...] | str | None = None
+    max_request_memory: Count | None = None
+    memory_transform: Text = field(default="", name="TransformBody_RequestMemory")
     cpus_provisioned: Cores | None = None
     memory_provisioned: Count | None = None
     min_hosts: Annotated[int, Meta(ge=1, le=limits.HOSTLIST_NAMES)] = 1
@@ -113,11 +132,17 @@ class JobAd(Ad):
 
     job_current_start_date: Moment | None = None
     job_current_start_executing_date: Moment = 0
+    deferral_time: Moment | str | None = None
+    transferring_input: bool = False
+    transferring_output: bool = False
+    transfer_queued: bool = False
     num_job_starts: Count = 0
     num_shadow_starts: Count = 0
     cumulative_suspension_time: Amount = 0
     remote_user_cpu: Amount | None = None
     remote_sys_cpu: Amount = 0
+    cumulative_remote_user_cpu: Amount = 0
+    cumulative_remote_sys_cpu: Amount = 0
     stats_lifetime_starter: Amount | None = None
     cpus_usage: Amount | None = None
     resident_set_size: Count | None = None
@@ -130,7 +155,10 @@ class JobAd(Ad):
 
     hold_reason_code: Count | None = None
     hold_reason_sub_code: Count = 0
+    entered_current_status: Moment = 0
     last_rej_match_reason: Text = ""
+    last_rej_match_time: Moment | None = None
+    job_cool_down_expiration: Moment = 0
 
 
 class Schedd(Ad):
@@ -140,19 +168,9 @@ class Schedd(Ad):
     my_type: str = "Scheduler"
     total_idle_jobs: Count | None = None
     total_held_jobs: Count | None = None
-
-
-class Tally(Ad):
-    """An ad of mosaic's own, saved beside a schedd's jobs: its exact counts, or why it gave none."""
-
-    name: Name
-    my_type: str
-    format: Annotated[int, Meta(ge=1, le=1)]
-    idle: Count | None = None
-    held: Count | None = None
-    failure: Text = ""
+    jobs_unmaterialized: Count = 0
 
 
 def projection(kind: type[Ad]) -> tuple[str, ...]:
-    """The attributes of a kind of ad, as HTCondor spells them."""
+    """Return the attributes of a kind of ad, as HTCondor spells them."""
     return kind.__struct_encode_fields__

@@ -55,13 +55,15 @@ def job_ad_with(shown: tuple[str, ...]) -> type[JobAd]:
 
 
 def value_getter(shown: tuple[str, ...]) -> Callable[[JobAd], tuple[Scalar, ...]]:
-    """A function that gives an ad's values for the shown attributes, with expressions as they were written."""
+    """Return a function that gives an ad's values for the shown attributes."""
     kind = job_ad_with(shown)
     fields = dict(zip(map(str.lower, projection(kind)), kind.__struct_fields__, strict=True))
-    get = attrgetter(*(fields[name.lower()] for name in shown))
-    # The jobs of one cluster mostly have the same values, and can share one tuple.
-    readable = cache(lambda values: tuple(map(_readable, values)))
-    return lambda ad: readable(get(ad))
+    return attrgetter(*(fields[name.lower()] for name in shown))
+
+
+def readable(values: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
+    """Return an ad's values as they are shown, with expressions as they were written."""
+    return tuple(map(_readable, values))
 
 
 def _readable(value: Scalar) -> Scalar:

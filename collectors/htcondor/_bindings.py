@@ -1,4 +1,6 @@
-"""A program that puts one question, read from its input, to one daemon through the Python bindings.
+"""A program that reads one query from its input, and asks it through the Python bindings.
+
+It prints the summary on one line, and then the ads.
 
 The bindings hold the interpreter's lock while they wait, so only a process of its own can be timed out.
 """
@@ -11,13 +13,18 @@ from typing import Any
 import htcondor2
 import msgspec
 
-from ._interview import Question, ask
+from ._query import Query, ask
 
 
 class Bindings:
-    def daemons(self, question: Question) -> bytes:
-        kind = htcondor2.AdType.Schedd if question.about_schedds else htcondor2.AdType.Startd
-        return _array(htcondor2.Collector().query(kind, question.constraint, list(question.attributes)))
+    def collector_host(self) -> str:
+        return str(htcondor2.param.get("COLLECTOR_HOST") or "")
+
+    def slots(self, constraint: str, attributes: Sequence[str]) -> bytes:
+        return _array(htcondor2.Collector().query(htcondor2.AdType.Startd, constraint, list(attributes)))
+
+    def schedds(self, attributes: Sequence[str]) -> bytes:
+        return _array(htcondor2.Collector().query(htcondor2.AdType.Schedd, "true", list(attributes)))
 
     def totals(self, schedd: str) -> bytes:
         return _array(_schedd(schedd).query(opts=htcondor2.QueryOpt.SummaryOnly))
@@ -57,9 +64,10 @@ def _json(ad: Any) -> bytes:
 
 
 def main() -> None:
-    question = msgspec.json.decode(sys.stdin.buffer.read(), type=Question)
+    query = msgspec.json.decode(sys.stdin.buffer.read(), type=Query)
     try:
-        sys.stdout.buffer.write(ask(Bindings(), question))
+        summary, ads = ask(Bindings(), query)
+        sys.stdout.buffer.writelines((msgspec.json.encode(summary), b"\n", ads))
     except Exception as error:  # which class the bindings raise depends on their version
         sys.exit(str(error) or type(error).__name__)
 

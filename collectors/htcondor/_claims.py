@@ -1,7 +1,8 @@
 """Which job runs on which slots."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from operator import attrgetter
 
@@ -9,7 +10,7 @@ from mosaic.hosts import short_name
 from mosaic.model import Job, Run, State
 
 from ._ads import ON_A_SLOT, PARALLEL, SUSPENDED, JobAd, Slot
-from ._jobs import Host, JobMaker, parallel
+from ._jobs import Host, JobMaker
 from ._machines import Machine
 
 _ONE_SLOT = frozenset(range(1, 15)) - {PARALLEL}
@@ -23,16 +24,16 @@ class Claims:
     """
 
     def __init__(
-        self, machines: Sequence[Machine], ads: dict[str, JobAd], maker: JobMaker, backfill_users: Iterable[str]
+        self, machines: Sequence[Machine], ads: dict[str, JobAd], maker: JobMaker, backfill_users: Sequence[str]
     ) -> None:
         self.schedds = {job_id.partition("#")[0] for job_id in ads}
         """Those that gave any job."""
         self._spellings = {short_name(schedd): schedd for schedd in sorted(self.schedds)}
         self._ads = ads
         self._maker = maker
-        self._backfill_users = tuple(backfill_users)
+        self._is_backfill = cache(lambda user: user in backfill_users or user.partition("@")[0] in backfill_users)
         self._jobs: list[Job] = []
-        self._shares: dict[str, tuple[int, list[Job]]] = {}
+        self._shares: dict[str, tuple[int, JobAd | None, list[Slot], list[Job]]] = {}
         _disown_earlier_runs([*chain.from_iterable(machine.slots for machine in machines)])
 
     def enter(self, slot: Slot, host: Host, suspended: bool) -> tuple[Run, Job | None]:
@@ -41,7 +42,7 @@ class Claims:
         if (ad := self._ads.pop(job_id, None)) is None:
             job_id = self._respelt(job_id) if job_id else _own_id(slot) if user else ""
             ad = self._ads.pop(job_id, None)
-        backfill = slot.backfill_slot or (user.startswith(self._backfill_users) and self._is_backfill(user))
+        backfill = slot.backfill_slot or self._is_backfill(user)
         suspended = suspended or (ad is not None and ad.job_status == SUSPENDED)
         state: State = "claimed" if suspended else "backfill" if backfill else "busy"
         if ad is not None and ad.job_status not in ON_A_SLOT:  # it has left since the slot's ad was sent
@@ -53,17 +54,18 @@ class Claims:
         if slot.job_universe in _ONE_SLOT:
             self._jobs.append(job)
             return Run(state, slot.cpus, len(self._jobs) - 1), job
-        index, shares = self._shares.setdefault(job_id, (len(self._jobs), []))
+        index, _, slots, shares = self._shares.setdefault(job_id, (len(self._jobs), ad, [], []))
         if not shares:
             self._jobs.append(job)
+        slots.append(slot)
         shares.append(job)
         return Run(state, slot.cpus, index, measured=job.efficiency is not None or job.type != "parallel"), job
 
     def jobs(self) -> list[Job]:
         """Every job that was entered, each made whole."""
-        for index, shares in self._shares.values():
-            if len(shares) > 1:
-                self._jobs[index] = parallel(shares)
+        for index, ad, slots, shares in self._shares.values():
+            if len(shares) > 1 or (ad and ad.job_universe == PARALLEL and ad.min_hosts > 1):
+                self._jobs[index] = self._maker.parallel(shares, slots, ad)
         return self._jobs
 
     def _respelt(self, job_id: str) -> str:
@@ -71,9 +73,6 @@ class Claims:
         schedd, mark, rest = job_id.partition("#")
         other = self._spellings.get(short_name(schedd), schedd) + mark + rest
         return other if schedd not in self.schedds and other in self._ads else job_id
-
-    def _is_backfill(self, user: str) -> bool:
-        return user in self._backfill_users or user.partition("@")[0] in self._backfill_users
 
 
 def _own_id(slot: Slot) -> str:
@@ -83,9 +82,11 @@ def _own_id(slot: Slot) -> str:
 
 def _disown_earlier_runs(slots: Sequence[Slot]) -> None:
     """A job that has moved lingers in its old slot's ad."""
-    ids = list(map(attrgetter("global_job_id"), slots))
-    repeated = {job_id for job_id, uses in Counter(ids).items() if uses > 1 and job_id}
-    holders = [slot for slot, job_id in zip(slots, ids, strict=True) if job_id in repeated] if repeated else []
+    ids = list(filter(None, map(attrgetter("global_job_id"), slots)))
+    if len(ids) == len(set(ids)):
+        return
+    repeated = {job_id for job_id, uses in Counter(ids).items() if uses > 1}
+    holders = [slot for slot in slots if slot.global_job_id in repeated]
     holders.sort(key=lambda slot: (not slot.absent, slot.job_start or 0))
     latest = {slot.global_job_id: slot for slot in holders}
     for slot in holders:

@@ -1,5 +1,6 @@
 """Asking a live pool: its collector for the slots, and each schedd for its jobs."""
 
+import math
 import os
 import re
 import sys
@@ -12,32 +13,44 @@ from mosaic.collector import Deadline, Document, run, run_each
 from mosaic.errors import SourceError
 from mosaic.hosts import same_host
 
-from ._ads import JobAd, Slot, projection
+from ._ads import NOT_ASKED, ONLY_WAITING, JobAd, Slot, projection
 from ._attributes import job_ad_with, shown_attributes
-from ._interview import Question, ask, tally
+from ._log import Log, QueueLog
+from ._query import Query, Summary, ask
 from ._reading import Ads
 from ._settings import HTCondorSource
 from ._tools import Tools
 
 _USUAL_CONFIGS = ("/etc/condor/condor_config", "/usr/local/etc/condor_config", "~condor/condor_config")
-# The collector leaves out absent ads unless the constraint names the attribute.
-_ABSENT_TOO = "(Absent =?= true || true)"
+_SCHEDD_PATIENCE = 20
+"""HTCondor gives up on a schedd after this many seconds, times TIMEOUT_MULTIPLIER."""
 
 
 def fetch(settings: HTCondorSource, deadline: Deadline) -> list[Document]:
     pool = _Pool(settings, deadline)
+    pool.choose_collector()
     schedds = pool.schedds()
-    wanted = projection(job_ad_with(shown_attributes(settings.attributes)))
-    slots = Question(projection(Slot), f"{_ABSENT_TOO} && ({settings.constraint or 'true'})")
-    queues = [Question(wanted, schedd=name, head=settings.queue_head) for name in schedds]
-    slot_ads, *answers = run_each(pool.ask, [slots, *queues], settings.at_once)
-    if isinstance(slot_ads, SourceError):
-        raise slot_ads
-    documents = [Document("status.json", slot_ads if slot_ads and not slot_ads.isspace() else b"[]\n")]
+    shown = shown_attributes(settings.attributes)
+    waiting = projection(job_ad_with(shown))
+    unwanted = {name.lower() for name in ONLY_WAITING} - {name.lower() for name in shown}
+    running = tuple(name for name in waiting if name.lower() not in unwanted)
+    slots = Query("slots", pool.constraint, tuple(name for name in projection(Slot) if name not in NOT_ASKED))
+    queues = [Query("queue", "true", running, waiting, name, settings.queue_head) for name in schedds]
+    slot_answer, *answers = run_each(pool.ask, [slots, *queues], settings.at_once)
+    if isinstance(slot_answer, SourceError):
+        raise slot_answer
+    documents, logs = [_document("status.json", slot_answer[1])], []
     for number, (name, answer) in enumerate(zip(schedds, answers, strict=True), 1):
-        data = tally(name, failure=str(answer)) if isinstance(answer, SourceError) else answer
-        documents.append(Document(f"queue-{number}.json", data))
-    return documents
+        if isinstance(answer, SourceError):
+            logs.append(QueueLog(name, failure=str(answer)))
+        else:
+            logs.append(QueueLog(name, answer[0].idle, answer[0].held, schedds[name]))
+            documents.append(_document(f"queue-{number}.json", answer[1]))
+    return [*documents, Log(queues=tuple(logs), closed=slot_answer[0].closed).document(settings.kind)]
+
+
+def _document(name: str, ads: bytes) -> Document:
+    return Document(name, ads if ads and not ads.isspace() else b"[]\n")
 
 
 def detect() -> dict[str, str] | None:
@@ -55,39 +68,66 @@ class _Pool:
         self._settings = settings
         self._deadline = deadline
         self._environment = _environment(settings)
+        self._collector = settings.pool
+        self.constraint = settings.constraint or "true"
         has_bindings = find_spec("htcondor2") is not None
         if settings.client == "bindings" and not has_bindings:
             raise SourceError('the HTCondor bindings are missing; run `pip install htcondor`, or set client = "tools"')
         self._use_bindings = has_bindings and settings.client != "tools"
 
-    def schedds(self) -> list[str]:
-        """Those to ask, as the collector spells them."""
-        if (listed := self._settings.schedds) == ():
-            return []
-        answer = self.ask(Question(("Name", "MyType"), about_schedds=True))
-        known = sorted({ad.name for ad in Ads([Document("the list of schedds", answer)], JobAd).schedds.ads})
-        if listed is None:
-            return known
-        return sorted({each for name in listed for each in [k for k in known if same_host(k, name)] or [name]})
+    def choose_collector(self) -> None:
+        """Of several collectors, keep to the first that has slots, or else to the first that answers.
 
-    def ask(self, question: Question) -> bytes:
+        HTCondor would pick one at random for each query, and one that has just restarted knows of nothing.
+        """
+        listed = self._settings.pool or self.ask(Query("collectors"))[0].collectors
+        hosts = listed.replace(",", " ").split()
+        if len(hosts) < 2:
+            return
+        empty, failures = [], []
+        for tried, host in enumerate(hosts):
+            self._environment["_CONDOR_COLLECTOR_HOST"] = self._collector = host
+            try:  # a collector that hangs must leave time for the others, and for the collection
+                patience = self._deadline.left() / (len(hosts) - tried + 1)
+                if self.ask(Query("signs_of_life", self.constraint), patience)[0].has_slots:
+                    return
+                empty.append(host)
+            except SourceError as error:
+                failures.append(error)
+        if not empty:
+            raise SourceError(f"{failures[0]}; its spares failed too")
+        self._environment["_CONDOR_COLLECTOR_HOST"] = self._collector = empty[0]
+
+    def schedds(self) -> dict[str, int]:
+        """Return those to ask, as the collector spells them, each with the jobs that its factories have yet to make."""
+        if (listed := self._settings.schedds) == ():
+            return {}
+        _, answer = self.ask(Query("schedds", attributes=("Name", "MyType", "JobsUnmaterialized")))
+        ads = Ads([Document("the list of schedds", answer)], JobAd).schedds.ads
+        known = {ad.name: ad.jobs_unmaterialized for ad in ads}
+        names = {each for name in listed or () for each in [k for k in known if same_host(k, name)] or [name]}
+        return {name: known.get(name, 0) for name in sorted(names or known)}
+
+    def ask(self, query: Query, patience: float = math.inf) -> tuple[Summary, bytes]:
         try:
-            return self._answer(question, self._deadline.left(self._settings.timeout))
+            return self._answer(query, self._deadline.left(min(self._settings.timeout, patience)))
         except (SourceError, msgspec.MsgspecError) as error:
             # What follows the port in an address is of no help to the reader.
             cause = re.sub(r"\?[^<>\s]*>", ">", str(error)).rstrip(". ")
-            if question.schedd:
+            if query.schedd:
                 raise SourceError(cause) from None
-            pool = f"the collector {self._settings.pool}" if self._settings.pool else "this host's collector"
+            pool = f"the collector {self._collector}" if self._collector else "this host's collector"
             check = "`pool`, `constraint`" if self._settings.constraint else "`pool`"
             raise SourceError(f"cannot read {pool}: {cause}; check {check} and that condor_status works") from None
 
-    def _answer(self, question: Question, timeout: float) -> bytes:
+    def _answer(self, query: Query, timeout: float) -> tuple[Summary, bytes]:
         if not self._use_bindings:
-            return ask(Tools(self._environment, Deadline(timeout)), question)
+            return ask(Tools(self._environment, Deadline(timeout)), query)
         command = (sys.executable, "-P", "-W", "ignore", "-m", f"{__package__}._bindings")
-        given = msgspec.json.encode(question)
-        return run(command, timeout, env=self._environment, label="the query", stdin=given).checked()
+        given = msgspec.json.encode(query)
+        output = run(command, timeout, env=self._environment, label="the query", stdin=given).checked()
+        summary, _, ads = output.partition(b"\n")
+        return msgspec.json.decode(summary, type=Summary), ads
 
 
 def _environment(settings: HTCondorSource) -> dict[str, str]:
@@ -102,8 +142,9 @@ def _environment(settings: HTCondorSource) -> dict[str, str]:
         environment["CONDOR_CONFIG"] = "ONLY_ENV"
     if settings.pool:
         environment["_CONDOR_COLLECTOR_HOST"] = settings.pool
-    # HTCondor would give up on a collector after 60 s, whatever `timeout` says.
-    environment.setdefault(
-        "_CONDOR_QUERY_TIMEOUT", str(max(int(settings.timeout) // (settings.pool.count(",") + 1), 1))
-    )
+    # HTCondor has timeouts of its own, which must not end before `timeout` does.
+    environment.setdefault("_CONDOR_QUERY_TIMEOUT", str(max(math.ceil(settings.timeout), 1)))
+    environment.setdefault("_CONDOR_TIMEOUT_MULTIPLIER", str(max(math.ceil(settings.timeout / _SCHEDD_PATIENCE), 1)))
+    # Where the list of collectors cannot be read, HTCondor is at least to keep to its order.
+    environment.setdefault("_CONDOR_HAD_USE_PRIMARY", "true")
     return environment

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from mosaic.hosts import short_name
+from mosaic.hosts import full_names
 
 from ._ads import Slot
 from ._reading import newest
@@ -40,23 +40,12 @@ def machines(slots: Iterable[Slot], heard_since: float) -> list[Machine]:
     return [Machine(*key, _current(found[key])) for key in sorted(found)]
 
 
-def full_names(names: Iterable[str]) -> dict[str, str]:
-    """For each spelling of a host's name, the one to use: with its domain, where only one domain is possible."""
-    names = sorted(names)
-    spelling = {name.lower(): name for name in names}
-    longer: dict[str, str | None] = {}
-    for name in spelling:
-        if (short := short_name(name)) != name and short in spelling:
-            longer[short] = None if short in longer else name
-    return {name: spelling[longer.get(name.lower()) or name.lower()] for name in names}
-
-
 def _current(slots: list[Slot]) -> list[Slot]:
     by_name = {slot.name: slot for slot in slots}
     if len(by_name) < len(slots):
         for slot in slots:
             by_name[slot.name] = newest(by_name[slot.name], slot, lambda ad: ad.last_heard_from or ad.my_current_time)
-    slots = [by_name[name] for name in sorted(sorted(by_name), key=len)]
+    slots = list(map(by_name.__getitem__, sorted(sorted(by_name), key=len)))
     if any(map(attrgetter("absent"), slots)):
         # The collector keeps the slots that a startd had before it was divided anew.
         alive = {_startd(slot) for slot in slots if not slot.absent}

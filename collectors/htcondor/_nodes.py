@@ -6,14 +6,14 @@ from operator import attrgetter
 from msgspec import Struct
 
 from mosaic.collector import Hold, tile
-from mosaic.model import NO_JOB, Node, Run, State
+from mosaic.model import NO_JOB, Job, Node, Run, State
 
 from ._ads import MIB, Slot
 from ._claims import Claims
-from ._gpus import Devices
+from ._gpus import Devices, shares_offered
 from ._jobs import Host
 from ._machines import Machine
-from ._states import condition, status, use_of
+from ._states import condition, reservation, status, use_of
 
 _cpus = attrgetter("cpus")
 _HELD = ("busy", "backfill", "claimed", "down")
@@ -34,11 +34,14 @@ def node_of(machine: Machine, claims: Claims) -> Node:
     primary = [family for family in families if not family.head.backfill_slot] or families
     size = sum(map(_size, primary))
     latest = max([family.head for family in primary], key=attrgetter("last_heard_from"))
-    layout = _Layout(claims, Host((machine.name,), max(size, latest.detected_cpus)))
+    shares = shares_offered(family.head for family in primary)
+    layout = _Layout(claims, Host((machine.name,), max(size, latest.detected_cpus), shares))
     for family in primary:
         layout.add(family)
     if len(primary) < len(families):
         layout.overlay([slot for family in families if family.head.backfill_slot for slot in family.members], size)
+    if offline := layout.devices.offline:
+        layout.notes[f"offline GPUs: {', '.join(offline)[:200]}"] = None
     return Node(
         machine.name,
         tuple(layout.runs),
@@ -58,17 +61,32 @@ def node_of(machine: Machine, claims: Claims) -> Node:
 def _families(slots: Sequence[Slot]) -> list[_Family]:
     families: list[_Family] = []
     parents: dict[tuple[str, str], list[Slot]] = {}
-    for slot in slots:  # a parent comes before its children
+    orphans = []
+    for slot in slots:  # a parent comes before the children that are named after it
         number, _, startd = slot.name.partition("@")
-        if (kind := slot.slot_type.lower()) == "dynamic" or slot.dynamic_slot:
+        if slot.slot_type == "Dynamic" or slot.dynamic_slot or slot.slot_type.lower() == "dynamic":
             if (members := parents.get((number.rpartition("_")[0], startd))) is not None:
                 members.append(slot)
-                continue
-        elif kind == "partitionable" or slot.partitionable_slot:
+            else:
+                orphans.append(slot)
+            continue
+        if slot.slot_type.lower() == "partitionable" or slot.partitionable_slot:
             families.append(_Family(slot, parents.setdefault((number, startd), []), True))
             continue
         families.append(_Family(slot, [slot], False))
+    # A child may have a prefix of its own, as data1_2 of slot1 has.
+    by_number = {(_number(name), startd): members for (name, startd), members in parents.items()} if orphans else {}
+    for slot in orphans:
+        name, _, startd = slot.name.partition("@")
+        if (members := by_number.get((_number(name.rpartition("_")[0]), startd))) is not None:
+            members.append(slot)
+        else:
+            families.append(_Family(slot, [slot], False))
     return families
+
+
+def _number(name: str) -> str:
+    return name[len(name.rstrip("0123456789")) :]
 
 
 def _size(family: _Family) -> float:
@@ -95,7 +113,7 @@ class _Layout:
         self._host = host
         self.runs: list[Run] = []
         self.notes: dict[str, None] = {}
-        self.devices = Devices()
+        self.devices = Devices(host.gpu_shares)
         self.memory = self.memory_free = 0
 
     def add(self, family: _Family) -> None:
@@ -114,8 +132,17 @@ class _Layout:
         if (used := sum(map(_cpus, members))) > size:
             members = _fitting(members, size)
             used = sum(map(_cpus, members))
+        enter, host, down = self._claims.enter, self._host, free == "down"
         for slot in members:
-            self._add_slot(slot, free == "down")
+            # Nearly every slot of a large pool takes this short way.
+            if slot.activity == "Busy" and slot.state == "Claimed" and not (down or slot.is_data_slot):
+                run, job = enter(slot, host, False)
+                if job is not None and run.cores and not (slot.gpus or slot.assigned_gpus):
+                    self.runs.append(run)
+                    continue
+            else:
+                run, job = self._run_of(slot, down)
+            self._place(slot, run, job)
         if family.divisible:
             rest = min(head.cpus, size - used)
             # What is neither the parent's nor a child's belongs to a child whose ad is still on its way.
@@ -141,14 +168,18 @@ class _Layout:
                     self.devices.assign(slot, run, job)
         self.runs = list(tile(size, holds))
 
-    def _add_slot(self, slot: Slot, down: bool) -> None:
+    def _run_of(self, slot: Slot, down: bool) -> tuple[Run, Job | None]:
         use = use_of(slot.state, slot.activity)
-        if use == "running" or use == "suspended":
+        if (use == "running" or use == "suspended") and not slot.is_data_slot:
             run, job = self._claims.enter(slot, self._host, use == "suspended")
+        elif use != "free" and (reserved := reservation(slot)):
+            run, job = Run("owner", slot.cpus), None
+            self.notes[reserved] = None
         else:
             run, job = Run(self._jobless(slot, self._condition(slot)), slot.cpus), None
-        if down:
-            run = Run("down", run.cores, run.job)
+        return Run("down", run.cores, run.job) if down else run, job
+
+    def _place(self, slot: Slot, run: Run, job: Job | None) -> None:
         if job is None:
             self._append(run.state, run.cores)
         elif run.cores:

@@ -2,29 +2,31 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from operator import attrgetter
 
-from mosaic import limits
-from mosaic.collector import Document
+from mosaic.collector import Document, check_sizes
 from mosaic.errors import SourceError
-from mosaic.model import Job, Node, Queue, Snapshot, Words
+from mosaic.model import Job, Queue, Snapshot, Words
 
-from ._ads import HELD, IDLE, ON_A_SLOT, JobAd, Tally
+from ._ads import HELD, ON_A_SLOT, PENDING, JobAd, Slot
 from ._attributes import job_ad_with, shown_attributes, value_getter
 from ._claims import Claims
 from ._forms import SAVE_JOBS, SAVE_SLOTS
 from ._jobs import JobMaker
-from ._machines import machines
+from ._log import Log, QueueLog, queue_logs
+from ._machines import Machine, machines
 from ._nodes import node_of
 from ._queues import queues
 from ._reading import Ads, newest
+from ._requests import SlotSize
 from ._settings import HTCondorSource
 
 WORDS = Words(
     queue="schedd",
     order="each schedd's order of job priority and age; fair share decides between users",
     ask_cores="request_cpus = {}",
-    ask_memory="request_memory = {}",
+    ask_memory="request_memory = {}MB",
     ask_gpus="request_gpus = {}",
 )
 _NO_SLOTS = "the pool has no slots; if this is saved output, check that condor_status succeeded when it was saved"
@@ -33,23 +35,27 @@ _NO_MATCH = "no slot matches `constraint`; try it with `condor_status -constrain
 
 def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
     shown = shown_attributes(settings.attributes)
+    logs, documents = Log.split(documents)
     ads = Ads(documents, job_ad_with(shown))
-    _need_slots(ads)
-    heard = _latest(ads.slots.ads, "last_heard_from")
-    now = max(heard, _latest(ads.jobs.ads, "server_time")) or _latest(ads.slots.ads, "my_current_time") or None
-    maker = JobMaker(value_getter(shown), heard, now)
+    schedd_logs = queue_logs(logs, ads.tallies.ads)
+    if not schedd_logs:
+        _need_slots(ads)
+    _close(ads.slots.ads, logs)
+    heard = _most(ads.slots.ads, "last_heard_from")
+    now = max(heard, _most(ads.jobs.ads, "server_time")) or _most(ads.slots.ads, "my_current_time") or None
 
     # Each ad is let go once it has been used, so that the snapshot grows into the memory that the ads leave.
     found, job_ads = deque(machines(ads.slots.take(), heard - settings.silent_after)), _by_id(ads.jobs.take())
+    maker = JobMaker(value_getter(shown), heard, now, _largest(found), settings.memory_limit == "request")
     claims = Claims(found, job_ads, maker, settings.backfill_users)
     nodes = [node for _ in range(len(found)) if (node := node_of(found.popleft(), claims)).runs]
-    _check_size(nodes)
+    check_sizes((node.name, sum(map(attrgetter("cores"), node.runs)), len(node.gpus)) for node in nodes)
 
     jobs = claims.jobs()
     slotless = (ad for ad in job_ads.values() if ad.job_status in ON_A_SLOT)
     jobs += map(maker.elsewhere, sorted(slotless, key=attrgetter("global_job_id")))
-    waiting = [ad for ad in job_ads.values() if ad.job_status in (IDLE, HELD)]
-    lines, head = queues(waiting, claims.schedds, ads.schedds.ads, ads.tallies.ads, settings.queue_head)
+    waiting = [ad for ad in job_ads.values() if ad.job_status in PENDING or ad.job_status == HELD]
+    lines, head = queues(waiting, claims.schedds, ads.schedds.ads, schedd_logs, settings.queue_head)
     # An empty file is how condor_q says "no jobs", unless the slots show that there are some.
     nothing_waits = ads.has_empty_answer and not jobs and not lines
     return Snapshot(
@@ -62,9 +68,12 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
         attributes=shown,
         words=WORDS,
         skipped=ads.skipped,
+        requests=maker.requests.records,
+        caveats=maker.caveats.records,
         warnings=(
+            *(warning for log in logs for warning in log.warnings),
             *(() if nodes else (_NO_MATCH if settings.constraint else _NO_SLOTS,)),
-            *_unheard_warnings(ads.tallies.ads, lacks_jobs=bool(jobs) and not lines and settings.schedds != ()),
+            *_unheard_warnings(schedd_logs, lacks_jobs=bool(jobs) and not lines and settings.schedds != ()),
         ),
     )
 
@@ -77,26 +86,37 @@ def _by_id(ads: Sequence[JobAd]) -> dict[str, JobAd]:
     return by_id
 
 
-def _latest(ads: Sequence[object], moment: str) -> float:
-    return max(filter(None, map(attrgetter(moment), ads)), default=0.0)
+def _most(ads: Sequence[object], attribute: str) -> float:
+    return max(filter(None, map(attrgetter(attribute), ads)), default=0.0)
 
 
 def _need_slots(ads: Ads) -> None:
     """A pool may really have no slots, but then somebody has to have asked."""
-    if ads.slots.ads or ads.tallies.ads:
+    if ads.slots.ads:
         return
     if not ads.has_empty_answer or any(ad.job_status in ON_A_SLOT for ad in ads.jobs.ads):
         what = "jobs but no slots" if ads.jobs.ads else "no slots"
         raise SourceError(f"the HTCondor output has {what}; add the output of {SAVE_SLOTS}")
 
 
-def _check_size(nodes: Sequence[Node]) -> None:
-    sizes = [sum(map(attrgetter("cores"), node.runs)) for node in nodes]
-    if (largest := max(sizes, default=0)) > limits.NODE_CORES:
-        name = nodes[sizes.index(largest)].name
-        raise SourceError(f"{name[:80]!r} has more than the limit of {limits.NODE_CORES:,} cores; check its slots")
-    if sum(sizes) > limits.TOTAL_CORES:
-        raise SourceError(f"the pool has more than the limit of {limits.TOTAL_CORES:,} cores; check its slots")
+def _close(slots: Sequence[Slot], logs: Iterable[Log]) -> None:
+    """Give the slots the values that the collector found for their expressions."""
+    attributes = {"stopping": "requirements", "unhealthy": "healthy", "refusing": "start"}
+    closed = {name: attributes[why] for log in logs for why, names in log.closed.items() for name in names}
+    for slot in slots if closed else ():
+        if slot.name in closed:
+            setattr(slot, closed[slot.name], False)
+
+
+def _largest(found: Iterable[Machine]) -> SlotSize:
+    """Return the most that any slot could offer. A machine's dynamic slots come last."""
+    slots = [
+        slot
+        for machine in found
+        for slot in (*takewhile(lambda slot: slot.slot_type != "Dynamic", machine.slots), machine.slots[-1])
+    ]
+    cores = max(_most(slots, "total_slot_cpus"), _most(slots, "cpus"))
+    return SlotSize(cores, int(max(_most(slots, "total_slot_memory"), _most(slots, "memory"))))
 
 
 def _sum_known(counts: Iterable[int | None]) -> int | None:
@@ -110,8 +130,8 @@ def _unheard(jobs: Sequence[Job], lines: Sequence[Queue]) -> list[Queue]:
     return [Queue(name, None, None, open=None, note="known only from its jobs' slots") for name in sorted(names)]
 
 
-def _unheard_warnings(tallies: Iterable[Tally], *, lacks_jobs: bool) -> tuple[str, ...]:
+def _unheard_warnings(logs: Iterable[QueueLog], *, lacks_jobs: bool) -> tuple[str, ...]:
     loss = "waiting jobs are not counted, and running ones have only their slot's rate"
     if lacks_jobs:
         return (f"no schedd was heard, so {loss}; check `schedds`, or add the output of {SAVE_JOBS}",)
-    return tuple(sorted({f"schedd {tally.name}: {tally.failure}; its {loss}" for tally in tallies if tally.failure}))
+    return tuple(sorted({f"schedd {log.name}: {log.failure}; its {loss}" for log in logs if log.failure}))

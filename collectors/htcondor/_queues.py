@@ -5,35 +5,52 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from mosaic.model import Queue
+from msgspec import structs
 
-from ._ads import HELD, IDLE, JobAd, Schedd, Tally
-from ._machines import full_names
+from mosaic.collector import queue_heads
+from mosaic.hosts import full_names
+from mosaic.model import Queue
+from mosaic.units import format_count
+
+from ._ads import HELD, JobAd, Schedd
+from ._log import QueueLog
 
 _NUMBERS = re.compile(r"#(\d{1,18})\.(\d{1,18})")
 
 
 def queues(
-    waiting: Iterable[JobAd], heard: set[str], schedds: Sequence[Schedd], tallies: Sequence[Tally], head: int
+    waiting: Iterable[JobAd], heard: set[str], schedds: Sequence[Schedd], logs: Sequence[QueueLog], head: int
 ) -> tuple[list[Queue], list[JobAd]]:
-    """The queues, and the first `head` pending and held jobs of each. `heard` are the schedds that gave any job."""
-    names = full_names({*heard, *(ad.name for ad in schedds), *(tally.name for tally in tallies)})
-    lines: defaultdict[tuple[int, str], list[JobAd]] = defaultdict(list)
+    """Return the queues, and the first `head` pending and held jobs of each. `heard` are the schedds that gave jobs."""
+    names = full_names({*heard, *(ad.name for ad in schedds), *(log.name for log in logs)})
+
+    lines: defaultdict[tuple[bool, str], list[JobAd]] = defaultdict(list)
     for ad in waiting:
-        lines[ad.job_status, names[ad.global_job_id.partition("#")[0]]].append(ad)
+        lines[ad.job_status == HELD, names[ad.global_job_id.partition("#")[0]]].append(ad)
+    schedds = sorted(schedds, key=repr)
     # From the least to the most exact.
-    found = [Queue(names[ad.name], ad.total_idle_jobs, ad.total_held_jobs) for ad in sorted(schedds, key=repr)]
-    found += [Queue(names[name], len(lines[IDLE, names[name]]), len(lines[HELD, names[name]])) for name in heard]
-    found += [_tallied(names[tally.name], tally) for tally in sorted(tallies, key=repr)]
+    found = [Queue(names[ad.name], ad.total_idle_jobs, ad.total_held_jobs) for ad in schedds]
+    found += [Queue(names[name], len(lines[False, names[name]]), len(lines[True, names[name]])) for name in heard]
+    found += [_logged(names[log.name], log) for log in logs]
     by_name = {queue.name: queue for queue in found}
-    first = [ad for key in sorted(lines) for ad in heapq.nsmallest(head, lines[key], key=_turn)]
-    return [by_name[name] for name in sorted(by_name)], first
+    to_come = {names[ad.name]: ad.jobs_unmaterialized for ad in schedds}
+    to_come |= {names[log.name]: log.unmaterialized for log in logs}
+    in_turn = ((line, ad) for line in sorted(lines) for ad in heapq.nsmallest(head, lines[line], key=_turn))
+    first = [ad for _, ad in queue_heads(in_turn, head, lambda each: (each[0][1:], each[0][0]))]
+    return [_with_factories(by_name[name], to_come.get(name, 0)) for name in sorted(by_name)], first
 
 
-def _tallied(name: str, tally: Tally) -> Queue:
-    if tally.failure:
+def _logged(name: str, log: QueueLog) -> Queue:
+    if log.failure:
         return Queue(name, None, None, open=None, note="its schedd did not answer")
-    return Queue(name, tally.idle, tally.held)
+    return Queue(name, log.idle, log.held)
+
+
+def _with_factories(queue: Queue, to_come: int) -> Queue:
+    if not to_come or queue.pending is None:
+        return queue
+    note = f"its factories have yet to materialise {format_count(to_come, 'pending job')}"
+    return structs.replace(queue, pending=queue.pending + to_come, note=note)
 
 
 def _turn(ad: JobAd) -> tuple[int, int, int, str]:

@@ -10,11 +10,12 @@ from typing import Any, Generic, Literal, TypeVar
 import msgspec
 from msgspec import Raw, defstruct, field, structs
 
-from mosaic.collector import Document, json_body
+from mosaic.collector import Document, json_body, later
 from mosaic.errors import SourceError
 
 from . import _forms as forms
-from ._ads import TALLY_TYPE, Ad, JobAd, Schedd, Slot, Tally
+from ._ads import Ad, JobAd, Schedd, Slot
+from ._log import TALLY_TYPE, Tally
 
 A = TypeVar("A", bound=Ad)
 
@@ -29,8 +30,8 @@ _WORDS = {
 """The usual values, which as literals take no memory. Any other is read by hand."""
 
 
-class Pile(Generic[A]):
-    """The ads of one kind."""
+class AdDecoder(Generic[A]):
+    """Decodes and collects the ads of one kind."""
 
     def __init__(self, kind: type[A]) -> None:
         self.ads: list[A] = []
@@ -110,13 +111,13 @@ class Ads:
     """All that some documents hold."""
 
     def __init__(self, documents: Iterable[Document], job_kind: type[JobAd]) -> None:
-        self.slots = Pile(Slot)
-        self.jobs = Pile(job_kind)
-        self.schedds = Pile(Schedd)
-        self.tallies = Pile(Tally)
+        self.slots = AdDecoder(Slot)
+        self.jobs = AdDecoder(job_kind)
+        self.schedds = AdDecoder(Schedd)
+        self.tallies = AdDecoder(Tally)
         self.skipped = 0
         self.has_empty_answer = False
-        self._likely: Pile[Any] = self.slots
+        self._likely: AdDecoder[Any] = self.slots
         for document in documents:
             self._read(document)
 
@@ -143,39 +144,37 @@ class Ads:
             return len(self._likely.ads) - before
         ads = forms.json_ads(document, batch)
         for raw in ads:
-            if not self._likely.add_known(raw) and (pile := self._add_json(raw)) and pile in (self.slots, self.jobs):
-                self._likely = pile
+            if not self._likely.add_known(raw) and (used := self._add_json(raw)) and used in (self.slots, self.jobs):
+                self._likely = used
         return len(ads)
 
-    def _add_json(self, raw: Raw) -> Pile[Any] | None:
+    def _add_json(self, raw: Raw) -> AdDecoder[Any] | None:
         ad = forms.json_ad(raw)
-        if pile := self._add(dict(zip(map(str.lower, ad), ad.values(), strict=True)), lambda value: value):
-            pile.learn(ad)
-        return pile
+        if decoder := self._add(dict(zip(map(str.lower, ad), ad.values(), strict=True)), lambda value: value):
+            decoder.learn(ad)
+        return decoder
 
-    def _add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> Pile[Any] | None:
-        """Put the ad on its pile. The ads of other daemons, which `condor_status -any` prints too, are passed over."""
+    def _add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> AdDecoder[Any] | None:
+        """Add the ad, and return its decoder. Other daemons' ads, as from `condor_status -any`, are passed over."""
         kind = str(value_of(ad["mytype"]) or "").lower() if "mytype" in ad else ""
-        pile: Pile[Any]
-        if kind == TALLY_TYPE.lower():
-            pile = self.tallies
+        decoder: AdDecoder[Any]
+        if kind == TALLY_TYPE:
+            decoder = self.tallies
         elif kind == "scheduler" or (not kind and not ad.keys().isdisjoint(("totalidlejobs", "totalrunningjobs"))):
-            pile = self.schedds
+            decoder = self.schedds
         elif kind not in ("machine", "slot", "job", ""):
             return None
         else:
-            pile = self.jobs if "jobstatus" in ad and not {"state", "cpus"} <= ad.keys() else self.slots
-        if pile.add(ad, value_of):
-            return pile
+            decoder = self.jobs if "jobstatus" in ad and not {"state", "cpus"} <= ad.keys() else self.slots
+        if decoder.add(ad, value_of):
+            return decoder
         self.skipped += 1
         return None
 
 
 def newest(one: A, other: A, moment: Callable[[A], float | None]) -> A:
-    """Of two ads for the same thing, the later. The order of the input never decides."""
-    if (lead := (moment(one) or 0) - (moment(other) or 0)) or one == other:
-        return one if lead > 0 else other
-    return max(one, other, key=_content)
+    """Return the later of two ads for the same thing, or in a tie the fuller."""
+    return later(one, other, lambda ad: moment(ad) or 0, _content)
 
 
 def _content(ad: Ad) -> tuple[int, str]:

@@ -1,8 +1,9 @@
 """Why a job waits, in plain words. HoldReason itself is never read: it holds paths, hosts and signed URLs."""
 
 import os
+from typing import Literal
 
-from ._ads import HELD, JobAd
+from ._ads import BLOCKED, HELD, IDLE, TRANSFERRING, JobAd
 
 _HOLDS = {
     1: "held with condor_hold",
@@ -33,6 +34,8 @@ _WITH_ERRNO = (6, 7, 8, 9, 10, 12, 13, 14)
 # From 1 to 34 these numbers mean the same on every Unix. A transfer plug-in's exit status 1 is not one of them.
 _ERRNOS = range(2, 35)
 
+_DEFERRED = "it waits for its deferral_time"
+
 REJECTIONS = {
     "no match found": "no free slot matched it at the last negotiation",
     "insufficient priority": "other users have a better priority",
@@ -44,12 +47,45 @@ REJECTIONS = {
 }
 
 
-def reason(ad: JobAd) -> str:
-    """Empty where HTCondor gives none."""
-    if ad.job_status != HELD:
-        said = ad.last_rej_match_reason.strip().lower()
-        known = (words for phrase, words in REJECTIONS.items() if phrase in said)
-        return next(known, "turned down at the last negotiation" if said else "")
+def phase(ad: JobAd, now: float) -> tuple[Literal["", "starting", "ending"], str]:
+    """Return whether a job holds its slot before or after its work, and what it waits for."""
+    turn = "waits in its schedd's transfer queue for" if ad.transfer_queued else "waits for"
+    if ad.transferring_output or ad.job_status == TRANSFERRING:
+        return "ending", f"it {turn} its output files to be sent"
+    if ad.job_current_start_executing_date >= (ad.job_current_start_date or 1):
+        return "", ""
+    if ad.transferring_input:
+        return "starting", f"it {turn} its input files"
+    if _deferred(ad, now) or (isinstance(ad.deferral_time, str) and not ad.num_job_starts):
+        return "starting", _DEFERRED
+    return "", ""
+
+
+def reason(ad: JobAd, now: float) -> str:
+    """Return why a job is pending or held; empty where HTCondor gives no reason."""
+    return _why_held(ad) if ad.job_status == HELD else _why_pending(ad, now)
+
+
+def _deferred(ad: JobAd, now: float) -> bool:
+    return isinstance(ad.deferral_time, float) and ad.deferral_time > now
+
+
+def _why_pending(ad: JobAd, now: float) -> str:
+    if ad.job_status != IDLE:
+        return "it waits for the input files that it shares" if ad.job_status == BLOCKED else "it is being prepared"
+    if ad.job_cool_down_expiration > now:
+        return "its last run failed, so it must cool down before the next"
+    if _deferred(ad, now):
+        return _DEFERRED
+    # A rejection stays in the ad when the job has since run or been held.
+    if ad.last_rej_match_time is not None and ad.last_rej_match_time < ad.entered_current_status:
+        return ""
+    said = ad.last_rej_match_reason.strip().lower()
+    known = (words for phrase, words in REJECTIONS.items() if phrase in said)
+    return next(known, "turned down at the last negotiation" if said else "")
+
+
+def _why_held(ad: JobAd) -> str:
     if ad.hold_reason_code is None:
         return ""
     words = _HOLDS.get(ad.hold_reason_code, f"held with code {ad.hold_reason_code}; `condor_q -hold` says more")

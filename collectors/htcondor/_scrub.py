@@ -5,14 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import msgspec
+from msgspec import structs
 
 from mosaic.collector import Document, Rename, json_body, withheld_state
 from mosaic.hosts import short_name
 
 from . import _forms as forms
-from ._ads import EXPRESSION, JobAd, Schedd, Slot, Tally, projection
+from ._ads import EXPRESSION, NOT_ASKED, JobAd, Schedd, Slot, projection
 from ._attributes import job_ad_with, shown_attributes
+from ._log import Log, Tally
+from ._memory import VERSION
 from ._reasons import REJECTIONS
+from ._requests import ONE_RETRY
 from ._settings import HTCondorSource
 
 _NAMELESS = ("mytype", "state", "activity", "slottype", "gpus_devicename", "cudadevicename")
@@ -23,19 +27,37 @@ def scrub(documents: Sequence[Document], settings: HTCondorSource, rename: Renam
     job_ad: type[JobAd] = job_ad_with(shown_attributes(settings.attributes))
     spellings = {name.lower(): name for kind in (Slot, job_ad, Schedd, Tally) for name in projection(kind)}
     aliases = _Aliases(rename, settings.backfill_users) if rename else None
+    logs, documents = Log.split(documents)
     scrubbed = []
     for number, document in enumerate(documents, 1):
         ads = [
             {
                 spellings[name]: aliases.of(name, value) if aliases and isinstance(value, str) else value
                 for name, value in ad.items()
-                if name in spellings and not isinstance(value, list | dict)
+                if name in spellings and _is_kept(spellings[name], value, job_ad)
             }
             for ad in _ads(document)
         ]
         # A saved file's name may tell of a host.
         scrubbed.append(Document(f"ads-{number}.json", msgspec.json.format(msgspec.json.encode(ads)) + b"\n"))
+    for number, log in enumerate(logs, 1):
+        data = (aliases.log(log) if aliases else log).document(settings.kind).data
+        scrubbed.append(Document(f"fetch-log-{number}.json", data))
     return scrubbed
+
+
+def _is_kept(attribute: str, value: object, job_ad: type[JobAd]) -> bool:
+    """Return whether a value may be recorded. An expression that is never evaluated could only give something away."""
+    if isinstance(value, list):
+        return attribute == "RetryRequestMemory" and all(isinstance(each, int) for each in value)
+    if isinstance(value, str) and attribute in NOT_ASKED:
+        return attribute.lower() in map(str.lower, projection(job_ad))
+    return not isinstance(value, dict)
+
+
+def _only(pattern: re.Pattern[str], text: str) -> str:
+    """Return the part of a text that is read."""
+    return found[0] if (found := pattern.search(text)) else "hidden"
 
 
 def _ads(document: Document) -> Iterator[dict[str, object]]:
@@ -63,18 +85,34 @@ class _Aliases:
             "globaljobid": self._job_id,
             "jobbatchname": partial(rename, "job"),
             "acctgroup": partial(rename, "group"),
-            "accountinggroup": self._account,
-            "assignedgpus": lambda ids: ",".join(rename("label", each) for each in ids.replace(",", " ").split()),
+            **dict.fromkeys(("accountinggroup", "acctgroupuser"), self._account),
+            **dict.fromkeys(("assignedgpus", "offlinegpus"), self._devices),
+            "condorversion": partial(_only, VERSION),
+            "transformbody_requestmemory": partial(_only, ONE_RETRY),
             "lastrejmatchreason": lambda said: next((each for each in REJECTIONS if each in said.lower()), "rejected"),
             "failure": lambda _: "it did not answer",
         }
 
     def of(self, attribute: str, value: str) -> str:
         if value.startswith(EXPRESSION):
-            return value if attribute.startswith("request") and _NOT_TEXT.fullmatch(value) else f"{EXPRESSION}hidden)/"
+            plain = attribute.startswith(("request", "retryrequest")) and _NOT_TEXT.fullmatch(value)
+            return value if plain else f"{EXPRESSION}hidden)/"
         if value and attribute in self._rules:
             return self._rules[attribute](value)
         return value if _NOT_TEXT.fullmatch(value) else self._rename("label", value)
+
+    def log(self, log: Log) -> Log:
+        """Return the log with its names replaced."""
+        queues = (
+            structs.replace(queue, name=self._daemon(queue.name), failure=self.of("failure", queue.failure))
+            for queue in log.queues
+        )
+        return Log(
+            queues=tuple(queues), closed={why: tuple(map(self._daemon, names)) for why, names in log.closed.items()}
+        )
+
+    def _devices(self, ids: str) -> str:
+        return ",".join(self._rename("label", each) for each in ids.replace(",", " ").split())
 
     def _host(self, name: str) -> str:
         short = short_name(name)

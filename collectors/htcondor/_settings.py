@@ -34,6 +34,12 @@ class HTCondorSource(Source, frozen=True, kw_only=True):
     backfill_users: Annotated[
         tuple[str, ...], Meta(description="Users whose jobs are backfill, with or without their domain.")
     ] = ("boinc",)
+    memory_limit: Annotated[
+        Literal["slot", "request"],
+        Meta(
+            description="What a job may use: its slot's memory, or its request, where a policy of yours enforces that."
+        ),
+    ] = "slot"
 
     def __post_init__(self) -> None:
         if self.attributes:

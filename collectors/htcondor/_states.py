@@ -27,7 +27,7 @@ def use_of(state: str, activity: str) -> Use:
 
 
 def condition(slot: Slot) -> tuple[State, str]:
-    """The state of the slot's cores where nothing runs on them, and a note that says why."""
+    """Return the state of the slot's cores where nothing runs on them, and a note that says why."""
     if slot.offline:
         return "offline", "hibernating"
     if slot.absent:
@@ -46,7 +46,23 @@ def condition(slot: Slot) -> tuple[State, str]:
         return "owner", ""
     if state not in ("unclaimed", "claimed", "matched", "preempting", "backfill"):
         return "offline", f"in the state {slot.state}"
-    return ("owner", "START is false") if slot.start is False else ("idle", "")
+    if slot.healthy is False or slot.healthy == 0:
+        return "offline", "its health checks fail"
+    if 0 < slot.retires <= (slot.my_current_time or slot.last_heard_from):
+        return "offline", "retiring: it is past its GLIDEIN_ToRetire"
+    if slot.start is False:
+        return "owner", "START is false"
+    # A slot that is in use has this too while it changes hands.
+    if slot.requirements is False and state == "unclaimed":
+        return "offline", "it takes no more jobs, as after `condor_off -peaceful`"
+    return "idle", ""
+
+
+def reservation(slot: Slot) -> str:
+    """Return why a claim is meant to have no job; empty if it is not."""
+    if slot.is_data_slot:
+        return "a slot holds input files that jobs share"
+    return "a slot is reserved as an owned capacity unit" if slot.ocu else ""
 
 
 def status(slot: Slot) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from mosaic.collector import Deadline, run
-
-from ._interview import Question
+from mosaic.errors import SourceError
 
 
 class Tools:
@@ -12,10 +11,20 @@ class Tools:
         self._environment = environment
         self._deadline = deadline
 
-    def daemons(self, question: Question) -> bytes:
-        # Not -startd for the slots: in recent versions that gives one ad for each daemon.
-        kind = ("-schedd",) if question.about_schedds else ()
-        return self._run("condor_status", *kind, *_choice(question.constraint, question.attributes))
+    def collector_host(self) -> str:
+        """Return the configuration's COLLECTOR_HOST, or nothing on a host that lacks the tool to read it."""
+        try:
+            output = run(("condor_config_val", "COLLECTOR_HOST"), self._deadline.left(), env=self._environment)
+            return output.checked().decode()
+        except SourceError:
+            return ""
+
+    def slots(self, constraint: str, attributes: Sequence[str]) -> bytes:
+        # Not -startd: in recent versions that gives one ad for each daemon.
+        return self._run("condor_status", *_choice(constraint, attributes))
+
+    def schedds(self, attributes: Sequence[str]) -> bytes:
+        return self._run("condor_status", "-schedd", *_choice("true", attributes))
 
     def totals(self, schedd: str) -> bytes:
         return self._run("condor_q", "-name", schedd, "-allusers", "-totals")

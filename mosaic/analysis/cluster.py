@@ -100,6 +100,11 @@ class GpuColumns(_HeldColumns):
         self.model = labels(self._records, "model")
         self.use = numbers(self._records, "use")
 
+    @cached_property
+    def shares(self) -> tuple[Floats, Floats]:
+        """How many times over each device is offered, and how many of those shares are free beside its jobs."""
+        return numbers(self._records, "shares"), numbers(self._records, "shares_free")
+
 
 class JobColumns:
     """A row for each of `Cluster.jobs`, waiting ones included. NaN is unknown."""

@@ -79,8 +79,10 @@ class _Pool:
         self._cluster, self._nodes = cluster, nodes
         node, gpu = cluster.node, cluster.gpu
 
-        def gpus(which: Flags) -> Floats:
-            return np.bincount(gpu.node[which], minlength=len(nodes)).astype(np.float64)
+        shares, shares_free = gpu.shares
+
+        def gpus(which: Flags, counts: Floats = shares) -> Floats:
+            return np.bincount(gpu.node[which], counts[which], len(nodes)).astype(np.float64)
 
         def supply(which: Flags, *amounts: Floats) -> _Supply:
             return _Supply(*(amount[which] for amount in amounts))
@@ -89,7 +91,8 @@ class _Pool:
         self.size = int(nodes.sum())
         self.whole = supply(nodes, cluster.cores @ np.ones(len(STATES)), node.memory, gpus(devices))
         self.serving = supply(working, serving, node.memory, gpus(devices & np.isin(gpu.state, _SERVING)))
-        self.free = supply(working, free, node.memory_free, gpus(devices & np.isin(gpu.state, _FREE)))
+        free_shares = np.where(np.isin(gpu.state, _FREE), shares, shares_free)
+        self.free = supply(working, free, node.memory_free, gpus(devices, free_shares))
         self.holders = cache(self._holders)
 
     def _holders(self, resource: Resource) -> tuple[list[Holder], str]:
@@ -138,7 +141,11 @@ class Explainer:
         ask = _Ask(job.cores, job.memory or 0, job.gpus, max(job.node_count, 1))
         pool = self._pool(source, partitions, job.gpu_model.lower() if job.gpus else None)
         where = f"in {' or '.join(partitions) or self._cluster.sources[source].name}"
-        if self._nodes_of(source).any():
+        verdict: Verdict
+        short: tuple[Resource, ...]
+        if not job.node_count:
+            verdict, short, fit = "unknown", (), f"It runs on no machine {where}, so their free cores do not matter."
+        elif self._nodes_of(source).any():
             verdict, short, fit = _fit(ask, pool, where, job.gpu_model)
         else:
             verdict, short, fit = "unknown", (), f"No machines are known {where}, so there is nothing to compare with."

@@ -157,6 +157,9 @@ def _idle_gpu(jobs: Jobs, memory: Memory) -> Cases:
     share = job.numbers("gpu_share")
     devices = idle * np.fmin(share / jobs.gpus, 1)
     working = np.where((measured == jobs.gpus) & (which | (use >= 0)), jobs.gpus - idle * which, np.nan)
+    # A low mean over many devices may be all the work of one, which the job must keep.
+    total = use * np.fmin(jobs.gpus, np.ceil(job.numbers("gpu_share")))
+    working = np.where((working == 0) & (total >= settings.idle_gpu), np.ceil(total), working)
     ask = np.where(measured == jobs.gpus, np.ceil((jobs.gpus - idle) / jobs.nodes), np.nan)
     cases = Cases(
         "idle_gpu",

@@ -101,7 +101,7 @@ def test_a_parallel_job_has_a_part_for_each_node():
         busy("slot1@n2", 4, JobUniverse=11, CpusUsage=1.0, ResidentSetSize=2048),
     ]
     found = only(slots, [job(JobUniverse=11, RequestMemory=100, RemoteUserCpu=1, StatsLifetimeStarter=3000)])
-    assert (found.nodes, found.cores, found.memory, found.resident) == (("n1", "n2"), 8, 200 * MIB, 3 * MIB)
+    assert (found.nodes, found.cores, found.memory, found.resident_peak) == (("n1", "n2"), 8, 4096 * MIB, 3 * MIB)
     assert (*figures(found), [part.efficiency for part in found.parts]) == (5 / 8, "rate", None, None, [1, 0.25])
 
 

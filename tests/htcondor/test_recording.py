@@ -31,7 +31,7 @@ def test_a_job_has_its_place_and_its_efficiency(snapshot, row):
     nodes = (f"{row['Machine']}.example.org",) if row["Machine"] else ()
     assert (job.name, job.user, job.state) == (row["Name"], f"{row['User']}@example.org", row["State"])
     assert (job.nodes, job.cores) == (nodes, int(row["Cores"]))
-    percent = {"parallel": "5", "paused": "5"}.get(job.name, row["Ad"])
+    percent = {"parallel": "5", "paused": "5", "suspended": "12"}.get(job.name, row["Ad"])
     assert ("" if job.efficiency is None else f"{job.efficiency * 100:.0f}") == percent
 
 

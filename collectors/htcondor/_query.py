@@ -1,0 +1,150 @@
+"""What a daemon is asked, whether through the bindings or through the tools."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Literal, Protocol
+
+import msgspec
+from msgspec import Struct, structs
+
+from ._ads import HELD, ON_A_SLOT, PENDING, Count
+from ._log import Closure
+
+_SAMPLE = 2000
+"""About this many jobs of a long queue are looked at to find where its head ends."""
+
+# The collector leaves out absent ads unless the constraint names the attribute.
+_ABSENT_TOO = "(Absent =?= true || true)"
+# There is no job to evaluate these against, so each must be false for any job. Where several hold, the last is told.
+_CLOSURES: dict[Closure, str] = {
+    "refusing": 'START =?= false && unresolved(START) == ""',
+    "unhealthy": "Requirements =?= false && ifThenElse(Healthy, false, true)",
+    "stopping": 'unparse(Requirements) == "false"',
+}
+
+
+class Query(Struct, frozen=True):
+    """What one process asks of one daemon, or of the configuration."""
+
+    subject: Literal["collectors", "signs_of_life", "schedds", "slots", "queue"]
+    constraint: str = "true"
+    """On slots."""
+    attributes: tuple[str, ...] = ()
+    waiting_attributes: tuple[str, ...] = ()
+    schedd: str = ""
+    head: int = 0
+
+
+class Summary(Struct, frozen=True, omit_defaults=True):
+    """What a query finds beside ads."""
+
+    collectors: str = ""
+    has_slots: bool = False
+    closed: dict[Closure, tuple[str, ...]] = {}
+    idle: int = 0
+    held: int = 0
+
+
+class Client(Protocol):
+    """Each method that returns bytes returns a JSON array of ads, or nothing if there are none."""
+
+    def collector_host(self) -> str: ...
+
+    def slots(self, constraint: str, attributes: Sequence[str]) -> bytes: ...
+
+    def schedds(self, attributes: Sequence[str]) -> bytes: ...
+
+    def totals(self, schedd: str) -> bytes: ...
+
+    def jobs(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int | None) -> bytes: ...
+
+
+class _Totals(Struct, rename="pascal"):
+    """Jobs of the scheduler universe, such as DAGMan's, are counted apart."""
+
+    idle: Count
+    held: Count
+    blocked: Count = 0
+    preparing: Count = 0
+    scheduler_idle: Count = 0
+    scheduler_held: Count = 0
+    scheduler_blocked: Count = 0
+    scheduler_preparing: Count = 0
+
+
+class _Named(Struct, rename="pascal"):
+    name: str = ""
+
+
+class _Place(Struct, rename="pascal"):
+    cluster_id: int
+    proc_id: int
+    job_prio: int | float | str | None = 0
+
+
+def ask(client: Client, query: Query) -> tuple[Summary, bytes]:
+    """Return a summary, and the ads as JSON arrays back to back. Raises MsgspecError if an answer makes no sense."""
+    match query.subject:
+        case "collectors":
+            return Summary(collectors=client.collector_host()), b""
+        case "signs_of_life":
+            # A collector keeps the ads of absent and hibernating machines when it restarts.
+            names = _names(client, f'SlotType =!= "Dynamic" && Offline =!= true && ({query.constraint})')
+            return Summary(has_slots=bool(names)), b""
+        case "schedds":
+            return Summary(), client.schedds(query.attributes)
+        case "slots":
+            ads = client.slots(f"{_ABSENT_TOO} && ({query.constraint})", query.attributes)
+            free = f'State == "Unclaimed" && ({query.constraint})'
+            closed = {why: names for why, test in _CLOSURES.items() if (names := _names(client, f"{free} && {test}"))}
+            return Summary(closed=closed), ads
+        case "queue":
+            return _queue(client, query)
+
+
+def _names(client: Client, constraint: str) -> tuple[str, ...]:
+    answer = client.slots(constraint, ("Name",)).decode(errors="replace").strip() or "[]"
+    return tuple(sorted(ad.name for ad in msgspec.json.decode(answer, type=list[_Named])))
+
+
+def _queue(client: Client, query: Query) -> tuple[Summary, bytes]:
+    (totals,) = msgspec.json.decode(client.totals(query.schedd), type=tuple[_Totals])
+    held = totals.held + totals.scheduler_held
+    idle = sum(structs.astuple(totals)) - held
+    waiting = ((PENDING, idle), ({HELD}, held))
+    arrays = [_head(client, query, _in(statuses), count) for statuses, count in waiting if count and query.head]
+    arrays.append(client.jobs(query.schedd, _in(ON_A_SLOT), query.attributes, None))
+    return Summary(idle=idle, held=held), b"\n".join(arrays)
+
+
+def _in(statuses: Iterable[int]) -> str:
+    return f"({' || '.join(f'JobStatus == {status}' for status in sorted(statuses))})"
+
+
+def _head(client: Client, query: Query, constraint: str, count: int) -> bytes:
+    """Return the first jobs in the schedd's order, and some more.
+
+    A schedd cannot sort, and with a limit it returns whichever jobs it comes across first. So a random sample picks
+    a job that has safely more than the head before it, and the schedd is asked for the jobs up to that one.
+    """
+    while count > 4 * query.head + _SAMPLE:
+        step = math.ceil(count / _SAMPLE)
+        keys = ("JobPrio", "ClusterId", "ProcId")
+        sample = client.jobs(query.schedd, f"{constraint} && random({step}) == 0", keys, 2 * _SAMPLE)
+        places = sorted(map(_turn, msgspec.json.decode(sample.strip() or b"[]", type=list[_Place])))
+        rank = 2 * query.head // step + 16
+        if rank >= len(places):
+            break
+        constraint += f" && {_up_to(*places[rank])}"
+        count = rank * step
+    return client.jobs(query.schedd, constraint, query.waiting_attributes, 4 * count + _SAMPLE)
+
+
+def _turn(place: _Place) -> tuple[int, int, int]:
+    return -place.job_prio if isinstance(place.job_prio, int) else 0, place.cluster_id, place.proc_id
+
+
+def _up_to(rank: int, cluster: int, proc: int) -> str:
+    priority = "ifThenElse(isInteger(JobPrio), JobPrio, 0)"
+    older = f"ClusterId < {cluster} || ClusterId == {cluster} && ProcId <= {proc}"
+    return f"({priority} > {-rank} || {priority} == {-rank} && ({older}))"
