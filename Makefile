@@ -2,7 +2,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(
 	$(name) -c 'import sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null)))
 BIN := .venv/bin
 
-.PHONY: demo test test-long lint bench clean
+.PHONY: demo test test-long lint bundles bench clean
 
 demo: .venv/.product
 	@$(BIN)/mosaic demo --out demo
@@ -19,6 +19,10 @@ lint: .venv/.tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent lint
+
+# After a change to templates/js. The bundles are committed, so that installing needs no Node.
+bundles: .venv/.tools
+	npm run --silent bundle
 
 bench: .venv/.tools
 	$(BIN)/python -m benchmarks $(BENCH)

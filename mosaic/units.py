@@ -52,7 +52,7 @@ def format_duration(seconds: float) -> str:
     for size, unit, lesser, lesser_unit in ((86400, "d", 3600, "h"), (3600, "h", 60, "min")):
         if whole >= size:
             rest = whole % size // lesser
-            return f"{whole // size} {unit}" + (f" {rest} {lesser_unit}" if rest else "")
+            return f"{whole // size:,} {unit}" + (f" {rest} {lesser_unit}" if rest else "")
     return f"{whole // 60} min" if whole >= 60 else f"{whole} s"
 
 

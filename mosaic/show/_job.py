@@ -60,16 +60,16 @@ def resource_sections(job: JobFacts) -> Iterator[RenderableType]:
 def _resources(job: JobFacts) -> Iterator[tuple[str, ...]]:
     request = job.request or Request()
 
-    def row(name: str, asked: str, held: str, used: str, peak: str = "") -> tuple[str, ...]:
+    def row(name: str, wanted: str, held: str, used: str, peak: str = "") -> tuple[str, ...]:
         if job.why:
-            return name, held or asked, "", "", ""
-        return name, asked, held, used or ("" if peak else "unknown"), peak
+            return name, held or wanted, "", "", ""
+        return name, wanted, held, used or ("" if peak else "unknown"), peak
 
     cores = "" if job.efficiency is None else format_number(job.efficiency * (job.cores_measured or job.cores), 2)
     if cores and job.cores_measured is not None:
         cores += f" of {format_number(job.cores_measured)} measured"
-    asked = "whole nodes" * request.whole_nodes or ("" if request.cores is None else format_number(request.cores))
-    yield row("Cores", asked, format_number(job.cores), bounded(job, "cpu", cores))
+    wanted = "whole nodes" * request.whole_nodes or ("" if request.cores is None else format_number(request.cores))
+    yield row("Cores", wanted, format_number(job.cores), bounded(job, "cpu", cores))
     memory = (bounded(job, "memory", size(each)) for each in (job.resident, job.resident_peak))
     yield row("Memory", size(request.memory) or "none" * (job.request is not None), size(job.memory), *memory)
     yield "Virtual memory", "", "", size(job.virtual), size(job.virtual_peak)
@@ -79,19 +79,19 @@ def _resources(job: JobFacts) -> Iterator[tuple[str, ...]]:
         if use and job.gpus_measured is not None:
             use += f" of {job.gpus_measured} measured"
         asks = [ask.amount * ask.times for ask in request.asks if ask.resource == "gpus" and ask.amount]
-        asked = format_number(asks[0]) if len(asks) == 1 else ""
-        yield row(joined("GPUs", job.gpu_model), asked, format_number(job.gpus) + share, use)
+        wanted = format_number(asks[0]) if len(asks) == 1 else ""
+        yield row(joined("GPUs", job.gpu_model), wanted, format_number(job.gpus) + share, use)
         yield "GPU memory", "", "", size(job.gpu_memory), size(job.gpu_memory_peak)
 
 
 def _request(request: Request) -> Iterator[RenderableType]:
-    rows = ((_ask(ask), joined(ask.name, ask.role), ask.option) for ask in request.asks)
+    rows = ((asked(ask), joined(ask.name, ask.role), ask.option) for ask in request.asks)
     yield grid(("Request", "", "Option"), rows)
     if request.fixed:
         yield text("The site sets the size of what it holds.", "dim")
 
 
-def _ask(ask: Ask) -> str:
+def asked(ask: Ask) -> str:
     """Word one option, such as "2 GiB of memory for each of 8 cores"."""
     memory, noun = ask.resource == "memory", _noun(ask.resource.removesuffix("s"))
     if ask.amount is None:

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from mosaic.units import format_duration, format_local_time, format_percent, format_size, printable
+from mosaic.units import format_duration, format_local_time, format_number, format_percent, format_size, printable
 
 Cell = str | Text
 
@@ -67,3 +67,10 @@ def moment(value: float | None) -> str:
 
 def percent(value: float | None, form: str = "{}") -> str:
     return "" if value is None else form.format(format_percent(value))
+
+
+def hours(value: float | None) -> str:
+    """Format core-hours, with a decimal while they are few. What would round to nothing is still told from none."""
+    if value is None:
+        return "unknown"
+    return "under 0.1" if 0 < value < 0.05 else format_number(value, 1 if value < 10 else 0)

@@ -13,7 +13,7 @@ from mosaic.history.rankings import Rank
 from mosaic.hosts import fold
 from mosaic.show._job import bounded, efficiency, resource_sections
 from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, UserFacts
-from mosaic.show.layout import duration, grid, heading, joined, moment, pairs, percent, section, size, text
+from mosaic.show.layout import duration, grid, heading, hours, joined, moment, pairs, percent, section, size, text
 from mosaic.units import format_count, format_local_time, format_number, format_percent
 
 _JOBS = 25
@@ -57,7 +57,7 @@ def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
     )
     yield section("Sources", grid(("Name", "Kind", "Age", "State"), map(_source, whole.sources), ("Age",)))
     if whole.costliest_users:
-        rows = ((each.user, _hours(each.amount), format_percent(each.share)) for each in whole.costliest_users)
+        rows = ((each.user, hours(each.amount), format_percent(each.share)) for each in whole.costliest_users)
         columns = ("User", "Core-hours", "Share")
         yield section("Costliest users, by their findings", grid(columns, rows, columns[1:]))
     if any(whole.top_consumers.values()):
@@ -213,8 +213,8 @@ def _user(user: UserFacts) -> Iterator[RenderableType]:
 
 
 def _period(name: str, rank: Rank) -> tuple[str, ...]:
-    cost = "at least " * (rank.cost is not None and rank.cost_coverage < 1) + _hours(rank.cost)
-    return name, cost, _hours(rank.held_core_hours), _hours(rank.used_core_hours), percent(rank.efficiency)
+    charged = "at least " * (rank.cost is not None and rank.cost_coverage < 1) + hours(rank.cost)
+    return name, charged, hours(rank.held_core_hours), hours(rank.used_core_hours), percent(rank.efficiency)
 
 
 def _jobs(jobs: Sequence[JobLine], with_user: bool) -> Iterator[RenderableType]:
@@ -223,9 +223,9 @@ def _jobs(jobs: Sequence[JobLine], with_user: bool) -> Iterator[RenderableType]:
         used = bounded(job, "cpu", percent(job.efficiency, "~{}" if job.basis == "estimated" else "{}")) or "unknown"
         used = "" if job.state in ("pending", "held") else used + " (sample)" * (job.basis == "rate")
         figures = (format_number(job.cores), _some(job.gpus), duration(job.wall_seconds), used)
-        recently, cost = percent(job.recent_efficiency), _hours(job.cost) if job.finding else ""
+        recently, charged = percent(job.recent_efficiency), hours(job.cost) if job.finding else ""
         note = text(job.finding.kind, "yellow") if job.finding else state or job.phase or "excused" * bool(job.excuse)
-        return job.id, job.user * with_user, *figures, recently, cost, note
+        return job.id, job.user * with_user, *figures, recently, charged, note
 
     columns = ("Job", "User", "Cores", "GPUs", "Wall", "Efficiency", "Recent", "Cost", "")
     more = [text(f"and {len(jobs) - _JOBS:,} more; --json lists all", "dim")] if len(jobs) > _JOBS else []
@@ -248,10 +248,6 @@ def _counts(counts: Mapping[str, int | None]) -> str:
 
 def _some(count: int) -> str:
     return format_number(count) if count else ""
-
-
-def _hours(hours: float | None) -> str:
-    return "unknown" if hours is None else format_number(hours, 1 if hours < 100 else 0)
 
 
 def _cost(hours: float) -> str:

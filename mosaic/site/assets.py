@@ -1,20 +1,14 @@
 """The style sheet and the scripts that pages load.
 
-The sources are ES modules, which a page opened from disk may not load, so they are joined into classic scripts.
-Only `import { a, b } from "./x.js"` and `export` before a declaration are understood.
+The scripts are those of templates/bundles/, which `make bundles` builds from the ES modules of templates/js/.
 """
 
 import codecs
 import hashlib
-import posixpath
-import re
 from functools import cache
 from importlib.resources import files
 
 from mosaic.site import palette
-
-_IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";$', re.MULTILINE)
-_EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
 
 
 def read(path: str) -> str:
@@ -26,9 +20,9 @@ def read(path: str) -> str:
 def assets(admin: bool) -> dict[str, bytes]:
     """By their paths in the site."""
     sheets = [_colour_properties(), *(read(f"css/{name}.css") for name in ("base", "wall", "details"))]
-    texts = {"mosaic.css": "\n".join(sheets), "icon.svg": read("icon.svg"), "wall.js": _linked("js/wall/main.js")}
+    texts = {"mosaic.css": "\n".join(sheets), "icon.svg": read("icon.svg"), "wall.js": read("bundles/wall.js")}
     if admin:
-        texts["details.js"] = _linked("js/details/main.js")
+        texts["details.js"] = read("bundles/details.js")
     return {f"assets/{name}": codecs.BOM_UTF8 + text.encode() for name, text in texts.items()}
 
 
@@ -36,25 +30,6 @@ def assets(admin: bool) -> dict[str, bytes]:
 def version() -> str:
     """Changes with the code, so that browsers drop their copies and open pages reload."""
     return hashlib.sha256(b"".join(assets(admin=True).values())).hexdigest()[:10]
-
-
-def _linked(entry: str) -> str:
-    modules: dict[str, str] = {}
-
-    def link(path: str) -> str:
-        def imported(match: re.Match[str]) -> str:
-            return f"const {match[1]} = {link(posixpath.normpath(posixpath.join(posixpath.dirname(path), match[2])))};"
-
-        name = re.sub(r"\W", "_", path)
-        if name not in modules:
-            source = _IMPORT.sub(imported, read(path))
-            exports = ", ".join(match[2] for match in _EXPORT.finditer(source))
-            body = _EXPORT.sub(r"\1", source)
-            modules[name] = f"const {name} = (() => {{\n{body}\nreturn {{ {exports} }};\n}})();\n"
-        return name
-
-    link(entry)
-    return '"use strict";\n{\n' + "\n".join(modules.values()) + "}\n"
 
 
 def _colour_properties() -> str:

@@ -79,5 +79,5 @@ export function moment(seconds, parts = { dateStyle: "medium", timeStyle: "short
  * @param {string} id
  */
 export function shortId(id) {
-  return id.replace(/^([^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/, "$1$2");
+  return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/, "$1$2");
 }

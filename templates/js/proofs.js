@@ -49,8 +49,9 @@ export function resident(job) {
  * Word the efficiency with what it was measured on.
  * @param {Job} job
  * @param {number | null} watched the seconds for which it has been sampled
+ * @param {number} old the age in seconds from which a figure's age is told
  */
-export function efficiency(job, watched) {
+export function efficiency(job, watched, old) {
   if (job.efficiency === null) return percent(null);
   const age = job.wall !== null && job.cpu_wall !== null ? job.wall - job.cpu_wall : 0;
   const sampled = job.samples === 1 ? "one sample" : `the mean of ${number(job.samples)} samples`;
@@ -60,7 +61,7 @@ export function efficiency(job, watched) {
     isKnown(watched)
       ? `watched for ${duration(watched)}`
       : job.seconds_measured !== null && `over ${duration(job.seconds_measured)} of its run`,
-    age >= 120 && `${duration(age)} old`,
+    age >= old && `${duration(age)} old`,
   ];
   return `${bounded(job, "cpu", job.efficiency, percent)} (${notes.filter(Boolean).join(", ")})`;
 }

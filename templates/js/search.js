@@ -3,11 +3,13 @@
  * "or" and host-list ranges, unless it is in double quotes. A bare value that is nothing's whole name matches parts.
  */
 
+import { aliasTest, escaped, idTest, patternTest } from "./patterns.js";
+
+/** @import { Test } from "./patterns.js" */
 /** @import { Ids, Index, Labels, Links, Places } from "./types.js" */
 /** @import { Strip } from "./strip.js" */
 /** @typedef {{nodes: Places, states: string[], index?: Index, ids?: Ids}} Known */
 /** @typedef {{jobs: Uint8Array, nodes: Uint8Array, states: Uint8Array}} Term what one term matches, as 1s */
-/** @typedef {(name: string) => boolean} Test */
 
 const FIELDS = "user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";
 const TERM = new RegExp(`(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`, "gi");
@@ -20,11 +22,17 @@ const TERM = new RegExp(`(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\
 export function parse(text, known) {
   return [...text.matchAll(TERM)].map(([, field = "", value]) => {
     const literal = unquoted(value);
-    if (literal !== null) return matching(field.toLowerCase(), (name) => name === literal, literal, known);
-    const term = matching(field.toLowerCase(), patternTest(value), value, known);
+    if (literal !== null) {
+      const jobTests = /^[\w.#/-]+$/.test(literal) ? { id: idTest(literal) } : {};
+      return matching(field.toLowerCase(), (name) => name === literal, jobTests, known);
+    }
+    const id = idTest(value);
+    /** @type {Test} */
+    const batch = (name) => name !== "" && id(name);
+    const term = matching(field.toLowerCase(), patternTest(value), { id, alias: aliasTest(value), batch }, known);
     if (field || Object.values(term).some((mask) => mask.includes(1))) return term;
     const part = new RegExp(escaped(value), "i");
-    return matching("", (name) => part.test(name), null, known);
+    return matching("", (name) => part.test(name), {}, known);
   });
 }
 
@@ -90,49 +98,13 @@ export function marked(mask) {
 }
 
 /**
- * The mean efficiency of some jobs over their judged cores; NaN if they have none.
- * @param {number[]} jobs
- * @param {Index} index
- */
-export function meanEfficiency(jobs, { jobs: { judged, efficiency } }) {
-  let [used, held] = [0, 0];
-  for (const job of jobs) {
-    if (judged[job] > 0) [used, held] = [used + judged[job] * efficiency[job], held + judged[job]];
-  }
-  return used / held;
-}
-
-/**
- * The mean efficiency on some runs of cores. A job on several nodes weighs only what it holds on these.
- * @param {Iterable<number>} runs
- * @param {Strip} strip
- * @param {Index} index
- * @param {Uint8Array} [only] the jobs to count
- */
-export function efficiencyOn(runs, { millis }, { jobs: { judged, efficiency }, cores }, only) {
-  let used = 0;
-  let held = 0;
-  /** @type {(job: number, run: number) => void} */
-  const add = (job, run) => {
-    if (job < 0 || !(judged[job] > 0) || !cores.measured?.[run] || only?.[job] === 0) return;
-    used += millis[run] * efficiency[job];
-    held += millis[run];
-  };
-  for (const run of runs) {
-    add(cores.job[run], run);
-    if (run in cores.sharers) for (const job of cores.sharers[run]) add(job, run);
-  }
-  return used / held;
-}
-
-/**
  * @param {string} field
  * @param {Test} test
- * @param {string | null} whole the value, unless parts of names are wanted
+ * @param {{id?: Test, alias?: Test, batch?: Test}} jobTests what finds a job, where that is more than `test`
  * @param {Known} known
  * @returns {Term}
  */
-function matching(field, test, whole, { nodes, states, index, ids }) {
+function matching(field, test, jobTests, { nodes, states, index, ids }) {
   /** @param {string} name */
   const wanted = (name) => !field || field === name;
   /** @type {(mask: Uint8Array, labels: Labels, passes?: Test) => void} */
@@ -169,43 +141,13 @@ function matching(field, test, whole, { nodes, states, index, ids }) {
     mark(term.jobs, { names, codes: index.jobs.finding }, (kind) => kind !== "" && test(kind));
     mark(term.nodes, { names, codes: index.nodes.finding }, (kind) => kind !== "" && test(kind));
   }
-  if (ids && wanted("job")) markEach(term.jobs, ids.ids, whole && /^[\w.#/-]+$/.test(whole) ? idTest(whole) : test);
-  if (ids && wanted("job")) mark(term.jobs, ids.alias);
+  if (ids && wanted("job")) {
+    markEach(term.jobs, ids.ids, jobTests.id ?? test);
+    mark(term.jobs, ids.alias, jobTests.alias);
+    if (jobTests.batch) mark(term.jobs, ids.batch, jobTests.batch);
+  }
   if (ids && wanted("batch")) mark(term.jobs, ids.batch);
   return term;
-}
-
-/**
- * A job id is matched by any whole piece of it: "ap1#12.0#1700000000" by "12.0" and by "12", but not by "2.0".
- * @param {string} value
- * @returns {Test}
- */
-function idTest(value) {
-  const piece = new RegExp(`(?:^|[#/])${escaped(value)}(?:$|[#/]|\\.\\d+(?:#|$))`, "i");
-  return (id) => piece.test(id);
-}
-
-/**
- * @param {string} value such as "cn[01-04,09],gpu*"
- * @returns {Test}
- */
-function patternTest(value) {
-  const choices = (value.match(/(?:\[[^\]]*\]|[^,])+/g) ?? []).map((choice) => {
-    const pieces = choice.split(/\[([\d\s,-]+)\]/);
-    const source = pieces.map((piece, n) => (n % 2 ? "(\\d+)" : escaped(piece).replace(/(\\\*)+/g, ".*"))).join("");
-    const ranges = pieces
-      .filter((_, n) => n % 2)
-      .map((list) => list.split(",").map((range) => range.trim().split("-")));
-    return { pattern: new RegExp(`^${source}$`, "i"), ranges };
-  });
-  /** @type {(digits: string, range: string[]) => boolean} */
-  const within = (digits, [low, high = low]) =>
-    +low <= +digits && +digits <= +high && digits === String(+digits).padStart(low.length, "0");
-  return (name) =>
-    choices.some(({ pattern, ranges }) => {
-      const found = pattern.exec(name);
-      return found && ranges.every((list, n) => list.some((range) => within(found[n + 1], range)));
-    });
 }
 
 /** @param {string} value */
@@ -215,9 +157,4 @@ function unquoted(value) {
   } catch {
     return value.replaceAll('"', "");
   }
-}
-
-/** @param {string} text */
-function escaped(text) {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

@@ -41,6 +41,7 @@
  *   requests: number, caveats: number}[]} sources the last two say where its own begin in the shards
  * @property {[string, string][]} findings
  * @property {string[]} excuses
+ * @property {number} oldFigure
  * @property {Record<JobLabel, Labels> & Record<"judged" | "efficiency" | "recent" | "watched", Float32Array>
  *   & Record<"finding" | "excuse" | "bound" | "memoryStep" | "ageStep", Ints>} jobs
  * @property {{names: string[], rack: Labels | null, finding: Ints, loadStep: Ints}} nodes

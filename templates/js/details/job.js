@@ -4,9 +4,8 @@ import { label } from "../data.js";
 import { el, facts, joined, muted } from "../dom.js";
 import { count, duration, isKnown, moment, number, percent, shortId, size } from "../format.js";
 import { bounded, efficiency } from "../proofs.js";
-import { meanEfficiency } from "../search.js";
+import { batchTotals, isWaiting } from "../totals.js";
 import { address, jobsLink, nodeLink, query, setting, userLink } from "../url.js";
-import { isWaiting, sum } from "./joblist.js";
 import { bar, callout, columns, figures, findingCallout, heading, nothing, plainTable, section, tag } from "./parts.js";
 import { caveats, members, options, parts, usage, wanted } from "./resources.js";
 
@@ -35,7 +34,8 @@ export async function jobPage(generation) {
   const waiting = isWaiting(index, row);
   /** @type {import("./queues.js").Queues | null} */
   const queues = waiting ? await generation.file("queues") : null;
-  const onWall = address("index.html", { q: query({ source: source.name, job: id }) });
+  // In quotes, as an array's last task has the id of the whole array.
+  const onWall = address("index.html", { q: `${query({ source: source.name })} job:${JSON.stringify(id)}` });
   const attributes = source.attributes.map(
     (name, n) => /** @type {[string, string]} */ ([name, String(job.attributes[n] ?? "")]),
   );
@@ -128,7 +128,7 @@ function about(job, row, index) {
     ["time limit", progress || (job.limit ? duration(job.limit) : "none known")],
     ["memory limit", Boolean(job.memory_limit) && size(job.memory_limit)],
     ["restarts", number(job.restarts)],
-    ["efficiency", !isWaiting(index, row) && efficiency(job, index.jobs.watched[row])],
+    ["efficiency", !isWaiting(index, row) && efficiency(job, index.jobs.watched[row], index.oldFigure)],
   ]);
 }
 
@@ -139,29 +139,19 @@ function about(job, row, index) {
  * @param {number} row
  */
 async function batch(generation, job, row) {
-  const [index, { batch: batches }] = await Promise.all([generation.index(), generation.ids()]);
-  const { source } = index.jobs;
-  const together = job.batch
-    ? [...batches.codes.keys()].filter(
-        (n) => batches.codes[n] === batches.codes[row] && source.codes[n] === source.codes[row],
-      )
-    : [];
-  if (together.length < 2) return null;
-  const all = await generation.figures();
-  const [started, waiting] = [false, true].map((waits) => together.filter((n) => isWaiting(index, n) === waits));
-  const counts = [
-    count(started.length, "job"),
-    waiting.length > 0 && ` started, ${number(sum(waiting, all.count))} at the head of the queue`,
-  ];
+  if (!job.batch) return null;
+  const [index, ids, all] = await Promise.all([generation.index(), generation.ids(), generation.figures()]);
+  const { started, waiting, cores, memory, gpus, efficiency } = batchTotals(row, ids.batch, index, all);
+  if (started + waiting < 2) return null;
   return section(
     "Its batch",
     facts([
-      ["batch", jobsLink({ source: label(source, row), batch: job.batch }, job.batch)],
-      ["jobs", ...counts],
-      ["cores", number(sum(started, all.cores))],
-      ["memory held", size(sum(started, all.memory))],
-      ["GPUs", sum(started, all.gpus) > 0 && number(sum(started, all.gpus))],
-      ["efficiency", started.length ? percent(meanEfficiency(started, index)) : muted("none has started")],
+      ["batch", jobsLink({ source: label(index.jobs.source, row), batch: job.batch }, job.batch)],
+      ["jobs", count(started, "job"), waiting > 0 && ` started, ${number(waiting)} at the head of the queue`],
+      ["cores", number(cores)],
+      ["memory held", started > 0 && size(memory)],
+      ["GPUs", gpus > 0 && number(gpus)],
+      ["efficiency", started ? percent(efficiency) : muted("none has started")],
     ]),
   );
 }

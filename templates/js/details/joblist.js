@@ -71,21 +71,3 @@ export async function jobTable(generation, name, rows, { waiting = false, first 
   ];
   return table(name, columns, rows, { sort: waiting ? "" : "-cost", csv: true });
 }
-
-/**
- * @param {import("../types.js").Index} index
- * @param {number} job
- */
-export function isWaiting(index, job) {
-  return ["pending", "held"].includes(label(index.jobs.state, job));
-}
-
-/**
- * @param {number[]} rows
- * @param {ArrayLike<number>} column
- * @returns {number} the sum of what is known; NaN if there are rows and nothing is
- */
-export function sum(rows, column) {
-  const known = rows.filter((row) => !Number.isNaN(column[row]));
-  return rows.length && !known.length ? Number.NaN : known.reduce((total, row) => total + column[row], 0);
-}

@@ -2,10 +2,11 @@
 
 import { el } from "../dom.js";
 import { cost, number, percent } from "../format.js";
-import { marked, matchJobs, meanEfficiency, parse } from "../search.js";
+import { marked, matchJobs, parse } from "../search.js";
 import { Strip } from "../strip.js";
+import { isWaiting, meanEfficiency, sum } from "../totals.js";
 import { address, setting } from "../url.js";
-import { isWaiting, jobTable, sum } from "./joblist.js";
+import { jobTable } from "./joblist.js";
 import { figures, heading, nothing, section } from "./parts.js";
 
 /** @param {import("../data.js").Generation} generation */

@@ -3,9 +3,9 @@
 import { label } from "../data.js";
 import { el, facts, joined, muted, swatch } from "../dom.js";
 import { isKnown, moment, number, percent, size, sizeAndPeak } from "../format.js";
-import { efficiencyOn } from "../search.js";
 import { jobsOn, Strip } from "../strip.js";
 import { table } from "../table.js";
+import { efficiencyOn } from "../totals.js";
 import { address, jobLink, query, setting, userLink } from "../url.js";
 import { jobTable } from "./joblist.js";
 import { bar, callout, columns, figures, findingCallout, heading, nothing, section, tag } from "./parts.js";

@@ -2,9 +2,9 @@
 
 import { label } from "../data.js";
 import { number, percent } from "../format.js";
-import { efficiencyOn, meanEfficiency } from "../search.js";
 import { jobsOn } from "../strip.js";
 import { table } from "../table.js";
+import { efficiencyOn, meanEfficiency } from "../totals.js";
 import { nodeLink } from "../url.js";
 
 /** @typedef {{group: string, node: number, runs: number[], counts: Float64Array}} Row */

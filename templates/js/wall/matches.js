@@ -3,8 +3,9 @@
 import { label } from "../data.js";
 import { byId, el, fill } from "../dom.js";
 import { count, isKnown, percent } from "../format.js";
-import { efficiencyOn, jobsOf, marked, matchJobs, matchRuns, meanEfficiency, parse } from "../search.js";
+import { jobsOf, marked, matchJobs, matchRuns, parse } from "../search.js";
 import { Strip } from "../strip.js";
+import { efficiencyOn, meanEfficiency } from "../totals.js";
 import { address, jobLink, nodeLink } from "../url.js";
 
 /** @import { Child } from "../dom.js" */

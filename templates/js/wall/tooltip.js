@@ -135,7 +135,7 @@ function gpuFacts(gpu) {
 }
 
 /** @type {(job: Job, row: number, index: Index) => HTMLElement} */
-function inFull(job, row, { jobs, findings, excuses }) {
+function inFull(job, row, { jobs, findings, excuses, oldFigure }) {
   return facts([
     ["user", el("b", {}, label(jobs.user, row) || "unknown"), job.group && muted(` ${job.group}`)],
     ["job", jobLink(label(jobs.source, row), job.id), job.alias && muted(` ${job.alias}`)],
@@ -149,7 +149,7 @@ function inFull(job, row, { jobs, findings, excuses }) {
     ],
     ["wall time", duration(job.wall)],
     ["CPU time", bounded(job, "cpu", job.cpu, duration)],
-    ["efficiency", el("b", {}, efficiency(job, jobs.watched[row]))],
+    ["efficiency", el("b", {}, efficiency(job, jobs.watched[row], oldFigure))],
     ["recently", isKnown(jobs.recent[row]) && bounded(job, "cpu", jobs.recent[row], percent)],
     ["resident", resident(job)],
     ["virtual", sizeAndPeak(job.virtual, job.virtual_peak)],

@@ -1,0 +1,428 @@
+// Built from templates/js by `make bundles`. Do not edit.
+"use strict";(()=>{function el(tag2,attributes={},...children){const element=document.createElement(tag2);for(const[name,value]of Object.entries(
+attributes)){if(typeof value==="function")element.addEventListener(name,value);else if(value!==false&&value!==null)element.
+setAttribute(name,value===true?"":String(value))}return fill(element,...children)}function fill(element,...children){element.
+replaceChildren(...children.filter(Boolean));return element}function byId(id,_type){return document.getElementById(id)}function facts(rows){
+const told2=rows.filter(([,value])=>value);return el("dl",{class:"facts"},...told2.flatMap(([name,...value])=>[el("dt",{},
+name),el("dd",{},...value)]))}function muted(...children){return el("span",{class:"muted"},...children)}function swatch(shade){
+return el("i",{class:"swatch","data-shade":shade})}function joined(items,separator=", "){return el("span",{},...items.filter(
+Boolean).flatMap((item,n)=>n?[separator,item]:[item]))}function keepingFocus(replace){const id=document.activeElement?.id;
+replace();if(id&&document.activeElement?.id!==id)document.getElementById(id)?.focus({preventScroll:true})}var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var isAdmin="ad\
+min"in document.documentElement.dataset;var label=({names,codes},row)=>names[codes[row]];async function load(path){const script=document.
+createElement("script");try{await new Promise((resolve,reject)=>{script.onload=resolve;script.onerror=()=>reject(new Error(
+`${path} cannot be loaded`));script.src=path;document.head.append(script)});if(script.value===void 0)throw new Error(`${path}\
+ is damaged`);return await unpacked(script.value)}finally{script.remove()}}async function unpacked(value){if(value?.constructor!==
+Object)return value;if(typeof value.packed==="string"){const stream=new Blob([fromBase64(value.data)]).stream().pipeThrough(
+new DecompressionStream("deflate"));const content=new Response(stream);return value.packed==="json"?content.json():new ARRAYS[value.
+packed](await content.arrayBuffer())}const nested=Object.keys(value).filter(key=>value[key]?.constructor===Object);const values=await Promise.
+all(nested.map(key=>unpacked(value[key])));return Object.assign(value,Object.fromEntries(nested.map((key,n)=>[key,values[n]])))}
+function fromBase64(text){if("fromBase64"in Uint8Array)return Uint8Array.fromBase64(text);const binary=atob(text);const bytes=new Uint8Array(
+binary.length);for(let n=0;n<bytes.length;n++)bytes[n]=binary.charCodeAt(n);return bytes}var Generation=class{#files=new Map;constructor(name){
+this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this.name}/${name}.js`);this.#files.delete(name);
+this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
+()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
+file("squares");index=()=>this.file("index");ids=()=>this.file("ids");figures=()=>this.file("figures");advice=()=>this.file(
+"advice");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"Me\
+mber"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];const caveats2=job.
+caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats2.map(row=>named(fields.Caveat,row));
+if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record("requests",
+job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
+const{shard}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard)}`))[number2%shard]}async#record(shards,number2,type,lists){
+const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
+entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
+return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
+return typeof value==="number"&&!Number.isNaN(value)}function number(value,digits=3){return isKnown(value)?FORMATS[digits].
+format(value):UNKNOWN}function percent(ratio){return isKnown(ratio)?`${number(ratio*100,0)} %`:UNKNOWN}function count(value,noun){
+return`${number(value)} ${noun}${value===1?"":"s"}`}function cost(hours){if(!isKnown(hours)||hours>=10)return number(hours,
+0);return hours>0&&hours<.05?"under 0.1":number(hours,1)}function duration(seconds){if(!isKnown(seconds))return UNKNOWN;
+const whole=Math.max(Math.floor(seconds),0);if(whole<3600)return whole<60?`${whole} s`:`${Math.floor(whole/60)} min`;const[
+large,unit,small,lesser]=whole<86400?[3600,"h",60,"min"]:[86400,"d",3600,"h"];const rest=Math.floor(whole%large/small);return`${number(
+Math.floor(whole/large))} ${unit}${rest?` ${rest} ${lesser}`:""}`}function size(bytes){if(!isKnown(bytes))return UNKNOWN;
+const power=Math.min(Math.floor(Math.log2(Math.max(bytes,1))/10),5);return`${number(bytes/1024**power,1)} ${["B","KiB","\
+MiB","GiB","TiB","PiB"][power]}`}function sizeAndPeak(now,peak){if(!isKnown(peak))return size(now);return isKnown(now)?`${size(
+now)}, peak ${size(peak)}`:`peak ${size(peak)}`}function moment(seconds,parts2={dateStyle:"medium",timeStyle:"short"}){return isKnown(
+seconds)?new Date(seconds*1e3).toLocaleString("en-GB",parts2):UNKNOWN}function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,
+"$1$2")}var root=document.documentElement;var shown=new WeakMap;function follow(show){let current="";let pause=5;let busy=false;
+let timer=0;async function adopt(name){const generation=new Generation(name);const status=await generation.status();if(status.
+code!==root.dataset.code)return location.reload();pause=Math.min(Math.max(status.interval/10,1),30);await show(generation);
+current=root.dataset.generation=name;root.dataset.ready=""}async function poll(known){if(busy)return;busy=true;clearTimeout(
+timer);let wait=0;try{const name=known??await load(`data/current.js?${Date.now()}`);if(name!==current)await adopt(name);
+wait=pause}catch(error){console.warn(error);wait=known?0:pause}busy=false;timer=setTimeout(()=>poll(),wait*1e3)}document.
+addEventListener("visibilitychange",()=>document.hidden||poll());setInterval(showAges,1e3);showAges();poll(root.dataset.
+generation)}function showFragments(fragments,tab){keepingFocus(()=>{for(const[id,html]of Object.entries(fragments)){const element=byId(
+id);if(shown.get(element)===html)continue;const wasOpen=element.querySelector("details[open]");element.innerHTML=html;element.
+querySelector("details")?.toggleAttribute("open",Boolean(wasOpen));shown.set(element,html)}});for(const link of byId("ta\
+bs").querySelectorAll("a"))link.ariaCurrent=link.dataset.tab===tab?"page":null;showAges()}function showAges(){const now=Date.
+now()/1e3;for(const time of document.querySelectorAll("time")){const age=now-Date.parse(time.dateTime)/1e3;const text=age<
+-120?`at ${time.title}`:age<60?"just now":`${duration(age)} ago`;if(time.textContent!==text)time.textContent=text}for(const notice of byId(
+"notices").querySelectorAll("p"))notice.hidden=now<Number(notice.dataset.from??0);root.toggleAttribute("data-stale",Boolean(
+byId("notices").querySelector("p:not([hidden])")))}var seen=new Map;function setting(name){return new URLSearchParams(location.hash.slice(1)).get(name)??""}function change(changes,{
+replace=false,quietly=false}={}){const all={...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),...changes};
+const next=address(location.href.split("#")[0],all);if(next===location.href)return;history[replace?"replaceState":"pushS\
+tate"](null,"",next);if(quietly)for(const[name,value]of Object.entries(changes))seen.set(name,value);else dispatchEvent(
+new PopStateEvent("popstate"))}function onChange(name,react){seen.set(name,setting(name));addEventListener("popstate",()=>{
+if(seen.get(name)!==setting(name))react();seen.set(name,setting(name))})}function address(page2,settings){const hash=new URLSearchParams(
+Object.entries(settings).filter(([,value])=>value)).toString();return hash?`${page2}#${hash}`:page2}function query(values){
+const terms=Object.entries(values).map(([field,value])=>`${field}:${/^[\w.@-]+$/.test(value)?value:JSON.stringify(value)}`);
+return terms.join(" ")}var jobAddress=(source,id)=>address("job.html",{source,id});var nodeAddress=(name,source="")=>address(
+"node.html",{name,source});var jobLink=(source,id,text=shortId(id))=>el("a",{href:jobAddress(source,id)},text);var nodeLink=(name,source)=>el(
+"a",{href:nodeAddress(name,source)},name);var jobsLink=(values,text)=>el("a",{href:address("jobs.html",{q:query(values)})},
+text);var userLink=user=>jobsLink({user},user||"unknown");function bindSearch(input){let typing=false;let timer=0;const send=()=>{
+clearTimeout(timer);change({q:input.value},{replace:typing});typing=true};input.value=setting("q");input.addEventListener(
+"input",()=>{clearTimeout(timer);timer=setTimeout(send,100)});input.addEventListener("change",()=>{send();typing=false});
+onChange("q",()=>{if(input.value!==setting("q"))input.value=setting("q")})}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
+sort="",fixed=false,csv=false,page:page2=PAGE,total}={}){const columns2=all.filter(column=>!column.csvOnly);const columnOf=order=>columns2.
+find(column=>column.title===order.replace(/^-/,""));const box=el("div");const key=`sort-${name}`;function draw2(){const order=columnOf(
+setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(order);const sorted=by?sortedBy(
+rows,by,descending):rows;const length=lengths.get(name)??page2;const header=(column,n)=>{const click=()=>{const down=column===
+by?!descending:Boolean(column.format);change({[key]:(down?"-":"")+column.title},{quietly:true,replace:true});keepingFocus(
+draw2)};const direction=column===by&&(descending?"descending":"ascending");const title=fixed?column.title:el("button",{type:"\
+button",id:`${key}-${n}`,click},column.title);return el("th",{scope:"col",class:column.format?"number":null,"aria-sort":direction},
+title)};const more=()=>{lengths.set(name,length+PAGE*4);keepingFocus(draw2)};const body=sorted.slice(0,length).map(row=>el(
+"tr",{},...columns2.map(column=>cell(column,row))));const foot=[rows.length>length&&`${number(length)} of ${number(rows.
+length)} rows`,rows.length>length&&el("button",{type:"button",id:`more-${name}`,click:more},"Show more"),csv&&el("button",
+{type:"button",click:()=>save(name,all,sorted,total)},"Save as CSV")];const sums=total&&columns2.slice(1).map(column=>cell(
+column,total));const grid=el("table",{},el("thead",{},el("tr",{},...columns2.map(header))),el("tbody",{},...body),sums&&
+el("tfoot",{},el("tr",{},el("th",{scope:"row"},`total of ${number(rows.length)}`),...sums)));fill(box,el("div",{class:"s\
+croller",tabindex:0},grid),foot.some(Boolean)&&el("div",{class:"table-foot"},...foot))}draw2();return box}function cell(column,row){
+const value=column.value(row);const unknown=column.format&&!isKnown(value);const text=column.format?column.format(value):
+String(value??"");const classes=[column.format&&"number",unknown&&"muted",column.prose&&"prose"].filter(Boolean);return el(
+"td",{class:classes.join(" ")||null},column.cell?column.cell(row):text)}function sortedBy(rows,column,descending){const sign=descending?
+-1:1;const values=rows.map(column.value);const keys=column.format&&Float64Array.from(values,value=>sign*Number(value??Number.
+NaN)).map(key=>Number.isNaN(key)?Number.MAX_VALUE:key);const order=Uint32Array.from(rows.keys());order.sort((a,b)=>(keys?
+keys[a]-keys[b]:sign*natural(String(values[a]),String(values[b])))||a-b);return Array.from(order,n=>rows[n])}function save(name,columns2,rows,total){
+const header=columns2.map(({title,unit})=>csvCell(unit?`${title} (${unit})`:title));const lines=[header,...rows.map(row=>columns2.
+map(column=>csvCell(column.value(row))))];if(total)lines.push([csvCell("total"),...columns2.slice(1).map(column=>csvCell(
+column.value(total)))]);const href=URL.createObjectURL(new Blob(["\uFEFF",lines.join("\r\n"),"\r\n"],{type:"text/csv"}));
+el("a",{href,download:`${name}.csv`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function csvCell(value){if(typeof value!==
+"string")return isKnown(value)?String(Number(value.toFixed(4))):"";return`"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g,
+"'").replaceAll('"','""')}"`}function heading(title,...beside){return el("div",{class:"heading"},el("h2",{},title),...beside)}function section(title,...content){
+return el("section",{},el("h3",{},title),...content)}function columns(...sections){return el("div",{class:"columns"},...sections)}
+function figures(...items){const each=items.map(item=>item&&el("span",{class:"figure"},el("b",{},item[0]),el("span",{},item[1])));
+return el("div",{class:"figures"},...each)}function tag(text){return el("span",{class:"tag"},text)}function nothing(...content){
+return el("p",{class:"empty"},...content)}function bar(share2,text=percent(share2)){if(!isKnown(share2))return muted(text);
+const filled=el("i");filled.style.width=`${Math.min(share2,1)*100}%`;return el("span",{class:"bar"},el("span",{class:"tr\
+ack"},filled),el("span",{},text))}function toggle(text,pressed,changes){const id=`toggle-${text.replace(/\W/g,"-")}`;return el(
+"button",{type:"button",id,"aria-pressed":String(pressed),click:()=>change(changes)},text)}function toggles(label2,...buttons){
+return el("div",{class:"toggles",role:"group","aria-label":label2},muted(label2),...buttons)}function callout(title,lines,calm=false){
+return el("section",{class:calm?"callout calm":"callout"},el("h3",{},title),...lines.map(line=>el("p",{},line)))}function findingCallout(index,text){
+return text&&callout(new Map(index.findings).get(text[0])??text[0],text.slice(1))}function plainTable(name,titles,rows){
+const all=titles.map((title,n)=>({title,value:()=>null,cell:row=>row[n],prose:rows.some(row=>typeof row[n]==="string"&&row[n].
+length>60)}));return table(name,all,rows,{fixed:true})}function costNote(){return el("p",{class:"muted"},"Cost is that o\
+f the ",el("a",{href:"findings.html"},"findings"),", in core-hours, with GPUs and memory counted as the cores that they \
+are worth. ","Unused core-hours blame nobody: they include what the rules excuse, such as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded,more,totals},index,{ids}]=await Promise.all([generation.
+file("findings"),generation.index(),generation.ids()]);if(!folded.length)return[heading("Findings"),nothing("There is no\
+ finding among the jobs and nodes that can be judged.")];const kind=setting("kind");const kinds=index.findings.filter(([
+each])=>totals.kinds[each]);const named2=fold=>[...fold.jobs.slice(0,NAMED).map(job=>jobLink(label(index.jobs.source,job),
+ids[job])),...fold.nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],fold.source))];return[heading("Findin\
+gs",el("a",{href:address("index.html",{q:`finding:${kind||"*"}`})},"Show on the wall")),figures([number(totals.wasted_cores,
+0),"cores wasted now"],totals.wasted_gpus>0&&[number(totals.wasted_gpus,2),totals.wasted_gpus===1?"GPU held but unused":
+"GPUs held but unused"],[cost(totals.cost),"core-hours of cost so far"],[number(totals.jobs),totals.jobs===1?"job":"jobs"],
+[number(totals.nodes),totals.nodes===1?"node":"nodes"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title} (${number(
+totals.kinds[each])})`,each===kind,{kind:each===kind?"":each}))),el("div",{class:"cards"},...folded.filter(fold=>!kind||
+fold.kind===kind).map(fold=>card(fold,named2(fold)))),more>0&&muted(`${number(more)} cheaper ones are left out here. `,el(
+"a",{href:address("jobs.html",{q:`finding:${kind||"*"}`})},"List every job"))]}function card(fold,links){const{user,source,
+batch:batch2,kind,submit}=fold;const all=user===null?address("index.html",{q:query({source,finding:kind})}):address("job\
+s.html",{q:query({user,source,...batch2?{batch:batch2}:{},finding:kind})});const rest=fold.count>NAMED&&el("a",{href:all},
+`all ${number(fold.count)}`);const[before,after]=submit&&fold.advice.includes(submit)?fold.advice.split(submit):[fold.advice];
+return el("article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(fold.cost)),el("span",{},"core-hours")),el("\
+div",{},el("h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),count(fold.count,user===null?"node":"job"),source],
+" \xB7 "))),el("p",{class:"muted"},fold.evidence),el("p",{},before,after!==void 0&&el("code",{},submit),after),el("p",{},
+joined([...links,rest]))),el("button",{type:"button",click:event=>copy(fold.message,event.target)},"Copy message"))}async function copy(text,button){
+try{await navigator.clipboard.writeText(text)}catch{const area=el("textarea",{},text);button.after(area);area.select();document.
+execCommand("copy");area.remove();button.focus()}button.textContent="Copied";setTimeout(()=>button.replaceChildren("Copy\
+ message"),2e3)}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
+values.length??0;let floor=new Array(points).fill(0);const layers=series.map(({values,colour})=>{const[low,high]=[floor,
+values.map((value,n)=>value===null?null:value+floor[n])];if(stacked)floor=high.map((value,n)=>value??low[n]);return{low,
+high,colour}});const top=roundedUp(Math.max(least,...layers.flatMap(({high})=>high.map(Number))));const at=(n,value)=>`${(n/
+points*WIDTH).toFixed(1)},${(HEIGHT-value/top*HEIGHT).toFixed(2)}`;const trace=(span,values)=>{const[first,last]=[span[0],
+span[span.length-1]];return[at(first,Number(values[first])),...span.map(n=>at(n+.5,Number(values[n]))),at(last+1,Number(
+values[last]))]};const paths=layers.map(({low,high,colour})=>{const shapes=spans(high).map(span=>[...trace(span,high),...stacked?
+trace(span,low).reverse():[]]);const path=svg("path",{d:shapes.map(shape=>`M${shape.join("L")}`).join(""),class:stacked?
+"area":"line"});path.style.color=colour;return path});const picture=svg("svg",{viewBox:`0 0 ${WIDTH} ${HEIGHT}`,preserveAspectRatio:"\
+none",role:"img","aria-label":title});picture.append(...paths);const key=el("figcaption");const cursor=el("i",{class:"cu\
+rsor"});const read=n=>{const items=series.map(({name,colour,values})=>{const mark=el("i",{class:"swatch"});mark.style.background=
+colour;return el("span",{},mark,` ${name} `,el("b",{},format(values[n]??null)))});fill(key,el("span",{},moment(start+Math.
+max(n,0)*step)),joined(items," "));cursor.style.left=`${(n+.5)/points*100}%`};const latest2=()=>read(Math.max(...series.
+map(({values})=>values.findLastIndex(value=>value!==null))));const plot=el("div",{class:"plot",pointerleave:latest2},picture,
+cursor);plot.addEventListener("pointermove",({x})=>{const box=plot.getBoundingClientRect();read(Math.min(Math.floor((x-box.
+left)/box.width*points),points-1))});latest2();const ticks=Array.from({length:TICKS+1},(_,n)=>n/TICKS);const parts2=points*
+step>2*86400?{day:"numeric",month:"short"}:{timeStyle:"short"};return el("figure",{class:"chart"},el("div",{class:"scale\
+-y"},...ticks.map(share2=>el("span",{},format(top*(1-share2))))),plot,el("div",{class:"scale-x"},...ticks.map(share2=>el(
+"span",{},moment(start+share2*points*step,parts2)))),key)}function spans(values){const found=[];for(const[n,value]of values.
+entries()){if(value===null)continue;if(n===0||values[n-1]===null)found.push([]);found[found.length-1].push(n)}return found}
+function roundedUp(value){const unit=10**Math.floor(Math.log10(value/TICKS));return TICKS*unit*([1,1.5,2,2.5,3,4,5,6,8].
+find(tick=>TICKS*unit*tick>=value*.999999)??10)}function svg(tag2,attributes){const element=document.createElementNS("ht\
+tp://www.w3.org/2000/svg",tag2);for(const[name,value]of Object.entries(attributes))element.setAttribute(name,value);return element}var STACK=["busy","backfill","claimed","idle","owner","offline","maintenance","down","unknown"];async function historyPage(generation){
+const[{periods},{frames}]=await Promise.all([generation.file("history"),generation.status()]);const name=Object.hasOwn(periods,
+setting("period"))?setting("period"):"day";const period=periods[name];if(!period)return[heading("History"),nothing("No h\
+istory is kept: it is switched off, or this site was built from saved output.")];const sources=Object.keys(period.sources);
+const source=sources.includes(setting("source"))?setting("source"):"";const{cores:cores2,efficiency:efficiency3,running,
+pending,held}=source?period.sources[source]:period.total;const format=value=>number(value,value!==null&&value<10?1:0);const states=STACK.
+filter(state=>state==="busy"||cores2[state].some(Boolean)).map(state=>({name:state,colour:{busy:"var(--good)",idle:"var(\
+--line)"}[state]??`var(--${state})`,values:cores2[state]}));const jobs=[{name:"running",colour:"var(--good)",values:running},
+{name:"waiting",colour:"var(--link)",values:pending},{name:"held",colour:"var(--warning)",values:held}];return[heading("\
+History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,each===name,{period:each}))),sources.length>1&&toggles(
+"Only",...sources.map(each=>toggle(each,each===source,{source:each===source?"":each}))),frames.length>1&&el("a",{href:"m\
+ovie/timelapse.gif"},"Time-lapse of the day")),section("Cores",chart("Cores by state",period,states,{format,stacked:true})),
+columns(section("Efficiency",chart("Efficiency",period,[{name:"efficiency",colour:"var(--good)",values:efficiency3}],{format:percent,
+least:1})),section("Jobs",chart("Jobs running, waiting and held",period,jobs,{format}))),columns(ranking("Users","user",
+period.users,period),ranking("Groups","group",period.groups,period)),costNote(),period.all_users!==null&&period.all_users.
+cost_coverage<1&&muted(`Cost was recorded for only ${percent(Math.floor(period.all_users.cost_coverage*100)/100)} of the\
+se core-hours.`)]}function ranking(title,key,ranks,{all_users:total,since,until}){const format=hours=>number(hours,0);const all=[
+{title:key,value:rank=>rank.name,cell:({name})=>jobsLink({[key]:name},name||`no ${key}`)},{title:"cost",value:rank=>rank.
+cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<1?"at least ":"")+cost(rank.cost),unit:"core-hours"},{
+title:"held",value:rank=>rank.held_core_hours,format,unit:"core-hours"},{title:"used",value:rank=>rank.used_core_hours,format,
+unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.
+efficiency,format:percent,cell:rank=>bar(rank.efficiency)},{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},
+{title:"since",value:()=>since,csvOnly:true},{title:"until",value:()=>until,csvOnly:true}];const caption=`${title}, in c\
+ore-hours on all sources`;if(!ranks.length||!total)return section(caption,muted("Nothing is recorded yet."));return section(
+caption,el("p",{class:"muted"},[since,until].map(time=>moment(Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,
+{sort:"-cost",csv:true,page:10,total}))}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
+A peak",sample:"One sample",part:"Only a part",unknown:"Not known"};function bounded({caveats:caveats2},figure,value,format){
+const has=proof=>Number(caveats2.some(each=>each.figure===figure&&each.proof===proof));return BOUNDS[isKnown(value)?has(
+"upper_bound")+2*has("lower_bound"):0]+format(value)}function proves({proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){
+const[now,peak]=[job.resident,job.resident_peak].map(bytes=>bounded(job,"memory",bytes,size));if(job.resident_peak===null)
+return now;return job.resident===null?`peak ${peak}`:`${now}, peak ${peak}`}function efficiency(job,watched,old){if(job.
+efficiency===null)return percent(null);const age=job.wall!==null&&job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.
+samples===1?"one sample":`the mean of ${number(job.samples)} samples`;const notes=[{rate:sampled,estimated:"estimated fr\
+om the node's load"}[job.basis]??job.basis,job.cores_measured!==null&&`on ${count(job.cores_measured,"core")} only`,isKnown(
+watched)?`watched for ${duration(watched)}`:job.seconds_measured!==null&&`over ${duration(job.seconds_measured)} of its \
+run`,age>=old&&`${duration(age)} old`];return`${bounded(job,"cpu",job.efficiency,percent)} (${notes.filter(Boolean).join(
+", ")})`}function asked({resource,amount,per,times:times2,name,limit}){const noun=word=>word==="gpu"?"GPU":word;const[memory,
+unit]=[resource==="memory",noun(resource.replace(/s$/,""))];let text=memory?"memory":`${unit}s`;if(amount!==null)text=memory?
+`${size(amount)} of memory`:count(amount,unit);if(per!=="job"&&!(per==="container"&&name)){text+=times2===1?` for each ${noun(
+per)}`:` for each of ${count(times2,noun(per))}`}return limit===null?text:`${text}, limit ${memory?size(limit):number(limit)}`}function isWaiting({jobs:{state}},job){return["pending","held"].includes(state.names[state.codes[job]])}function sum(rows,column){
+const known=rows.filter(row=>!Number.isNaN(column[row]));return rows.length&&!known.length?Number.NaN:known.reduce((total,row)=>total+
+column[row],0)}function meanEfficiency(jobs,{jobs:{judged,efficiency:efficiency3}}){let[used,held]=[0,0];for(const job of jobs){
+if(judged[job]>0)[used,held]=[used+judged[job]*efficiency3[job],held+judged[job]]}return used/held}function efficiencyOn(runs,{
+millis},{jobs:{judged,efficiency:efficiency3},cores:cores2},only){let used=0;let held=0;const add=(job,run)=>{if(job<0||
+!(judged[job]>0)||!cores2.measured?.[run]||only?.[job]===0)return;used+=millis[run]*efficiency3[job];held+=millis[run]};
+for(const run of runs){add(cores2.job[run],run);if(run in cores2.sharers)for(const job of cores2.sharers[run])add(job,run)}
+return used/held}function batchTotals(job,{codes},index,figures2){const sources=index.jobs.source.codes;const members2=[
+...codes.keys()].filter(n=>codes[n]===codes[job]&&sources[n]===sources[job]);const[started,waiting]=[false,true].map(waits=>members2.
+filter(n=>isWaiting(index,n)===waits));return{started:started.length,waiting:sum(waiting,figures2.count),cores:sum(started,
+figures2.cores),memory:started.length?sum(started,figures2.memory):Number.NaN,gpus:sum(started,figures2.gpus),efficiency:meanEfficiency(
+started,index)}}var FIGURES={cpu:"CPU",memory:"memory",gpu:"GPU"};var cores=value=>number(value,2);var times=(a,b)=>a===null?null:a*b;function wanted(job){
+const amounts=facts([["jobs",job.count>1&&`${number(job.count)}, each asking for this`],["cores",number(job.cores),job.node_count>
+1&&` on ${count(job.node_count,"node")}`],["memory",size(job.memory)],["GPUs",job.gpus>0&&`${job.gpus} ${job.gpu_model}`]]);
+return section("Asks for",amounts)}function usage(job,request){const shareBar=(figure,share2)=>bar(share2,bounded(job,figure,
+share2,percent));const of=measured=>measured===null?"":` of ${number(measured)} measured`;const rows=[["cores",request?.
+whole_nodes?"whole nodes":number(request?.cores??job.cores),number(job.cores),bounded(job,"cpu",times(job.efficiency,job.
+cores_measured??job.cores),cores)+of(job.cores_measured),shareBar("cpu",job.efficiency)],["resident memory",request?.memory?
+size(request.memory):"none",size(job.memory),resident(job),shareBar("memory",job.memory?times(job.resident_peak??job.resident,
+1/job.memory):null)]];if(job.virtual??job.virtual_peak)rows.push(["virtual memory","","",sizeAndPeak(job.virtual,job.virtual_peak),
+""]);if(job.gpus){const asks=request?.asks.filter(ask=>ask.resource==="gpus"&&ask.amount)??[];rows.push([`GPUs ${job.gpu_model}`,
+asks.length===1?number(times(asks[0].amount,asks[0].times)):"",number(job.gpus)+(job.gpu_share===null?"":` (shared: ${cores(
+job.gpu_share)} of a device)`),bounded(job,"gpu",times(job.gpu_use,job.gpus_measured??job.gpus),cores)+of(job.gpus_measured),
+shareBar("gpu",job.gpu_use)]);rows.push(["GPU memory","","",sizeAndPeak(job.gpu_memory,job.gpu_memory_peak),""])}const[titles,
+...body]=[["resource","asked for","held","used","share"],...rows].map(row=>row.filter((_,n)=>request||n!==1));return section(
+"Resources",plainTable("usage",titles,body))}function caveats(job){const rows=job.caveats.map(each=>[FIGURES[each.figure],
+proves(each)]);return rows.length>0&&section("What its figures prove",facts(rows))}function options(request){if(!request?.
+asks.length)return null;const rows=request.asks.map(ask=>[el("span",{},asked(ask)," ",muted([ask.name,ask.role].filter(Boolean).
+join(", "))),ask.option&&el("code",{},ask.option)]);return section("How it was asked for",plainTable("request",["request",
+"option"],rows),request.fixed&&el("p",{class:"muted"},"The site sets the size of what it holds."))}function members(job){
+const rows=job.members.map(member=>[member.name,bounded(job,"cpu",member.cores_used,cores),resident({...job,...member}),
+member.memory_limit===0?"none":size(member.memory_limit)]);const titles=["name","cores used","resident memory","memory l\
+imit"];return rows.length>0&&section("Containers or slots",plainTable("members",titles,rows))}function parts(job){const rows=job.
+parts.map((part,n)=>({...part,node:job.nodes[n]}));const peak=job.caveats.some(({figure,proof})=>figure==="memory"&&proof===
+"peak");const all=[{title:"node",value:part=>part.node,cell:part=>nodeLink(part.node)},{title:"cores",value:part=>part.cores,
+format:number},{title:"efficiency",value:part=>part.efficiency,format:percent,cell:part=>bar(part.efficiency,bounded(job,
+"cpu",part.efficiency,percent))},{title:"memory held",value:part=>part.memory,format:size},{title:peak?"peak":"resident",
+value:part=>part.resident,format:bytes=>bounded(job,"memory",bytes,size)},{title:"GPUs",value:part=>part.gpus,format:number}];
+return rows.length>0&&section("On each node",table("parts",all,rows))}var NAMED_NODES=8;async function jobPage(generation){const id=setting("id");const[index,{ids},advice]=await Promise.all(
+[generation.index(),generation.ids(),generation.advice()]);const sourceName=index.sources.some(({name})=>name===setting(
+"source"))?setting("source"):"";const row=ids.findIndex((each,n)=>each===id&&(!sourceName||label(index.jobs.source,n)===
+sourceName));if(row<0)return gone(id,index.sources.find(({name})=>name===sourceName));const job=await generation.job(row);
+const request=await generation.request(job);const excuse=index.excuses[index.jobs.excuse[row]];const source=index.sources[index.
+jobs.source.codes[row]];const waiting=isWaiting(index,row);const queues=waiting?await generation.file("queues"):null;const onWall=address(
+"index.html",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.attributes.map((name,n)=>[
+name,String(job.attributes[n]??"")]);return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(job.phase),job.backfill&&
+tag("backfill"),!waiting&&el("a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(job,"cpu",job.efficiency,
+percent),job.efficiency===null?"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],isKnown(index.jobs.
+recent[row])&&[bounded(job,"cpu",index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===1?"core":"co\
+res"],[duration(job.wall),"wall time"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.state==="he\
+ld"?"Why it is held":"Why it waits",queues.whys[queues.why_of[row]].lines),!waiting&&job.reason&&callout(job.phase?`Not \
+judged while it is ${job.phase}`:"The scheduler says",[job.reason],Boolean(job.phase)),findingCallout(index,advice.texts[advice.
+job[row]]),excuse&&!(job.phase&&job.reason)&&callout("Why it is not blamed for low CPU use",[excuse],true),columns(section(
+"About",about(job,row,index)),el("div",{class:"stack"},waiting?wanted(job):usage(job,request),caveats(job),options(request),
+await batch(generation,job,row))),members(job),parts(job),...job.tables.map(({title,columns:titles,rows},n)=>section(title,
+plainTable(`table-${n}`,titles,rows))),attributes.some(([,value])=>value)&&section("The scheduler's attributes",facts(attributes))]}
+function gone(id,source){const ended="This job has ended: the scheduler no longer lists it as running, nor at the head o\
+f the queue.";const text=source?.silent?`Nothing is known of this job, as ${source.name} has not been heard from.`:ended;
+return[heading(`Job ${shortId(id)}`),nothing(id?text:"Choose a job on the wall.")]}function about(job,row,index){const source=index.
+sources[index.jobs.source.codes[row]];const waited=isWaiting(index,row)&&isKnown(job.submitted)&&isKnown(source.time)&&source.
+time-job.submitted;const progress=job.limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.wall/job.limit)} o\
+f ${duration(job.limit)}`);const more=job.nodes.length-NAMED_NODES;return facts([["user",userLink(label(index.jobs.user,
+row))],["group",job.group&&jobsLink({group:job.group},job.group)],["name",job.name],["id",job.id,job.alias&&`, also ${job.
+alias}`],["source",source.name],[source.queue,job.queue],["type",job.type],[job.nodes.length>1?"nodes":"node",job.nodes.
+length>0&&joined(job.nodes.slice(0,NAMED_NODES).map(name=>nodeLink(name,source.name))),more>0&&` and ${number(more)} mor\
+e`],["submitted",moment(job.submitted)],["has waited",waited!==false&&duration(waited)],["started",!isWaiting(index,row)&&
+moment(job.started)],["time limit",progress||(job.limit?duration(job.limit):"none known")],["memory limit",Boolean(job.memory_limit)&&
+size(job.memory_limit)],["restarts",number(job.restarts)],["efficiency",!isWaiting(index,row)&&efficiency(job,index.jobs.
+watched[row],index.oldFigure)]])}async function batch(generation,job,row){if(!job.batch)return null;const[index,ids,all]=await Promise.
+all([generation.index(),generation.ids(),generation.figures()]);const{started,waiting,cores:cores2,memory,gpus,efficiency:efficiency3}=batchTotals(
+row,ids.batch,index,all);if(started+waiting<2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(
+index.jobs.source,row),batch:job.batch},job.batch)],["jobs",count(started,"job"),waiting>0&&` started, ${number(waiting)}\
+ at the head of the queue`],["cores",number(cores2)],["memory held",started>0&&size(memory)],["GPUs",gpus>0&&number(gpus)],
+["efficiency",started?percent(efficiency3):muted("none has started")]]))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
+value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
+domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
+domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
+function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);const[,stem,task]=/^(.*\D)(\d+)$/.
+exec(choice)??[];const covers=([,first,last=first,step="1"])=>+first<=+task&&+task<=+last&&(+task-+first)%+step===0;return alias=>alias!==
+""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}[`)&&[...alias.matchAll(SPAN)].some(covers))})}
+function escaped(text){return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=(value.
+match(CHOICE)??[]).map(testOf);return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
+const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
+".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
+",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
+String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
+(list,n)=>list.some(range=>within(found[n+1],range)))}}var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
+:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function parse(text,known){return[...text.matchAll(
+TERM)].map(([,field="",value])=>{const literal=unquoted(value);if(literal!==null){const jobTests=/^[\w.#/-]+$/.test(literal)?
+{id:idTest(literal)}:{};return matching(field.toLowerCase(),name=>name===literal,jobTests,known)}const id=idTest(value);
+const batch2=name=>name!==""&&id(name);const term=matching(field.toLowerCase(),patternTest(value),{id,alias:aliasTest(value),
+batch:batch2},known);if(field||Object.values(term).some(mask=>mask.includes(1)))return term;const part=new RegExp(escaped(
+value),"i");return matching("",name=>part.test(name),{},known)})}function matchRuns(terms,strip,links){const found=new Uint8Array(
+strip.length).fill(1);for(const{jobs,nodes,states}of terms){const shared=Object.entries(links?.sharers??{}).filter(([run,
+others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.length;run++){const job=links?links.job[run]:
+-1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
+return found}function matchJobs(terms,strip,links,jobCount){const found=new Uint8Array(jobCount).fill(1);for(const term of terms){
+const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);
+for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function jobsOf(runs,links,jobCount){
+const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=
+1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked(mask){
+const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{
+nodes,states,index,ids}){const wanted2=name=>!field||field===name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.
+map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{
+for(let n=0;n<names.length;n++)if(passes(names[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(
+separator,1)[0]);const term={jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),
+states:Uint8Array.from(states,state=>Number(wanted2("state")&&test(state)))};for(const key of["source","site"])if(wanted2(
+key))mark(term.nodes,nodes[key]);const anyOf=names=>names.split(",").some(test);if(wanted2("partition"))mark(term.nodes,
+nodes.partitions,anyOf);if(!index)return term;if(wanted2("node"))markEach(term.nodes,index.nodes.names,without("."));if(wanted2(
+"rack")&&index.nodes.rack)mark(term.nodes,index.nodes.rack);if(wanted2("user"))mark(term.jobs,index.jobs.user,index.jobs.
+user.names.some(test)?test:without("@"));if(wanted2("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);
+for(const key of["group","state","source"])if(wanted2(key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="b\
+asis"||field==="site")mark(term.jobs,index.jobs[field]);if(field==="finding"){const names=["",...index.findings.map(([kind])=>kind)];
+mark(term.jobs,{names,codes:index.jobs.finding},kind=>kind!==""&&test(kind));mark(term.nodes,{names,codes:index.nodes.finding},
+kind=>kind!==""&&test(kind))}if(ids&&wanted2("job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,
+jobTests.alias);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&wanted2("batch"))mark(term.jobs,ids.batch);
+return term}function unquoted(value){try{return value.startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll(
+'"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
+made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
+length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
+this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
+this.length);this.state=new Uint8Array(this.length);const[busy,idle,unclaimed]=["busy","idle","unclaimed"].map(name=>named2.
+indexOf(name));for(let node=0,run=0;node<perNode.length;node++){for(let end=run+perNode[node],at=0;run<end;at+=millis[run++]){
+this.node[run]=node;this.start[run]=at;this.state[run]=shade[run]<states.length?shade[run]:shade[run]===unclaimed?idle:busy}
+this.first[node+1]=run}}runsOf(node){return Array.from({length:this.first[node+1]-this.first[node]},(_,n)=>this.first[node]+
+n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-1];const lastSquare=Math.ceil((this.start[last]+
+this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.floor(this.start[run]/1e3),lastSquare);return from===
+square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){return Uint8Array.from(this.states,
+state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
+...links.sharers[run]??[]]))].filter(job=>job>=0)}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
+all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
+job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>BOUNDS[isKnown(
+value)?jobs.bound[job]:0]+format(value);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.
+excuse[job]];const started=[{...numeric("efficiency",jobs.efficiency,percent),cell:job=>bar(jobs.efficiency[job],bounded2(
+job,jobs.efficiency[job]))},labelled("basis"),{...numeric("recently",jobs.recent,percent),cell:job=>bounded2(job,jobs.recent[job])},
+numeric("cost",figures2.cost,cost,"core-hours"),numeric("wall time",figures2.wall,duration,"s"),{...numeric("CPU time",figures2.
+cpu,duration,"s"),cell:job=>bounded2(job,figures2.cpu[job],duration)},{title:"finding",value:job=>finding(job)??(excuse(
+job)&&`Excused. ${excuse(job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:excuse(job)},"excu\
+sed"))}];const queued=[numeric("jobs",figures2.count,number),numeric("memory",figures2.memory,size,"bytes"),labelled("qu\
+eue")];const columns2=[{title:"job",value:job=>ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job])},{...labelled(
+"user"),cell:job=>userLink(label(jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.
+gpus[job])?[numeric("GPUs",figures2.gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!==
+"running")?[labelled("state")]:[]];return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2]=await Promise.all(
+[generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.figures()]);const terms=parse(
+text,{nodes:squares.nodes,states:colours.states,index,ids});const found=marked(matchJobs(terms,Strip.of(squares.cores,colours),
+index.cores,ids.ids.length));const[started,waiting]=[false,true].map(waits=>found.filter(job=>isWaiting(index,job)===waits));
+return[heading("Jobs",el("a",{href:address("index.html",{q:text})},"Show on the wall")),!found.length&&nothing("No job m\
+atches."),started.length>0&&figures([percent(meanEfficiency(started,index)),"efficiency"],[number(started.length),started.
+length===1?"job":"jobs"],[number(sum(started,columns2.cores)),"cores"],[cost(sum(started,columns2.cost)),"core-hours of \
+cost so far"]),started.length>0&&await jobTable(generation,"jobs",started),waiting.length>0&&section("At the head of the\
+ queue",await jobTable(generation,"waiting",waiting,{waiting:true}))]}async function nodePage(generation){const[squares,index]=await Promise.all([generation.squares(),generation.index()]);const name=setting(
+"name");const rows=find(index.nodes.names,name);const own=rows.filter(row=>label(squares.nodes.source,row)===setting("so\
+urce"));const shown2=await Promise.all((own.length?own:rows).slice(0,20).map(row=>machine(generation,row)));if(shown2.length)
+return shown2.flat();return[heading(name||"Node"),nothing(name?"No source reports this machine now.":"Choose a node on t\
+he wall.")]}function find(names,name){const wanted2=name.toLowerCase();const where=test=>[...names.keys()].filter(row=>test(
+names[row].toLowerCase()));const exact=where(each=>each===wanted2);return exact.length?exact:where(each=>each.startsWith(
+`${wanted2}.`)||wanted2.startsWith(`${each}.`))}async function machine(generation,row){const[squares,colours,index,advice,
+node,history2]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.advice(),generation.
+node(row),generation.file("changes")]);const strip=Strip.of(squares.cores,colours);const runs=strip.runsOf(row);const cores2=some=>some.
+reduce((total,run)=>total+strip.millis[run],0)/1e3;const states=strip.states.map((state,code)=>({state,cores:cores2(runs.
+filter(run=>strip.state[run]===code))})).filter(each=>each.cores>0);const jobs=jobsOn(index.cores,runs);const here={title:"\
+cores here",value:job=>cores2(runs.filter(run=>jobsOn(index.cores,[run]).includes(job))),format:number};const changes=new Map(
+history2).get(node.name)??[];const onWall=address(node.glidein?"glidein.html":"index.html",{q:query({node:node.name})});
+return[heading(node.name,node.glidein&&tag("glidein"),el("a",{href:onWall},"Show on the wall")),figures([number(cores2(runs)),
+"cores"],jobs.length>0&&[percent(efficiencyOn(runs,strip,index)),"efficiency of its jobs"],[number(node.load,2),"load"],
+[size(node.memory),"memory"]),node.note&&callout("Note",[node.note]),findingCallout(index,advice.texts[advice.node[row]]),
+columns(section("About",facts([["cores",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.state),` ${number(
+each.cores)} ${each.state}`)))],["status",node.status],["source",label(squares.nodes.source,row)],["partitions",node.partitions.
+join(", ")],["site",node.site],["threads a core",node.threads>1&&number(node.threads)],["memory given out",share(node,node.
+memory!==null&&node.memory_free!==null?node.memory-node.memory_free:null)],["memory in use",share(node,node.memory_used),
+node.memory_used!==null&&muted(" including file cache")]])),section("Recent changes",changes.length?facts(changes.map(told)):
+muted("None is on record."))),node.gpus.length>0&&section("GPUs",await gpuTable(generation,node,Strip.of(squares.gpus,colours).
+first[row])),section("Jobs",jobs.length?await jobTable(generation,"jobs",jobs,{first:[here]}):muted("No known job is on \
+it."))]}var share=(node,bytes)=>bar(node.memory&&isKnown(bytes)?bytes/node.memory:null,size(bytes));var told=({time,was,
+state,note})=>[moment(time),was?`${was} \u2192 ${state}`:`found ${state}`,note&&muted(` ${note}`)];async function gpuTable(generation,node,first){
+const[{jobs,gpus},{ids}]=await Promise.all([generation.index(),generation.ids()]);const rows=node.gpus.map((gpu,number2)=>({
+...gpu,number:number2,job:gpus.job[first+number2],used:["busy","backfill"].includes(gpu.state)}));const all=[{title:"GPU",
+value:gpu=>gpu.number},{title:"model",value:gpu=>gpu.model||"unknown"},{title:"state",value:gpu=>gpu.state},{title:"use",
+value:gpu=>gpu.use,cell:gpu=>gpu.used&&bar(gpu.use)},{title:"memory",value:gpu=>size(gpu.memory)},{title:"memory used",value:gpu=>gpu.
+used?sizeAndPeak(gpu.memory_used,gpu.memory_peak):""},{title:"job",value:()=>null,cell:({job})=>job>=0&&jobLink(label(jobs.
+source,job),ids[job])},{title:"user",value:()=>null,cell:({job})=>job>=0&&userLink(label(jobs.user,job))}];return table(
+"gpus",all,rows,{fixed:true})}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
+setting("active"));const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
+queue)===setting("queue"))??all.find(queue=>queue.waits.length)??all[0];const top=heading("Queues",toggles("Show",toggle(
+"active only",activeOnly,{active:activeOnly?"":"1"})));if(!chosen)return[top,nothing("There is no queue to show.")];return[
+top,overview(all,chosen),...inDetail(chosen,whys)]}var keyOf=({source,word,name})=>[source,word,name].join("/");var isHeard=({
+open,running})=>open!==null||running>0;var openness=({open})=>open===null?"unknown":open?"open":"closed";function overview(all,chosen){
+const opener=queue=>{const click=()=>change({queue:keyOf(queue)});const attributes={type:"button",id:`queue-${all.indexOf(
+queue)}`,class:"opener","aria-pressed":String(queue===chosen),click};return el("button",attributes,queue.name||"unnamed")};
+const waiting=key=>({title:key==="held"?key:"waiting",value:queue=>queue[key],format:number,cell:queue=>(queue.exact||queue[key]===
+null?"":"at least ")+number(queue[key])});const columns2=[{title:"name",value:queue=>queue.name,cell:opener},{title:"kin\
+d",value:queue=>queue.word},{title:"source",value:queue=>queue.source},{title:"state",value:openness},{title:"running",value:queue=>isHeard(
+queue)?queue.running:null,format:number},{title:"cores",value:queue=>isHeard(queue)?queue.cores:null,format:number},waiting(
+"pending"),waiting("held"),{title:"note",prose:true,value:({note,gpus,open})=>gpus&&open!==null?`${number(gpus.busy)} of\
+ ${count(gpus.total,"GPU")} busy, ${number(gpus.idle)} idle`:note}];return table("queues",columns2,all,{page:20})}function inDetail(queue,whys){
+const{source}=queue;const name=row=>joined([row.count>1&&row.batch?jobsLink({source,batch:row.batch},shortId(row.batch)):
+jobLink(source,row.id),row.name&&muted(row.name.slice(0,40))]," ");const common=[{title:"job",value:row=>row.id,cell:name},
+{title:"user",value:row=>row.user,cell:row=>userLink(row.user)},{title:"state",value:row=>row.state},{title:"jobs",value:row=>row.
+count,format:number},{title:"cores",value:row=>row.cores,format:number},{title:"GPUs",value:row=>row.gpus,format:number}];
+const waits=[...common,{title:"has waited",value:row=>row.seconds,format:duration},{title:"why",value:row=>whys[row.why].
+lines.join(" "),prose:true}];const runs=[...common,{title:"has run",value:row=>row.seconds,format:duration},{title:"of i\
+ts time limit",value:row=>row.progress,format:percent,cell:row=>bar(row.progress)}];const rest=more=>more>0&&el("p",{class:"\
+table-foot"},`And ${count(more,"more job")}.`);const noneWaits=muted(queue.pending===null?"What waits is not known.":"No\
+thing waits.");return[heading(queue.name||"unnamed",tag(queue.word),tag(openness(queue)),muted(source)),section(`Waiting\
+: the head of the queue in ${queue.order}`,queue.waits.length?table("waits",waits,queue.waits,{fixed:true,page:15}):!queue.
+more_waiting&&noneWaits,rest(queue.more_waiting)),section("Running",queue.runs.length?table("runs",runs,queue.runs,{sort:"\
+-cores",page:15}):muted(isHeard(queue)?"Nothing runs.":"What runs is not known."),rest(queue.more_running))]}var KEYS=["user","group","type","site"];var TOP=5;async function usersPage(generation){const{cube,top,costliest}=await generation.
+file("usage");const asked2=KEYS.filter(key=>setting("by").split(",").includes(key));const by=asked2.length?asked2:["user"];
+const rows=regrouped(cube,by);const button=key=>toggle(key,by.includes(key),{by:KEYS.filter(each=>by.includes(each)!==(each===
+key)).join()});if(!rows.length)return[heading("Users and groups"),nothing("No running job is known.")];return[heading("U\
+sers and groups"),el("div",{class:"columns narrow"},leaders("Costliest findings, in core-hours",costliest,cost,"None so \
+far."),leaders("Most cores",top.cores,number),leaders("Most memory",top.memory,size),leaders("Most GPUs",top.gpus,number)),
+toggles("A row for each",...KEYS.map(button)),table("usage",[...by.map(keyColumn),...FIGURES2],rows,{sort:"-cost",csv:true}),
+costNote()]}function regrouped({names,keys,sums},by){const rows=new Map;const amounts=Object.entries(sums);for(const cell2 of sums.
+jobs.keys()){const id=by.map(key=>keys[key][cell2]).join();const row=rows.get(id)??{of:Object.fromEntries(by.map(key=>[key,
+names[key][keys[key][cell2]]])),sums:{}};for(const[name,values]of amounts)row.sums[name]=(row.sums[name]??0)+values[cell2];
+rows.set(id,row)}return[...rows.values()].sort((a,b)=>b.sums.cores-a.sums.cores)}var keyColumn=key=>({title:key,value:({
+of})=>of[key],cell:({of})=>jobsLink(of,of[key]||`no ${key}`)});var efficiency2=({sums})=>sums.used_cores/sums.judged_cores;
+var FIGURES2=[{title:"cost",value:({sums})=>sums.cost,format:cost,unit:"core-hours"},{title:"jobs",value:({sums})=>sums.
+jobs,format:number},{title:"cores",value:({sums})=>sums.cores,format:number},{title:"efficiency",value:efficiency2,format:percent,
+cell:row=>bar(efficiency2(row))},{title:"cores covered",value:({sums})=>sums.judged_cores/sums.busy_cores,format:percent},
+{title:"unused core-hours",value:({sums})=>sums.judged_cores&&sums.wall_jobs?sums.wasted_core_hours:null,format:hours=>number(
+hours,1)},{title:"wall time",value:({sums})=>sums.wall_jobs?Math.round(sums.wall_seconds):null,format:duration,unit:"s"},
+{title:"CPU time",value:({sums})=>sums.cpu_jobs?Math.round(sums.cpu_seconds):null,format:duration,unit:"s"},{title:"memo\
+ry",value:({sums})=>sums.memory_jobs?sums.memory:null,format:size,unit:"bytes"},{title:"GPUs",value:({sums})=>sums.gpus,
+format:number}];function leaders(title,holders,format,none="Nobody holds any."){const rows=holders.slice(0,TOP).flatMap(
+({user,amount,share:share2})=>[el("dt",{},userLink(user)),el("dd",{},bar(amount/holders[0].amount,format(amount)),muted(
+percent(share2)))]);return section(title,rows.length?el("dl",{class:"facts leaders"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,queues:queuesPage,users:usersPage};
+var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;var latest=null;
+var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;const[status,content]=await Promise.
+all([generation.status(),PAGES[page](generation)]);if(request!==requests)return;showFragments(status.fragments.all,page);
+keepingFocus(()=>fill(byId("content"),...content));document.title=`${document.querySelector("h2")?.textContent} \xB7 ${siteTitle}`}
+if(page==="jobs")bindSearch(byId("search",HTMLInputElement));addEventListener("popstate",()=>draw().catch(console.warn));
+follow(generation=>{latest=generation;return draw()});})();
