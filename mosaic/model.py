@@ -287,6 +287,8 @@ class Words(Struct, frozen=True):
     """In MiB, for each node."""
     ask_gpus: Text = ""
     """For each node."""
+    drain: Text = ""
+    """The command that lets a node finish its jobs and take no more. `{}` stands for its name, quoted for a shell."""
 
 
 class Snapshot(Struct, frozen=True, kw_only=True, gc=False):

@@ -14,16 +14,19 @@ from mosaic.units import format_size
 _BLOCK = 16 << 20
 
 
-def read_utf8(path: Path, limit: int) -> bytes:
-    """A file's text as valid UTF-8 with plain line ends, whether or not it is gzipped.
+def read_utf8(path: Path, limit: int, *, cut: bool = False) -> bytes:
+    """Return a file's text as valid UTF-8 with plain line ends, whether or not it is gzipped.
 
+    A file of more than `limit` bytes is refused, or with `cut` read only that far.
     Raises ValueError, with a message to put after the file's name.
     """
     try:
         with path.open("rb") as file:
             if file.peek(2)[:2] == b"\x1f\x8b":
                 with gzip.GzipFile(fileobj=file) as unpacked:
-                    return to_utf8(_read_stream(unpacked, limit))
+                    return to_utf8(unpacked.read(limit) if cut else _read_stream(unpacked, limit))
+            if cut:
+                return to_utf8(file.read(limit))
             if not path.is_file():
                 return to_utf8(_read_stream(file, limit))
             if path.stat().st_size > limit:

@@ -1,10 +1,9 @@
-"""The `mosaic` command. Each module here without an underscore is a verb, whose click command is `command`.
+"""The `mosaic` command. Each verb has a module here, whose click command is `command`.
 
 `mosaic --help` imports every verb, so a verb imports what does its work only once it is run.
 """
 
 import os
-import pkgutil
 import signal
 import sys
 from importlib import import_module
@@ -17,15 +16,24 @@ from mosaic import __version__
 from mosaic.errors import MosaicError
 from mosaic.units import printable
 
+_MODULES = {
+    module.strip("_").replace("_", "-"): module
+    for module in (
+        *("build", "collect", "render", "run", "demo", "serve", "show", "check"),
+        *("init", "doctor", "record", "node", "node_check"),
+        "_import",
+    )
+}
+
 
 class _Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
+        return sorted(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _MODULES:
             return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        command: click.Command = import_module(f"{__name__}.{_MODULES[cmd_name]}").command
         command.name = cmd_name
         return command
 

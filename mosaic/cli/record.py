@@ -19,7 +19,8 @@ def command(config_file: Path | None, names: tuple[str, ...], out: Path, anonymi
     """Save raw scheduler output, without secrets, for a bug report."""
     from mosaic.ops.record import record
 
-    folders, failures = record(_shared.chosen(_shared.load(config_file), names), out, anonymise)
+    config = _shared.load(config_file)
+    folders, failures = record(_shared.chosen(config, names), out, anonymise, config.ledger.enabled)
     for folder in folders:
         replay = shlex.join(("mosaic", "build", "--out", "replay", str(folder)))
         click.echo(f"Saved. Look through it before you send it. To replay it: {replay}")

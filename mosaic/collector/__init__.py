@@ -2,6 +2,7 @@
 
 from mosaic.collector._advice import Advice, Need
 from mosaic.collector._catalog import Catalog
+from mosaic.collector._ended import OUTCOMES, Attempt, EndedJobs, Gap
 from mosaic.collector._fetch_log import FetchLog
 from mosaic.collector._rules import check_sizes, later, queue_heads
 from mosaic.collector.cores import Hold, plausible, tile, withheld_state
@@ -10,12 +11,16 @@ from mosaic.collector.interface import Collector, Rename, Source
 from mosaic.collector.process import Deadline, Output, run, run_each
 
 __all__ = [
+    "OUTCOMES",
     "Advice",
+    "Attempt",
     "Catalog",
     "Collector",
     "Deadline",
     "Document",
+    "EndedJobs",
     "FetchLog",
+    "Gap",
     "Hold",
     "Need",
     "Output",

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mosaic.model import Member
-from mosaic.units import format_count, format_size
+from mosaic.units import format_count, format_duration, format_size
 
 _MIB = 1 << 20
 _HEADROOM = 1.25
@@ -16,9 +16,9 @@ _NOISE = 0.05  # cores
 class Need(Struct, frozen=True, kw_only=True, gc=False):
     """What a job should hold of one resource. Amounts are totals over all its nodes."""
 
-    resource: Literal["cores", "memory", "gpus"]
+    resource: Literal["cores", "memory", "gpus", "time"]
     amount: float
-    """The cores that it keeps busy, which may be a fraction or 0; bytes, with headroom; or the GPUs that work."""
+    """The cores that it keeps busy, perhaps a fraction or 0; bytes or seconds, with headroom; or GPUs that work."""
     held: float
     """What it has of that resource now; for more memory, its limit."""
     more: bool = False
@@ -60,5 +60,7 @@ def in_plain_words(need: Need) -> Advice | None:
         return None
     if need.resource == "memory":
         return Advice(f"ask for {format_size(amount)} in all")
+    if need.resource == "time":
+        return Advice(f"ask for a time limit of {format_duration(amount)}")
     noun = "core" if need.resource == "cores" else "GPU"
     return Advice(f"ask for {format_count(amount, noun)} in all" if amount else "ask for none")

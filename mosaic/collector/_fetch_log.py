@@ -12,6 +12,9 @@ from mosaic.errors import SourceError
 
 T = TypeVar("T")
 
+ENDED = " ended"
+"""After the kind, in a log that is for `parse_ended`."""
+
 _FORMAT = 1
 _START = re.compile(rb'\s*\{\s*"mosaic_fetch_log"')
 
@@ -26,9 +29,10 @@ class FetchLog(Struct, frozen=True, kw_only=True, omit_defaults=True):
     warnings: tuple[str, ...] = ()
     """Lines for `Snapshot.warnings`."""
 
-    def document(self, kind: str) -> Document:
-        """Return the log as a document for the collector of that kind."""
-        return Document("fetch-log.json", msgspec.json.encode(_File(_Contents(_FORMAT, kind, self))) + b"\n")
+    def document(self, kind: str, ended: bool = False) -> Document:
+        """Return the log as a document for the collector of that kind: for `parse`, or else for `parse_ended`."""
+        contents = _Contents(_FORMAT, kind + ENDED * ended, self)
+        return Document("fetch-log.json", msgspec.json.encode(_File(contents)) + b"\n")
 
     @classmethod
     def split(cls, documents: Iterable[Document]) -> tuple[list[Self], list[Document]]:
@@ -54,9 +58,14 @@ class _File(Struct, Generic[T]):
     mosaic_fetch_log: _Contents[T]
 
 
+def is_log(document: Document) -> bool:
+    """Return whether a document begins as a fetch log does."""
+    return bool(_START.match(document.data))
+
+
 def logged_kind(document: Document) -> str | None:
     """Return the kind of collector that wrote a fetch log, or None if the document is something else."""
-    if not _START.match(document.data):
+    if not is_log(document):
         return None
     contents = _contents(document, Raw)
     if contents.format != _FORMAT:

@@ -1,13 +1,14 @@
 """What a scheduler's collector is, and the settings that every source has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Generic, TypeVar
 
 from msgspec import Meta, Struct, structs
 
 from mosaic.collector._advice import Advice, Need, in_plain_words
+from mosaic.collector._ended import EndedJobs
 from mosaic.collector.documents import Document
 from mosaic.collector.process import Deadline
 from mosaic.errors import SourceError
@@ -94,3 +95,23 @@ class Collector(ABC, Generic[S]):
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
         """The same output for a bug report: without secrets, and with names replaced if `rename` is given."""
         raise SourceError(f"the {self.settings.kind} collector cannot take secrets out of its output")
+
+    def fetch_ended(self, cursor: str, since: float, deadline: Deadline) -> list[Document]:
+        """Ask the scheduler what has ended since `cursor`, or, if that is empty, since the moment `since`.
+
+        The cursor is the last one that `parse_ended` gave. Asking about a job twice does no harm, and missing one does.
+        """
+        return []
+
+    def parse_ended(self, documents: Sequence[Document]) -> Iterable[EndedJobs]:
+        """Turn fetched or saved output into ended attempts. A collector without this method has no ledger."""
+        return ()
+
+    @classmethod
+    def recognises_ended(cls, document: Document) -> bool:
+        """Whether saved output is for `parse_ended`. It is given only the file's beginning."""
+        return False
+
+    def scrub_ended(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        """Do as `scrub` does, for the output of `fetch_ended`. By default none of it is recorded."""
+        return []

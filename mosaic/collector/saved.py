@@ -6,12 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from mosaic import limits
 from mosaic.collector._fetch_log import logged_kind
+from mosaic.collector._files import files_at, only_ended, read_document
 from mosaic.collector.documents import Document, json_body
 from mosaic.collector.interface import Collector
 from mosaic.errors import SourceError
-from mosaic.textfiles import read_utf8
 
 log = logging.getLogger(__name__)
 
@@ -20,12 +19,16 @@ def read_saved(paths: Sequence[Path], collectors: Mapping[str, type[Collector[An
     """The documents at these paths, by the kind of collector that recognises them.
 
     A file that is named must be usable. A folder may hold other things too, and its subfolders are not read.
+    Files that tell only of ended jobs are left for the ledger.
     An empty file goes to every collector that has other files, because it is how some tools say "no jobs".
     """
     found: dict[str, list[Document]] = {}
     empty: list[Document] = []
     refusals: list[str] = []
-    for document, named in _documents(paths):
+    files = files_at(paths)
+    if ended := [file for file in files if only_ended(file, collectors)]:
+        refusals.append(f"{ended[0]}: has only ended jobs; add the scheduler's nodes and jobs, or use `mosaic import`")
+    for document, named in _documents({file: named for file, named in files.items() if file not in ended}):
         if not document.data or document.data.isspace():
             empty.append(document)
         elif kind := _kind_of(document, collectors):
@@ -73,26 +76,7 @@ def _unrecognised(document: Document, collectors: Mapping[str, object]) -> str:
     return f"not recognised as saved output of {' or '.join(collectors)}; `mosaic record` saves what is needed"
 
 
-def _documents(paths: Sequence[Path]) -> list[tuple[Document, bool]]:
-    """Each file once, and whether it was named itself."""
-    files: dict[Path, tuple[Path, bool]] = {}
-    for path in paths:
-        for file in _files_in(path) if (folder := path.is_dir()) else [path]:
-            files.setdefault(file.resolve(), (file, not folder))
+def _documents(files: Mapping[Path, bool]) -> list[tuple[Document, bool]]:
     # Most of the time goes to the kernel, which can fill two buffers at once.
     with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(lambda each: (_document(each[0]), each[1]), files.values()))
-
-
-def _document(file: Path) -> Document:
-    try:
-        return Document(str(file), read_utf8(file, limits.INPUT_BYTES))
-    except ValueError as error:
-        raise SourceError(f"{file} {error}") from None
-
-
-def _files_in(folder: Path) -> list[Path]:
-    try:
-        return sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))
-    except OSError as error:
-        raise SourceError(f"{folder} cannot be read: {error.strerror}") from None
+        return list(zip(pool.map(read_document, files), files.values(), strict=True))

@@ -34,12 +34,24 @@ class HistorySettings(Struct, frozen=True, kw_only=True):
     )
 
 
+class LedgerSettings(Struct, frozen=True, kw_only=True):
+    """The ledger of ended jobs."""
+
+    enabled: Annotated[bool, Meta(description="Whether to collect ended jobs, and to show them.")] = True
+    keep: Annotated[Duration, Meta(description="How long an ended job is kept.")] = Duration(731 * 86400)
+    deadline: Annotated[
+        Duration, Meta(description="The longest that one collection of a source's ended jobs may take.")
+    ] = Duration(90)
+
+
 class Config(Struct, frozen=True, kw_only=True):
     """The config file."""
 
     title: Annotated[str, Meta(max_length=200, description="The heading of every page. It is published.")] = "Cluster"
     out: Annotated[Path, Meta(description="The folder that receives `public/` and `admin/`.")] = Path("site")
-    state: Annotated[Path, Meta(description="The folder for last good snapshots, notes and history.")] = Path("state")
+    state: Annotated[Path, Meta(description="The folder for last good snapshots, notes, history and the ledger.")] = (
+        Path("state")
+    )
     interval: Annotated[Duration, Meta(description="How often mosaic runs; match it to your crontab.")] = Duration(300)
     stale_after: Annotated[
         Duration | None, Meta(description="The age at which data is called stale. Default: 3 intervals.")
@@ -89,6 +101,7 @@ class Config(Struct, frozen=True, kw_only=True):
     badges: tuple[Badge, ...] = field(default=(), name="badge")
     findings: Annotated[FindingSettings, Meta(extra=MAY_BE_ZERO)] = FindingSettings()
     history: HistorySettings = HistorySettings()
+    ledger: LedgerSettings = LedgerSettings()
 
     def interval_of(self, source: Source) -> float:
         """How often a source is meant to be collected."""

@@ -7,16 +7,20 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from mosaic.collector import Source
+from mosaic._ledger import Ledger
+from mosaic._ledger import shortcomings as shortcomings_of_ledger
+from mosaic.collector import EndedJobs, Source
+from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.config.servers import parse_server
 from mosaic.errors import MosaicError
 from mosaic.files import user_name
 from mosaic.ops.health import why_unwritable
-from mosaic.pipeline import _workers
+from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline._snapshots import from_documents
 from mosaic.pipeline.collect import fetch, shortcomings
 from mosaic.pipeline.nodelist import read_node_list
@@ -42,6 +46,8 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
     sizes: list[int] = []
     for source in sources:
         yield from _source(config, source, sizes)
+        if config.ledger.enabled and _ended.has_ledger(source):
+            yield from _ended_jobs(source)
     yield from _state(config)
     yield from _site(config)
     if config.nodes:
@@ -52,6 +58,8 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
         yield (
             Result("FAILED", "metrics", failure) if cause else Result("ok", "metrics", f"{config.metrics} is writable")
         )
+    if config.ledger.enabled:
+        yield from _ledger(config)
     failures: set[str] = set()
     for server in config.memcached:
         for result in _memcached(config, server, sum(sizes), max(sizes, default=0)):
@@ -76,6 +84,42 @@ def _source(config: Config, source: Source, sizes: list[int]) -> Iterator[Result
     yield from (Result("warning", source.name, line) for line in shortcomings(snapshot))
     if seconds > config.interval_of(source):
         yield Result("warning", source.name, "takes longer to read than its interval; raise `interval`")
+
+
+def _ended_jobs(source: Source) -> Iterator[Result]:
+    """Its failure is a warning, as the wall does without the ledger."""
+
+    def work() -> tuple[int, list[str]] | None:
+        if not (documents := _ended.sample(source, 3600)) and source.files:
+            return None
+        parts = collector_for(source).parse_ended(documents)
+        counts, warnings = zip(
+            *((len(part.attempts), part.warnings) for part in chain([EndedJobs()], parts)), strict=True
+        )
+        return sum(counts), [*dict.fromkeys(chain(*warnings))]
+
+    try:
+        found = _workers.result(source, _workers.start(source, work))
+    except MosaicError as error:
+        yield Result("warning", source.name, f"ended jobs: {error}")
+        return
+    if found:
+        where = "its files" if source.files else "the last hour"
+        yield Result("ok", source.name, f"{format_count(found[0], 'record')} of ended jobs in {where}")
+        yield from (Result("warning", source.name, f"ended jobs: {line}") for line in found[1])
+
+
+def _ledger(config: Config) -> Iterator[Result]:
+    ledger = Ledger(config)
+    try:
+        yield from (Result("warning", "ledger", line) for line in shortcomings_of_ledger(ledger.statuses()))
+        if files := ledger.files():
+            with ledger.reading() as database:
+                [(count,)] = database.execute("SELECT count(*) FROM attempts").fetchall()
+            size = format_size(sum(file.stat().st_size for file in files))
+            yield Result("ok", "ledger", f"holds {format_count(count, 'record')} in {size}")
+    except MosaicError as error:
+        yield Result("FAILED", "ledger", str(error))
 
 
 def _node_list(path: Path) -> Iterator[Result]:

@@ -1,5 +1,6 @@
 """`mosaic record`: raw scheduler output for a bug report, which `mosaic build` replays."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +10,12 @@ from mosaic.collector import Document, Source
 from mosaic.collector.registry import collector_for
 from mosaic.errors import ConfigError, MosaicError, SourceError
 from mosaic.files import make_folder, write_atomic
-from mosaic.pipeline import _workers
+from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline.collect import fetch, guarded
+
+log = logging.getLogger(__name__)
+
+_ENDED_SECONDS = 3600
 
 
 class Aliases:
@@ -28,8 +33,11 @@ class Aliases:
         return self._aliases.get(key, name)
 
 
-def record(sources: Sequence[Source], out: Path, anonymise: bool) -> tuple[list[Path], list[str]]:
-    """Returns the folders to replay, and a line for each source that failed."""
+def record(sources: Sequence[Source], out: Path, anonymise: bool, ended: bool = True) -> tuple[list[Path], list[str]]:
+    """Save each source's output, with `ended` the last hour's ended jobs too.
+
+    Returns the folders to replay, and a line for each source that failed.
+    """
     aliases = Aliases() if anonymise else None
     # A replay takes all output of one kind for one source.
     apart = len({source.kind for source in sources}) < len(sources)
@@ -39,7 +47,7 @@ def record(sources: Sequence[Source], out: Path, anonymise: bool) -> tuple[list[
             raise ConfigError(f"{out} is not empty, and two recordings would mix; choose another --out")
         for number, source in enumerate(sources, 1):
             try:
-                documents = _scrubbed(source, aliases)
+                documents = _scrubbed(source, aliases) + (_scrubbed_ended(source, aliases) if ended else [])
             except SourceError as error:
                 failures.append(f"{source.name}: {error}")
                 continue
@@ -55,6 +63,16 @@ def record(sources: Sequence[Source], out: Path, anonymise: bool) -> tuple[list[
 def _scrubbed(source: Source, aliases: Aliases | None) -> list[Document]:
     documents = _workers.result(source, _workers.start(source, lambda: fetch(source, None)))
     return guarded(source, lambda: collector_for(source).scrub(documents, aliases))
+
+
+def _scrubbed_ended(source: Source, aliases: Aliases | None) -> list[Document]:
+    """A site without accounting can still record its wall."""
+    try:
+        documents = _workers.result(source, _workers.start(source, lambda: _ended.sample(source, _ENDED_SECONDS)))
+        return guarded(source, lambda: collector_for(source).scrub_ended(documents, aliases)) if documents else []
+    except SourceError as error:
+        log.warning("%s: its ended jobs are left out: %s", source.name, error)
+        return []
 
 
 def _ending(document: Document, anonymise: bool) -> str:

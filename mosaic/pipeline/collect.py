@@ -17,7 +17,7 @@ from mosaic.collector.saved import read_saved
 from mosaic.config import Config
 from mosaic.errors import SourceError, StoreError
 from mosaic.model import Snapshot
-from mosaic.pipeline import _workers
+from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline._snapshots import from_documents
 from mosaic.store import Entry, Picture, Store
 from mosaic.timings import Timings
@@ -43,7 +43,7 @@ class _Collected(NamedTuple):
 
 
 def collect_all(config: Config, sources: Sequence[Source], store: Store, timings: Timings) -> list[str]:
-    """Collect the sources side by side, each in a process of its own. Returns a line for each that failed."""
+    """Collect the sources and their ended jobs, each in a process of its own. Return a line for each that failed."""
     errors: dict[str, str] = {}
     running: dict[Future[_Collected], tuple[Source, ExitStack, float]] = {}
     patience = Deadline(_LOCK_WAIT)
@@ -54,11 +54,16 @@ def collect_all(config: Config, sources: Sequence[Source], store: Store, timings
                 lock.enter_context(store.lock(source, patience.left(config.interval_of(source))))
                 start = time.monotonic()
                 running[_workers.start(source, partial(_collect, config, source, store))] = source, lock, start
+        ended = [(source, _ended.start(config, source)) for source, _, _ in running.values()]
         for future in as_completed(running):
             source, lock, start = running[future]
             with lock:
                 if error := _save(source, future, time.monotonic() - start, store, timings):
                     errors[source.name] = error
+    with timings.stage("ledger"):
+        for source, worker in ended:
+            if worker:
+                _ended.finish(config, source, worker, store)
     return [f"{source.name}: {errors[source.name]}" for source in sources if source.name in errors]
 
 

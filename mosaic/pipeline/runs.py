@@ -1,5 +1,6 @@
 """Whole runs. Each does all that it can, and then raises a MosaicError with a line for each thing that it could not."""
 
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -9,13 +10,14 @@ from pathlib import Path
 from msgspec import structs
 
 from mosaic.collector import Document, Source
+from mosaic.collector._files import ended_files
 from mosaic.collector.registry import collector_class, collector_classes
 from mosaic.collector.saved import read_saved
 from mosaic.config import Config
 from mosaic.errors import MosaicError, PublishError
 from mosaic.files import locked, make_folder
 from mosaic.model import Reading
-from mosaic.pipeline import _workers
+from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline._snapshots import from_documents
 from mosaic.pipeline.collect import collect_all, describe
 from mosaic.pipeline.nodelist import read_node_list
@@ -26,6 +28,7 @@ from mosaic.store import Store
 from mosaic.store.entry import decode, decompress
 from mosaic.store.locks import state_lock
 from mosaic.timings import Timings
+from mosaic.units import Duration
 
 _RENDER_WAIT = 60
 
@@ -72,8 +75,22 @@ def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None
     config = structs.replace(config, sources=tuple(sources))
     from mosaic.pipeline.render import render
 
-    with site_lock(config.out):
+    with tempfile.TemporaryDirectory(prefix="mosaic-") as state, site_lock(config.out):
+        # Saved output may be of any age.
+        config = structs.replace(config, state=Path(state), ledger=structs.replace(config.ledger, keep=Duration(1e10)))
+        with timings.stage("ledger"):
+            _add_saved_ended(config, paths)
         render(config, with_roster(config, readings, expected, {}, Notes()), time.time(), timings, remember=False)
+
+
+def _add_saved_ended(config: Config, paths: Sequence[Path]) -> None:
+    """Put the ended jobs among saved output into the ledger. Unlike in a collection, a fault stops the build."""
+    found = ended_files(paths, collector_classes())
+    for source in config.sources:
+        if source.kind in found and (
+            worker := _ended.start(config, structs.replace(source, files=(*found[source.kind],)))
+        ):
+            _workers.result(source, worker)
 
 
 def _packed(config: Config, source: Source, documents: Sequence[Document]) -> tuple[bytes, Timings]:
@@ -112,6 +129,7 @@ def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:
     with state_lock(config.state, "rendering", _RENDER_WAIT):
         with timings.stage("load"):
             readings = current_readings(config, time.time(), store)
+            _ended.receive_all(config, store)
         report = None
         if any(reading.snapshot for reading in readings):
             with site_lock(config.out):

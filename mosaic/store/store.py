@@ -43,6 +43,11 @@ class Store:
         servers = self._memcached.servers if self._memcached else []
         return list(dict.fromkeys([*(server.failure for server in servers if server.failure), *self._problems]))
 
+    @property
+    def shared(self) -> Shelf | None:
+        """The shelf that other hosts read and write, if there is one."""
+        return self._memcached
+
     @contextmanager
     def noting(self) -> Iterator[None]:
         """Turn a StoreError into one of `problems`."""

@@ -92,7 +92,9 @@ def site(tmp_path, monkeypatch):
     plugins = tmp_path / "plugins" / "toy-1.dist-info"
     plugins.mkdir(parents=True)
     (plugins / "METADATA").write_text("Metadata-Version: 2.1\nName: toy\nVersion: 1\n")
-    (plugins / "entry_points.txt").write_text("[mosaic.collectors]\ntoy = tests.ops.toy:Toy\n")
+    (plugins / "entry_points.txt").write_text(
+        "[mosaic.collectors]\ntoy = tests.ops.toy:Toy\nbooks = tests.ops.toy:Books\n"
+    )
     monkeypatch.setenv("PYTHONPATH", f"{plugins.parent}:{ROOT}")
     monkeypatch.syspath_prepend(plugins.parent)
     registry._entry_points.cache_clear()

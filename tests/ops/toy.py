@@ -13,7 +13,9 @@ import time
 from functools import partial
 from pathlib import Path
 
-from mosaic.collector import Collector, Document, Source, run
+import msgspec
+
+from mosaic.collector import Attempt, Collector, Document, EndedJobs, FetchLog, Gap, Source, run
 from mosaic.errors import SourceError
 from mosaic.model import Gpu, Job, Node, Run, Snapshot
 
@@ -43,6 +45,51 @@ class Toy(Collector):
             elif name[0] != "!":
                 nodes.append(_node(name, int(words[0]), words[1:], jobs))
         return Snapshot(time=None, nodes=tuple(nodes), jobs=tuple(jobs), pending=0, held=0, **more)
+
+
+class Books(Toy):
+    """A toy with accounting: a file beside its own, in which each line is an attempt in JSON or an order.
+
+    Its cursor is a line's number, and it answers with at most `BOOKS_PAGE` lines at a time.
+    """
+
+    def fetch_ended(self, cursor, since, deadline):
+        lines, first = self.settings.path.with_suffix(".ended").read_text().splitlines(), int(cursor or 0)
+        page = lines[first : first + int(os.environ.get("BOOKS_PAGE", 1000))]
+        with self.settings.path.with_suffix(".cursors").open("a") as log:
+            log.write(f"{first}\n")
+        for order, _, argument in (line[1:].partition(" ") for line in page if line[:1] == "!"):
+            _obey(order, argument, deadline)
+        log = BooksLog(cursor=str(first + len(page)), more=first + len(page) < len(lines))
+        return [Document("ended", "\n".join(page).encode()), log.document("books", ended=True)]
+
+    @classmethod
+    def recognises(cls, document):
+        return document.data.startswith(b"n1 ")
+
+    @classmethod
+    def recognises_ended(cls, document):
+        return document.data.startswith(b'{"id"')
+
+    def parse_ended(self, documents):
+        logs, documents = BooksLog.split(documents)
+        lines = [line for document in documents for line in document.data.splitlines()]
+        try:
+            yield EndedJobs(attempts=[msgspec.json.decode(line, type=Attempt) for line in lines if line[:1] != b"!"])
+        except ValueError as error:
+            raise SourceError(f"{documents[0].name}: {error}") from None
+        gaps = tuple(Gap(None, None, line[5:].decode()) for line in lines if line.startswith(b"!gap "))
+        yield from (EndedJobs(cursor=log.cursor, more=log.more, gaps=gaps) for log in logs)
+
+    def scrub(self, documents, rename):
+        return list(documents)
+
+    scrub_ended = scrub
+
+
+class BooksLog(FetchLog, frozen=True, kw_only=True):
+    cursor: str = ""
+    more: bool = False
 
 
 def _obey(order, argument, deadline):

@@ -1,0 +1,3 @@
+from tests.ops.site import site
+
+__all__ = ["site"]
