@@ -133,7 +133,7 @@ def test_every_kind_of_fault_is_planted_on_a_job_or_node_that_the_collectors_see
 def test_healthy_jobs_keep_within_the_usual_thresholds():
     healthy = [jobs()[key] for key in simulation().healthy(END)]
     measured = [job for job in healthy if job.state == "running" and job.basis == "measured" and job.wall > 600]
-    assert all(0.7 < job.resident_peak / job.memory < 0.9 for job in measured)
+    assert all(0.7 < (job.resident or job.resident_peak) / job.memory < 0.9 for job in measured)
     look_alikes = {job.name for job in measured if not 0.8 < job.efficiency <= 1}
     assert look_alikes == {"big-graph", "fem-solve", "train", "finetune", "cryo-em"}
 
