@@ -66,7 +66,9 @@ class Commands:
         document = Document(name, output.stdout)
         if output.status or kind_of(document) in (None, "failure"):
             said = output.complaint or f"exit status {output.status}, and no output that mosaic can read"
-            raise SourceError(f"{program} failed: {said}; {_REMEDY}")
+            raise SourceError(
+                f"{program} failed: {said}; {_json.AS_OPERATOR if 'Access/permission denied' in said else _REMEDY}"
+            )
         return document
 
     def listing(self) -> Document:

@@ -92,7 +92,7 @@ def _set_ages(cluster: Cluster) -> None:
     ageless = [job for job in cluster.jobs.values() if job.state == "running" and job.wall is None]
     moments = []
     for job in ageless:
-        told = cluster.listing.get(job.id) or of_job(cluster.accounts, job)
+        told = cluster.listing.get(job.id) or (None if job.resized else of_job(cluster.accounts, job))
         if job.zero and told and told.wall is not None:
             moments.append(job.zero + told.wall)
     if moments:

@@ -21,6 +21,7 @@ from ._values import MIB, Spans, gres, memory_and_gpus, release, spans, word
 
 T = TypeVar("T")
 
+AS_OPERATOR = "with PrivateData, make mosaic's user an operator in sacctmgr"
 _TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 _IDENTITY = re.compile(rb'"(job_id|name)"\s*:\s*"?([\w.-]{1,60})')
 _JOB = msgspec.json.Decoder(_schema.Job)
@@ -58,7 +59,7 @@ def complaint(reply: _schema.Reply) -> str:
 
 def without(what: str, cause: str) -> str:
     """The warning for a list that the wall can do without."""
-    return f"Slurm's {what} could not be read ({cause}); with PrivateData, make mosaic's user an operator in sacctmgr"
+    return f"Slurm's {what} could not be read ({cause}); {AS_OPERATOR}"
 
 
 def read(document: Document, cluster: Cluster) -> None:

@@ -52,11 +52,15 @@ def usage(cluster: Cluster, seating: Seating, exporters: Exporters, previous: Sn
 
 
 def _delay_of_saved_figures(jobs: Sequence[JobRecord], cluster: Cluster) -> float:
-    """sstat does not say when it ran, but sacct, which is saved along with it, gives the jobs' ages."""
+    """sstat does not say when it ran, but sacct, which is saved along with it, gives the jobs' ages.
+
+    It counts a resized job's age from the resize.
+    """
     delays = [
         account.wall - job.wall
         for job in jobs
-        if job.state == "running" and job.wall and (account := of_job(cluster.accounts, job)) and account.wall
+        if job.state == "running" and not job.resized
+        if job.wall and (account := of_job(cluster.accounts, job)) and account.wall
     ]
     delay = median_low(delays) if delays else 0
     return delay if abs(delay) > 2 else 0

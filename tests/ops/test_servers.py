@@ -20,8 +20,10 @@ daemon off; pid {folder}/pid; error_log {folder}/error.log; user nobody {group};
 events {{}}
 http {{
     access_log off; client_body_temp_path {folder}/t; proxy_temp_path {folder}/t; fastcgi_temp_path {folder}/t;
+    types {{ text/html html; }}
     uwsgi_temp_path {folder}/t; scgi_temp_path {folder}/t;
-    server {{ listen 127.0.0.1:{port}; root {folder}/none; include {folder}/snippet; }}
+    server {{ listen 127.0.0.1:{port}; root {folder}/none; add_header Strict-Transport-Security max-age=1;
+        include {folder}/snippet; }}
 }}
 """
 APACHE = """
@@ -31,16 +33,28 @@ PidFile {folder}/pid
 ErrorLog {folder}/error.log
 User nobody
 Group {group}
+TypesConfig /dev/null
+AddType text/html .html
+Header always set Strict-Transport-Security max-age=1
 Include {folder}/snippet
 """
-MODULES = "mpm_event alias dir authn_core authn_file authz_core authz_user auth_basic headers filter deflate"
+MODULES = "mpm_event alias dir authn_core authn_file authz_core authz_user auth_basic headers filter deflate mime"
 
 
-def get(port, path, **headers):
+def ask(port, path, **headers):
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
         connection.request("GET", path, headers=headers)
         response = connection.getresponse()
-        return response.status, response.getheader("Location") or response.read()
+        return response.status, response.headers, response.read()
+
+
+def get(port, path, **headers):
+    status, answered, body = ask(port, path, **headers)
+    return status, answered["Location"] or body
+
+
+def basic(login):
+    return f"Basic {base64.b64encode(login.encode()).decode()}"
 
 
 def listens(port):
@@ -55,7 +69,9 @@ def web_server(name, site, group):
     (folder / "snippet").write_text(
         snippet.replace("/var/www/mosaic", str(site.out)).replace("/etc/mosaic", str(folder))
     )
-    subprocess.run([need_program("htpasswd"), "-Bbc", folder / "htpasswd", "ada", "secret"], check=True, umask=0o22)
+    for user, options in zip(("ada", "bob"), re.findall(r"login.*: htpasswd (.*) /etc", snippet), strict=True):
+        command = [need_program("htpasswd"), "-b", *options.split(), folder / "htpasswd", user, "secret"]
+        subprocess.run(command, check=True, umask=0o22)
     modules = "".join(f"LoadModule {each}_module /usr/lib/apache2/modules/mod_{each}.so\n" for each in MODULES.split())
     main = folder / "main.conf"
     main.write_text((NGINX if name == "nginx" else modules + APACHE).format(folder=folder, port=port, group=group))
@@ -76,7 +92,7 @@ def test_the_web_server_publishes_public_and_asks_for_a_login_to_admin(site, nam
     group = "daemon" if os.geteuid() == 0 else grp.getgrgid(os.getegid()).gr_name
     site.configure(site.toy("a", "n1 4"), web_group=group).run("build", umask=0o077)
     (site.out / "public/.hidden").write_text("x")
-    right, wrong = (f"Basic {base64.b64encode(login).decode()}" for login in (b"ada:secret", b"ada:guess"))
+    right, wrong = basic("ada:secret"), basic("ada:guess")
     with web_server(name, site, group) as port:
         for path in ("/mosaic", "/mosaic/", "/mosaic/public"):
             assert get(port, path)[1].endswith("/mosaic/public/")
@@ -86,6 +102,25 @@ def test_the_web_server_publishes_public_and_asks_for_a_login_to_admin(site, nam
             assert (get(port, path)[0], get(port, path, Authorization=wrong)[0]) == (401, 401)
         for path in ("/mosaic/public/.hidden", "/mosaic/public/data/", "/mosaic/.lock"):
             assert get(port, path)[0] in (403, 404)
+
+
+@pytest.mark.parametrize("name", ["nginx", "apache"])
+def test_the_web_server_keeps_its_own_headers_and_answers_a_poll_of_a_compressed_file_with_304(site, name):
+    group = "daemon" if os.geteuid() == 0 else grp.getgrgid(os.getegid()).gr_name
+    site.configure(site.toy("a", "n1 4"), web_group=group).run("build")
+    asked = {"Authorization": basic("bob:secret"), "Accept-Encoding": "gzip"}
+    with web_server(name, site, group) as port:
+        for path in ("/mosaic/public/index.html", "/mosaic/admin/index.html"):
+            status, headers, _ = ask(port, path, **asked)
+            sent = [headers[each] for each in ("Content-Encoding", "Cache-Control", "Strict-Transport-Security")]
+            assert (status, sent) == (200, ["gzip", "no-cache", "max-age=1"])
+            known = {"If-None-Match": headers["ETag"], "If-Modified-Since": headers["Last-Modified"]}
+            assert ask(port, path, **asked, **{key: value for key, value in known.items() if value})[0] == 304
+
+
+def test_the_service_can_write_where_the_manual_puts_the_control_sockets_of_ssh():
+    (folder,) = re.findall(r"^RuntimeDirectory=(\w+)$", (ROOT / "cron/mosaic.service").read_text(), re.MULTILINE)
+    assert f"ControlPath /run/{folder}/" in (ROOT / "docs/slurm.md").read_text()
 
 
 def test_cron_accepts_the_crontab_and_its_alternatives():

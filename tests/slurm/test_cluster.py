@@ -64,6 +64,52 @@ def test_a_reservation_of_some_cores_withholds_only_those(cluster):
         cluster.run("scontrol", "delete", "reservationname=few")
 
 
+@each_format
+def test_a_node_that_is_kept_for_one_user_has_no_idle_cpus(cluster, format):
+    cluster.wait_for_state(cluster.submit("alice", NAP, "--exclusive=user", "-w", "ht01", "-c2"), "RUNNING")
+    assert states(collect(format=format, sstat=False), "ht01") == {"busy": 2, "owner": 14}
+
+
+def test_a_floating_reservation_withholds_nothing(cluster):
+    options = ("reservationname=soon", "nodes=ht01", "users=root", "starttime=now+30minutes", "flags=time_float")
+    cluster.run("scontrol", "create", "reservation", *options, "duration=60")
+    try:
+        assert states(collect(sstat=False), "ht01") == {"idle": 16}
+    finally:
+        cluster.run("scontrol", "delete", "reservationname=soon")
+
+
+def test_private_partitions_also_hide_the_nodes_from_all_but_operators(cluster, monkeypatch):
+    with cluster.configured("PrivateData=partitions"):
+        monkeypatch.setenv("TESTBED_USER", "watcher")
+        assert states(collect(sstat=False)) == STATES
+        monkeypatch.setenv("TESTBED_USER", "bob")
+        with pytest.raises(SourceError, match=r"permission denied; with PrivateData, make mosaic's user an operator"):
+            collect(sstat=False)
+
+
+def test_a_step_of_which_some_tasks_have_ended_has_no_figure(cluster):
+    job = cluster.start("alice", f"srun sh -c '[ $SLURM_PROCID != 0 ] || exec {NAP}'", "-w", "ht01", "-n3")
+
+    def reasons():
+        snapshot = collect()
+        found = jobs(snapshot)[job]
+        return found.basis == "unknown" and found.caveats >= 0 and snapshot.caveats[found.caveats]
+
+    assert "tasks have ended" in wait_for(reasons, "two of the tasks to end", pause=1)[0].why
+
+
+def test_a_resized_job_is_measured_since_then(cluster):
+    job = cluster.start("alice", NAP, "-w", "cn[02-03]", "-N2")
+    wait_for(lambda: jobs(collect(sstat=False))[job].wall >= 3, "the job to age", pause=1)
+    cluster.run("scontrol", "update", f"jobid={job}", "nodelist=cn02")
+    for format in ("text", "json"):
+        found = wait_for(
+            lambda f=format: (j := jobs(collect(format=f))[job]).seconds_measured and j, "a figure", pause=1
+        )
+        assert (found.cores, found.efficiency, found.seconds_measured <= found.cpu_wall - 2) == (1, 0, True)
+
+
 def test_an_unprivileged_user_gets_estimates_and_is_told_how_to_get_the_right(cluster, monkeypatch):
     monkeypatch.setenv("TESTBED_USER", "mosaic")
     snapshot = collect()
@@ -71,9 +117,12 @@ def test_an_unprivileged_user_gets_estimates_and_is_told_how_to_get_the_right(cl
     assert ["cron/sudoers" in warning for warning in snapshot.warnings] == [True]
 
 
-def test_the_shipped_sudo_rule_is_valid():
-    done = subprocess.run([need_program("visudo"), "-csf", ROOT / "cron" / "sudoers"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def test_the_shipped_sudo_rule_is_valid_with_and_without_the_line_that_sudo_rs_refuses():
+    rule = (ROOT / "cron" / "sudoers").read_text()
+    assert not re.search(r"^Defaults", rule, re.MULTILINE)
+    for text in (rule, rule.replace("# Defaults", "Defaults")):
+        done = subprocess.run([need_program("visudo"), "-csf", "-"], input=text, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
 
 def test_the_shipped_sudo_rule_gives_the_right(cluster, monkeypatch):

@@ -147,6 +147,30 @@ def test_a_command_that_is_not_there_says_so(tmp_path):
         collect(prefix=(str(tmp_path / "ssh"), "head"))
 
 
+def test_refused_partitions_cost_only_a_warning(tmp_path):
+    scontrol = install(tmp_path) / "scontrol"
+    refusal = "*partition) echo slurm_load_partitions error: Access/permission denied >&2; exit 1;; *node)"
+    scontrol.write_text(scontrol.read_text().replace("*node)", refusal))
+    refusing = lambda request: (500, {}, b"") if request.path.endswith("partitions") else recorded_rest(request)  # noqa: E731
+    with serving(refusing) as url:
+        for snapshot in (collect(bin=tmp_path), collect(url=url, sstat=False)):
+            assert snapshot.jobs
+            assert ["partitions could not be read" in each and "ping" not in each for each in snapshot.warnings] == [
+                True
+            ]
+
+
+@pytest.mark.parametrize(("version", "calls"), [("23.02.7", 1), ("24.05.0", 1), ("24.05.1", 2)])
+def test_the_head_of_the_queue_is_asked_for_apart_only_where_json_heeds_filters(tmp_path, version, calls):
+    reply = """[ "${0##*/}" = squeue ] || exit 1; echo "$*" >> calls; echo '{"jobs": []}'"""
+    install(tmp_path, f"slurm {version}", reply)
+    waiting = [f"{at}/{at}/PENDING/1001/9/0:00//batch" for at in range(1, 300)]
+    (tmp_path / "listing").write_text(listing(*waiting, "300/300/PENDING/1001/0/0:00//batch"))
+    slurm(bin=tmp_path, sstat=False, queue_head=2).fetch(None, Deadline(600))
+    asked = (tmp_path / "calls").read_text().splitlines()
+    assert ["--local" in each for each in asked] == [True] * calls
+
+
 def test_a_cluster_without_accounting_is_measured_by_its_live_steps(tmp_path):
     snapshot = collect(bin=install(tmp_path, sacct="echo Slurm accounting storage is disabled >&2; exit 1"))
     assert (snapshot.jobs[0].cpu, ["storage is disabled" in each for each in snapshot.warnings]) == (500, [True])

@@ -1,5 +1,7 @@
 """Figures from Prometheus. The server is real; the exporter that it scrapes is simulated."""
 
+import contextlib
+import itertools
 import json
 import subprocess
 import time
@@ -7,6 +9,7 @@ import time
 import pytest
 
 from mosaic.collector import Deadline
+from mosaic.units import Duration
 from tests.slurm.outputs import NOW, collect, documents, job, jobs, node, nodes, parse, slurm
 from tests.slurm.servers import serving
 from tests.support.needs import free_port, need_program, wait_for
@@ -37,6 +40,7 @@ def exposition(started, ids):
     lines += [cpu("gpu", "gpu01", 1, 'cluster="here",step="batch",task=""')]
     lines += [cpu("sleeper", "cn04", 1, 'cluster="there",step="",task=""')]
     lines += [gpu("duty_cycle", minor, use) for minor, use in enumerate((90, 10, 0, 0))]
+    lines += [f'cgroup_memory_shmem_bytes{{instance="gpu01:9306",jobid="{ids["gpu"]}",cluster="here"}} 2048']
     lines += [gpu("memory_used_bytes", 0, 3 << 30), gpu("memory_total_bytes", 0, 40 << 30)]
     lines += [f'cgroup_memory_rss_bytes{{instance="gpu01:9306",jobid="{ids["gpu"]}",cluster="here"}} 1024']
     return 200, {"Content-Type": "text/plain"}, "\n".join([*lines, ""]).encode()
@@ -44,10 +48,17 @@ def exposition(started, ids):
 
 @pytest.fixture
 def prometheus(cluster, tmp_path):
-    program = need_program("prometheus")
     found = jobs(collect(sstat=False))
     started = {name: found[job].started for name, job in cluster.jobs.items()}
-    with serving(lambda request: exposition(started, cluster.jobs)) as exporter:
+    with scraping(lambda request: exposition(started, cluster.jobs), tmp_path) as url:
+        yield url
+
+
+@contextlib.contextmanager
+def scraping(respond, tmp_path):
+    """Yields the address of a real Prometheus that scrapes what `respond` gives."""
+    program = need_program("prometheus")
+    with serving(respond) as exporter:
         target = {"targets": [exporter.removeprefix("http://")]}
         scrape = {"job_name": "jobstats", "honor_labels": True, "scrape_interval": "4s", "static_configs": [target]}
         (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [scrape]}))
@@ -75,9 +86,38 @@ def test_all_figures_come_from_a_real_prometheus(cluster, prometheus):
     wide, gpu, sleeper = (jobs(snapshot)[cluster.jobs[name]] for name in ("wide", "gpu", "sleeper"))
     found = [wide.efficiency, *(part.efficiency for part in wide.parts), gpu.efficiency]
     assert found == pytest.approx([0.6, 0.9, 0.3, 0.5], abs=0.05)
-    assert (gpu.gpu_use, gpu.gpu_memory, gpu.resident, sleeper.basis) == (0.5, 3 << 30, 1024, "estimated")
+    assert (gpu.gpu_use, gpu.gpu_memory, gpu.resident, sleeper.basis) == (0.5, 3 << 30, 3072, "estimated")
     assert [device.use for device in nodes(snapshot)["gpu01"].gpus] == [0.9, 0.1, 0, 0]
     assert "prometheus_cluster" in " ".join(collect(prometheus=prometheus).warnings)
+
+
+def test_a_real_prometheus_averages_gpus_and_slices_over_the_window(cluster, tmp_path):
+    scrapes = itertools.count()
+
+    def busy_once(request):
+        """Both devices work at the first scrape alone, while a third series, of the job before, ends there."""
+        first, job = next(scrapes) == 0, cluster.jobs["gpu"]
+        card, part = 'instance="gpu01",minor_number="0"', 'instance="gpu01",minor_number="1",uuid="MIG-a"'
+        lines = [
+            f'{CPU}{{instance="gpu01",jobid="{job}"}} 1',
+            *(f"nvidia_gpu_jobId{{{at}}} {job}" for at in (card, part)),
+        ]
+        lines += [
+            f"nvidia_gpu_duty_cycle{{{card}}} {40 * first}",
+            f"nvidia_gpu_graphics_util_percent{{{part}}} {0.8 * first}",
+        ]
+        lines += [f'nvidia_gpu_duty_cycle{{{card},jobid="999"}} 100'] * first
+        return 200, {"Content-Type": "text/plain"}, "\n".join([*lines, ""]).encode()
+
+    def averaged():
+        # The job is too young for this window, so it is read with a shorter one than it was fetched with.
+        fetched = slurm(prometheus=url).fetch(None, Deadline(600))
+        now, mean = (nodes(parse(*fetched, prometheus_window=Duration(each)))["gpu01"].gpus for each in (1e6, 1))
+        return [gpu.use for gpu in now[:2]] == [0, 0] and mean
+
+    with scraping(busy_once, tmp_path) as url:
+        card, part, *_ = wait_for(averaged, "a second scrape", pause=0.5)
+    assert (0 < card.use <= 0.2, part.use) == (True, pytest.approx(2 * card.use))
 
 
 def test_a_dead_prometheus_costs_only_the_figures(cluster):

@@ -119,6 +119,19 @@ class Cluster:
             self.run("sh", "-c", "setsid -f slurmctld -D </dev/null >/dev/null 2>&1")
             wait_for(lambda: self.run("sh", "-c", "scontrol ping || :").count("UP"), "slurmctld to start")
 
+    @contextlib.contextmanager
+    def configured(self, line):
+        """Add a line to slurm.conf for the length of the block."""
+        file = self.home.parent / "etc" / "slurm.conf"
+        before = file.read_text()
+        try:
+            with self.without_controller():
+                file.write_text(f"{before}{line}\n")
+            yield
+        finally:
+            with self.without_controller():
+                file.write_text(before)
+
     def _signal(self, daemon, name):
         self.run("sh", "-c", f'kill -{name} "$(cat /run/{daemon}.pid)"')
 
