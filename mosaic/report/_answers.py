@@ -82,6 +82,8 @@ class Device(Struct, frozen=True):
     memory: int | None
     memory_used: int | None
     memory_peak: int | None
+    shares: int = 1
+    shares_free: int = 0
 
 
 class JobFacts(JobLine, frozen=True, kw_only=True):

@@ -15,7 +15,7 @@ _PROOFS = {
     "upper_bound": "An upper bound",
     "lower_bound": "A lower bound",
     "peak": "A peak",
-    "sample": "One sample",
+    "sample": "Sampled",
     "part": "Only a part",
     "unknown": "Not known",
 }
@@ -25,7 +25,8 @@ def bounded(job: JobLine, figure: str, value: str) -> str:
     """Put "at most" or "at least" before a figure that is only a bound, and "roughly" if it errs both ways."""
     proofs = {caveat.proof for caveat in job.caveats if caveat.figure == figure}
     words = ("", "at most ", "at least ", "roughly ")[("upper_bound" in proofs) + 2 * ("lower_bound" in proofs)]
-    return value and words + value
+    # A small share rounds to 0 %, which is no upper bound of it.
+    return "under 1 %" if words + value == "at most 0 %" else value and words + value
 
 
 def efficiency(job: JobFacts) -> str:

@@ -179,9 +179,10 @@ efficiency,format:percent,cell:rank=>bar(rank.efficiency)},{title:"cost coverage
 ore-hours on all sources`;if(!ranks.length||!total)return section(caption,muted("Nothing is recorded yet."));return section(
 caption,el("p",{class:"muted"},[since,until].map(time=>moment(Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,
 {sort:"-cost",csv:true,page:10,total}))}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
-A peak",sample:"One sample",part:"Only a part",unknown:"Not known"};function bounded({caveats:caveats2},figure,value,format){
-const has=proof=>Number(caveats2.some(each=>each.figure===figure&&each.proof===proof));return BOUNDS[isKnown(value)?has(
-"upper_bound")+2*has("lower_bound"):0]+format(value)}function proves({proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){
+A peak",sample:"Sampled",part:"Only a part",unknown:"Not known"};function bounded({caveats:caveats2},figure,value,format){
+const has=proof=>Number(caveats2.some(each=>each.figure===figure&&each.proof===proof));return withBound(has("upper_bound")+
+2*has("lower_bound"),value,format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(
+value);return text==="at most 0 %"?"under 1 %":text}function proves({proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){
 const[now,peak]=[job.resident,job.resident_peak].map(bytes=>bounded(job,"memory",bytes,size));if(job.resident_peak===null)
 return now;return job.resident===null?`peak ${peak}`:`${now}, peak ${peak}`}function efficiency(job,watched,old){if(job.
 efficiency===null)return percent(null);const age=job.wall!==null&&job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.
@@ -219,18 +220,18 @@ shareBar("gpu",job.gpu_use)]);rows.push(["GPU memory","","",sizeAndPeak(job.gpu_
 ...body]=[["resource","asked for","held","used","share"],...rows].map(row=>row.filter((_,n)=>request||n!==1));return section(
 "Resources",plainTable("usage",titles,body))}function caveats(job){const rows=job.caveats.map(each=>[FIGURES[each.figure],
 proves(each)]);return rows.length>0&&section("What its figures prove",facts(rows))}function options(request){if(!request?.
-asks.length)return null;const rows=request.asks.map(ask=>[el("span",{},asked(ask)," ",muted([ask.name,ask.role].filter(Boolean).
-join(", "))),ask.option&&el("code",{},ask.option)]);return section("How it was asked for",plainTable("request",["request",
-"option"],rows),request.fixed&&el("p",{class:"muted"},"The site sets the size of what it holds."))}function members(job){
-const rows=job.members.map(member=>[member.name,bounded(job,"cpu",member.cores_used,cores),resident({...job,...member}),
-member.memory_limit===0?"none":size(member.memory_limit)]);const titles=["name","cores used","resident memory","memory l\
-imit"];return rows.length>0&&section("Containers or slots",plainTable("members",titles,rows))}function parts(job){const rows=job.
-parts.map((part,n)=>({...part,node:job.nodes[n]}));const peak=job.caveats.some(({figure,proof})=>figure==="memory"&&proof===
-"peak");const all=[{title:"node",value:part=>part.node,cell:part=>nodeLink(part.node)},{title:"cores",value:part=>part.cores,
-format:number},{title:"efficiency",value:part=>part.efficiency,format:percent,cell:part=>bar(part.efficiency,bounded(job,
-"cpu",part.efficiency,percent))},{title:"memory held",value:part=>part.memory,format:size},{title:peak?"peak":"resident",
-value:part=>part.resident,format:bytes=>bounded(job,"memory",bytes,size)},{title:"GPUs",value:part=>part.gpus,format:number}];
-return rows.length>0&&section("On each node",table("parts",all,rows))}var NAMED_NODES=8;async function jobPage(generation){const id=setting("id");const[index,{ids},advice]=await Promise.all(
+asks.length)return null;const rows=request.asks.map(ask=>[el("span",{},asked(ask)," ",(ask.name||ask.role)&&muted(`(${[ask.
+name,ask.role].filter(Boolean).join(", ")})`)),ask.option&&el("code",{},ask.option)]);return section("How it was asked f\
+or",plainTable("request",["request","option"],rows),request.fixed&&el("p",{class:"muted"},"The site sets the size of wha\
+t it holds."))}function members(job){const rows=job.members.map(member=>[member.name,bounded(job,"cpu",member.cores_used,
+cores),resident({...job,...member}),member.memory_limit===0?"none":size(member.memory_limit)]);const titles=["name","cor\
+es used","resident memory","memory limit"];return rows.length>0&&section("Containers or slots",plainTable("members",titles,
+rows))}function parts(job){const rows=job.parts.map((part,n)=>({...part,node:job.nodes[n]}));const peak=job.caveats.some(
+({figure,proof})=>figure==="memory"&&proof==="peak");const all=[{title:"node",value:part=>part.node,cell:part=>nodeLink(
+part.node)},{title:"cores",value:part=>part.cores,format:number},{title:"efficiency",value:part=>part.efficiency,format:percent,
+cell:part=>bar(part.efficiency,bounded(job,"cpu",part.efficiency,percent))},{title:"memory held",value:part=>part.memory,
+format:size},{title:peak?"peak":"resident",value:part=>part.resident,format:bytes=>bounded(job,"memory",bytes,size)},{title:"\
+GPUs",value:part=>part.gpus,format:number}];return rows.length>0&&section("On each node",table("parts",all,rows))}var NAMED_NODES=8;async function jobPage(generation){const id=setting("id");const[index,{ids},advice]=await Promise.all(
 [generation.index(),generation.ids(),generation.advice()]);const sourceName=index.sources.some(({name})=>name===setting(
 "source"))?setting("source"):"";const row=ids.findIndex((each,n)=>each===id&&(!sourceName||label(index.jobs.source,n)===
 sourceName));if(row<0)return gone(id,index.sources.find(({name})=>name===sourceName));const job=await generation.job(row);
@@ -323,18 +324,18 @@ square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...
 state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
 ...links.sharers[run]??[]]))].filter(job=>job>=0)}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
 all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
-job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>BOUNDS[isKnown(
-value)?jobs.bound[job]:0]+format(value);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.
-excuse[job]];const started=[{...numeric("efficiency",jobs.efficiency,percent),cell:job=>bar(jobs.efficiency[job],bounded2(
-job,jobs.efficiency[job]))},labelled("basis"),{...numeric("recently",jobs.recent,percent),cell:job=>bounded2(job,jobs.recent[job])},
-numeric("cost",figures2.cost,cost,"core-hours"),numeric("wall time",figures2.wall,duration,"s"),{...numeric("CPU time",figures2.
-cpu,duration,"s"),cell:job=>bounded2(job,figures2.cpu[job],duration)},{title:"finding",value:job=>finding(job)??(excuse(
-job)&&`Excused. ${excuse(job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:excuse(job)},"excu\
-sed"))}];const queued=[numeric("jobs",figures2.count,number),numeric("memory",figures2.memory,size,"bytes"),labelled("qu\
-eue")];const columns2=[{title:"job",value:job=>ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job])},{...labelled(
-"user"),cell:job=>userLink(label(jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.
-gpus[job])?[numeric("GPUs",figures2.gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!==
-"running")?[labelled("state")]:[]];return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2]=await Promise.all(
+job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
+jobs.bound[job],value,format);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.excuse[job]];
+const started=[{...numeric("efficiency",jobs.efficiency,percent),cell:job=>bar(jobs.efficiency[job],bounded2(job,jobs.efficiency[job]))},
+labelled("basis"),{...numeric("recently",jobs.recent,percent),cell:job=>bounded2(job,jobs.recent[job])},numeric("cost",figures2.
+cost,cost,"core-hours"),numeric("wall time",figures2.wall,duration,"s"),{...numeric("CPU time",figures2.cpu,duration,"s"),
+cell:job=>bounded2(job,figures2.cpu[job],duration)},{title:"finding",value:job=>finding(job)??(excuse(job)&&`Excused. ${excuse(
+job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:excuse(job)},"excused"))}];const queued=[numeric(
+"jobs",figures2.count,number),numeric("memory",figures2.memory,size,"bytes"),labelled("queue")];const columns2=[{title:"\
+job",value:job=>ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job])},{...labelled("user"),cell:job=>userLink(label(
+jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.gpus[job])?[numeric("GPUs",figures2.
+gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!=="running")?[labelled("state")]:[]];
+return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2]=await Promise.all(
 [generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.figures()]);const terms=parse(
 text,{nodes:squares.nodes,states:colours.states,index,ids});const found=marked(matchJobs(terms,Strip.of(squares.cores,colours),
 index.cores,ids.ids.length));const[started,waiting]=[false,true].map(waits=>found.filter(job=>isWaiting(index,job)===waits));

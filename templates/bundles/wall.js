@@ -349,9 +349,10 @@ squares:squares2,view},lit,text){if(view!=="wall"&&view!=="glidein")return null;
 reduce((sum,on,run)=>on&&squares2.nodes.glidein[strip.node[run]]===other?sum+strip.millis[run]:sum,0);const[page,place]=other?
 ["glidein.html","on glideins"]:["index.html","on the wall"];return millis>0&&el("a",{href:address(page,{q:text})},`${count(
 millis/1e3,"core")} ${place}`)}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
-A peak",sample:"One sample",part:"Only a part",unknown:"Not known"};function bounded({caveats},figure,value,format){const has=proof=>Number(
-caveats.some(each=>each.figure===figure&&each.proof===proof));return BOUNDS[isKnown(value)?has("upper_bound")+2*has("low\
-er_bound"):0]+format(value)}function proves({proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){const[now,
+A peak",sample:"Sampled",part:"Only a part",unknown:"Not known"};function bounded({caveats},figure,value,format){const has=proof=>Number(
+caveats.some(each=>each.figure===figure&&each.proof===proof));return withBound(has("upper_bound")+2*has("lower_bound"),value,
+format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(value);return text==="at\
+ most 0 %"?"under 1 %":text}function proves({proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){const[now,
 peak]=[job.resident,job.resident_peak].map(bytes=>bounded(job,"memory",bytes,size));if(job.resident_peak===null)return now;
 return job.resident===null?`peak ${peak}`:`${now}, peak ${peak}`}function efficiency(job,watched,old){if(job.efficiency===
 null)return percent(null);const age=job.wall!==null&&job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.samples===
@@ -416,10 +417,10 @@ n"),job.group&&muted(` ${job.group}`)],["job",jobLink(label(jobs.source,row),job
 state!=="running"&&`, ${job.state}`,job.phase&&`, ${job.phase}`],["wall time",duration(job.wall)],["CPU time",bounded(job,
 "cpu",job.cpu,duration)],["efficiency",el("b",{},efficiency(job,jobs.watched[row],oldFigure))],["recently",isKnown(jobs.
 recent[row])&&bounded(job,"cpu",jobs.recent[row],percent)],["resident",resident(job)],["virtual",sizeAndPeak(job.virtual,
-job.virtual_peak)],["finding",findings[jobs.finding[row]-1]?.[1]],["not blamed",excuses[jobs.excuse[row]]],["CPU figure",
-job.caveats.filter(({figure})=>figure==="cpu").map(proves).join(". ")]])}function briefly(job,row,{jobs}){const figures=[
-label(jobs.user,row),count(job.cores,"core"),`efficiency ${bounded(job,"cpu",job.efficiency,percent)}`,jobs.excuse[row]>
-0&&"excused"];return el("p",{},jobLink(label(jobs.source,row),job.id),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
+job.virtual_peak)],["finding",findings[jobs.finding[row]-1]?.[1]],["excused",excuses[jobs.excuse[row]]],["CPU figure",job.
+caveats.filter(({figure})=>figure==="cpu").map(proves).join(". ")]])}function briefly(job,row,{jobs}){const figures=[label(
+jobs.user,row),count(job.cores,"core"),`efficiency ${bounded(job,"cpu",job.efficiency,percent)}`,jobs.excuse[row]>0&&"ex\
+cused"];return el("p",{},jobLink(label(jobs.source,row),job.id),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
 this.stage=stage2}use(generation,scene){const target=this.#target;this.#data={generation,scene};this.#begin();this.#target=
 null;if(target)this.point(target.cell,target.pinned)}async point(cell2,pinned=false){if(cell2&&cell2.x===this.#target?.cell.
 x&&cell2.y===this.#target.cell.y)return;const target=cell2&&{cell:cell2,pinned};this.#target=target;const spot=cell2&&this.

@@ -5,14 +5,14 @@ import { count, duration, isKnown, number, percent, size } from "./format.js";
 /** @import { Ask, Caveat, Job } from "./types.js" */
 
 /** What goes before a figure that is exact, an upper bound, a lower bound, or errs both ways. */
-export const BOUNDS = ["", "at most ", "at least ", "roughly "];
+const BOUNDS = ["", "at most ", "at least ", "roughly "];
 
 /** @type {Record<string, string>} */
 const PROOFS = {
   upper_bound: "An upper bound",
   lower_bound: "A lower bound",
   peak: "A peak",
-  sample: "One sample",
+  sample: "Sampled",
   part: "Only a part",
   unknown: "Not known",
 };
@@ -27,7 +27,18 @@ const PROOFS = {
 export function bounded({ caveats }, figure, value, format) {
   /** @param {string} proof */
   const has = (proof) => Number(caveats.some((each) => each.figure === figure && each.proof === proof));
-  return BOUNDS[isKnown(value) ? has("upper_bound") + 2 * has("lower_bound") : 0] + format(value);
+  return withBound(has("upper_bound") + 2 * has("lower_bound"), value, format);
+}
+
+/**
+ * @param {number} bound an index into `BOUNDS`
+ * @param {number | null} value
+ * @param {(value: number | null) => string} format
+ */
+export function withBound(bound, value, format) {
+  const text = BOUNDS[isKnown(value) ? bound : 0] + format(value);
+  // A small share rounds to 0 %, which is no upper bound of it.
+  return text === "at most 0 %" ? "under 1 %" : text;
 }
 
 /** @param {Caveat} caveat */

@@ -32,7 +32,7 @@ def test_the_contrast_palette_paints_only_waste_as_waste(visit, site, folder):
     expect(page.get_by_text("low, but excused")).to_be_visible()
     assert counts(page, YELLOW, EXCUSED) == [WASTED_CORES, EXCUSED_CORES]
     told = tooltip_at(page, squares(page, EXCUSED)[-1])
-    assert ("which is excused" if folder == "public" else "not blamed It has a GPU") in told
+    assert ("which is excused" if folder == "public" else "excused It has a GPU") in told
 
 
 def test_users_groups_and_jobs_rank_by_cost(visit, site):

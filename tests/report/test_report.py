@@ -6,6 +6,7 @@ import pstats
 from mosaic.config import Config
 from mosaic.findings import find
 from mosaic.history import recall
+from mosaic.model import Gpu
 from mosaic.pipeline.metrics import write_metrics
 from mosaic.pipeline.render import render_report
 from mosaic.report import Report
@@ -56,6 +57,11 @@ def test_a_user_has_their_findings_even_past_the_costliest_folds(tmp_path):
         (fold,) = report.user(user).findings
         assert (fold.user, fold.count, fold.message) == (user, count, find(whole, user).folded[0].message)
     assert (report.user("nobody").findings, report.user("nobody").jobs) == ([], [])
+
+
+def test_a_nodes_gpus_have_every_field_of_the_model(tmp_path):
+    gpu = Report(cluster(pool(), state=tmp_path)).node(1).gpus[2]
+    assert (gpu.__struct_fields__, gpu.job, gpu.use) == (Gpu.__struct_fields__, "3", 0)
 
 
 def test_reading_a_report_writes_nothing(tmp_path):

@@ -2,8 +2,8 @@
 
 import { label } from "../data.js";
 import { el } from "../dom.js";
-import { cost, duration, isKnown, number, percent, size } from "../format.js";
-import { BOUNDS } from "../proofs.js";
+import { cost, duration, number, percent, size } from "../format.js";
+import { withBound } from "../proofs.js";
 import { table } from "../table.js";
 import { jobLink, userLink } from "../url.js";
 import { bar } from "./parts.js";
@@ -27,8 +27,8 @@ export async function jobTable(generation, name, rows, { waiting = false, first 
   const labelled = (key) => ({ title: key, value: (job) => label(jobs[key], job) });
   /** @type {(title: string, values: ArrayLike<number>, format: Column["format"], unit?: string) => Column} */
   const numeric = (title, values, format, unit) => ({ title, value: (job) => values[job], format, unit });
-  /** @type {(job: number, value: number, format?: (value: number) => string) => string} */
-  const bounded = (job, value, format = percent) => BOUNDS[isKnown(value) ? jobs.bound[job] : 0] + format(value);
+  /** @type {(job: number, value: number, format?: (value: number | null) => string) => string} */
+  const bounded = (job, value, format = percent) => withBound(jobs.bound[job], value, format);
   /** @param {number} job */
   const finding = (job) => findings[jobs.finding[job] - 1]?.[1];
   /** @param {number} job */

@@ -87,7 +87,13 @@ export function caveats(job) {
 export function options(request) {
   if (!request?.asks.length) return null;
   const rows = request.asks.map((ask) => [
-    el("span", {}, asked(ask), " ", muted([ask.name, ask.role].filter(Boolean).join(", "))),
+    el(
+      "span",
+      {},
+      asked(ask),
+      " ",
+      (ask.name || ask.role) && muted(`(${[ask.name, ask.role].filter(Boolean).join(", ")})`),
+    ),
     ask.option && el("code", {}, ask.option),
   ]);
   return section(

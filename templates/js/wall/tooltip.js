@@ -154,7 +154,7 @@ function inFull(job, row, { jobs, findings, excuses, oldFigure }) {
     ["resident", resident(job)],
     ["virtual", sizeAndPeak(job.virtual, job.virtual_peak)],
     ["finding", findings[jobs.finding[row] - 1]?.[1]],
-    ["not blamed", excuses[jobs.excuse[row]]],
+    ["excused", excuses[jobs.excuse[row]]],
     [
       "CPU figure",
       job.caveats
