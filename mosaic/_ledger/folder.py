@@ -109,8 +109,13 @@ class SourceLedger:
 def days_in(folder: Path, since: float, until: float) -> dict[int, Path]:
     """Return the files of days in a folder that overlap that time, oldest first."""
     files = folder.glob("[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9].parquet")
-    days = sorted(((date.fromisoformat(file.stem) - _EPOCH).days, file) for file in files)
+    days = sorted((day_of(file), file) for file in files)
     return {day: file for day, file in days if since < (day + 1) * DAY and day * DAY < until}
+
+
+def day_of(file: Path) -> int:
+    """Return the day that a file of the ledger holds."""
+    return (date.fromisoformat(file.stem) - _EPOCH).days
 
 
 def read_status(folder: Path) -> Status | None:

@@ -81,12 +81,7 @@ class Ledger:
         """
         first, last = max(since, 0), min(until, 1 << 62)
         with connected(f"read {self._root}") as database:
-            database.execute("CREATE TABLE going_on (source VARCHAR, id VARCHAR)")
-            if pairs := list(going_on):
-                database.execute(
-                    "INSERT INTO going_on SELECT unnest(?), unnest(?)", [*map(list, zip(*pairs, strict=True))]
-                )
-            final = "final AND NOT (resumes = 'maybe' AND (source, id) IN (FROM going_on))" if pairs else "final"
+            final = self._final(database, going_on, since, until)
             database.execute(f"""
                 CREATE VIEW attempts AS {self._select(self.files(since, until), final)}
                 WHERE ended >= {first} AND ended < {last}
@@ -98,12 +93,30 @@ class Ledger:
             database.execute(_JOBS)
             yield database
 
-    def _select(self, files: list[Path], final: str) -> str:
+    @property
+    def shown_user(self) -> str:
+        """The SQL that turns the column `user` into the name that the pages show."""
         domain = """lower(split_part("user", '@', -1))"""
         matches = " OR ".join(f"{domain} GLOB {literal(each.lower().lstrip('@'))}" for each in self._domains)
-        user = f"""CASE WHEN {matches} THEN regexp_replace("user", '@[^@]*$', '') ELSE "user" END"""
+        stripped = f"""CASE WHEN {matches} THEN regexp_replace("user", '@[^@]*$', '') ELSE "user" END"""
+        return stripped if matches else '"user"'
+
+    def _final(
+        self, database: "DuckDBPyConnection", going_on: Iterable[tuple[str, str]], since: float, until: float
+    ) -> str:
+        """Return the SQL for `final`. `going_on` is iterated only if some job's end is in doubt."""
+        if not going_on:
+            return "final"
+        query = f"SELECT source, id FROM {scan(self.files(since, until))} WHERE resumes = 'maybe' AND final"
+        doubtful = set(database.execute(query).fetchall())
+        if not doubtful or not (pairs := doubtful.intersection(going_on)):
+            return "final"
+        values = ", ".join(f"({literal(source)}, {literal(job)})" for source, job in pairs)
+        return f"CASE WHEN resumes = 'maybe' THEN final AND (source, id) NOT IN (VALUES {values}) ELSE final END"
+
+    def _select(self, files: list[Path], final: str) -> str:
         return f"""
-            SELECT * REPLACE ({user if matches else '"user"'} AS "user", {final} AS final), "user" AS full_user,
+            SELECT * REPLACE ({self.shown_user} AS "user", {final} AS final), "user" AS full_user,
                 CASE WHEN started >= eligible THEN started - eligible
                     WHEN started >= submitted THEN started - submitted END AS wait_seconds,
                 gpus * wall_seconds AS gpu_seconds,

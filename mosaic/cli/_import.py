@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mosaic.cli import _period, _shared
+from mosaic.cli import _ledger, _shared
 from mosaic.errors import MosaicError
 from mosaic.units import format_count, format_duration, format_number, printable
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
 @_shared.config_option
-@_period.since_option
+@_ledger.since_option
 @click.option("--source", "name", metavar="NAME", help="The source whose jobs these are. With one, it is implied.")
 @_shared.verbose_option
 def command(paths: tuple[Path, ...], config_file: Path | None, since: float | None, name: str | None) -> None:
@@ -30,6 +30,7 @@ def command(paths: tuple[Path, ...], config_file: Path | None, since: float | No
     from mosaic.pipeline._import import imports
 
     config = _shared.load(config_file)
+    _ledger.check_ledger(config)
     failures = []
     for source, progress, steps in imports(config, _shared.chosen(config, [name] if name else []), paths, since):
         try:

@@ -18,8 +18,6 @@ Import = tuple[Source, Progress, Iterator[None]]
 
 def imports(config: Config, sources: Sequence[Source], paths: Sequence[Path], since: float | None) -> list[Import]:
     """Return the work for each source. Raises MosaicError if it is not clear whose a file is."""
-    if not config.ledger.enabled:
-        raise ConfigError("the ledger is turned off; set `enabled = true` under [ledger]")
     able = [source for source in sources if has_ledger(source)]
     if not able:
         raise ConfigError(f"the {sources[0].kind} collector does not read ended jobs")

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
-from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from mosaic import units
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import Summary, data_time
 from mosaic.findings.report import Tally
-from mosaic.site import assets, palette
+from mosaic.site import assets
+from mosaic.site._templates import environment
 from mosaic.site.badges import Badges, Mark
-from mosaic.site.pictures import picture_names
 from mosaic.site.scripts import script
 from mosaic.site.views import View, Wall
 
@@ -48,7 +46,7 @@ class Pages:
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         def page(template: str, **more: object) -> bytes:
-            return _environment().get_template(template).render(site=self, **more).encode()
+            return environment().get_template(template).render(site=self, **more).encode()
 
         for key, view in {**self.wall.views, "index": self.wall.opening}.items():
             view = self.wall.opening if key == "wall" else view
@@ -78,7 +76,7 @@ class Pages:
     @cached_property
     def fragments(self) -> dict[str, dict[str, str]]:
         """The parts of pages that change with the data: for each view, and for all, the HTML inside each element."""
-        macro = vars(_environment().get_template("fragments.html").make_module({"site": self}))
+        macro = vars(environment().get_template("fragments.html").make_module({"site": self}))
         by_view = {
             key: {part: str(macro[part](view)) for part in ("headline", "legend")}
             for key, view in self.wall.views.items()
@@ -101,23 +99,3 @@ class Pages:
         shown[view.strip.node] = True
         counts = np.bincount(of_run[shown[self.wall.cores.node]], minlength=len(marks) + 1)
         return [mark for mark, count in zip(marks, counts[1:], strict=True) if count]
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FunctionLoader(lambda name: assets.read(f"html/{name}")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(code=assets.version(), palette=palette, picture_names=picture_names)
-    environment.filters.update(
-        number=units.format_number,
-        percent=units.format_percent,
-        of=units.format_count,
-        iso=units.format_time,
-        local=units.format_local_time,
-    )
-    return environment

@@ -10,6 +10,7 @@ from mosaic.history import Memory
 from mosaic.history.frames import Frames
 from mosaic.report import Report
 from mosaic.site import api
+from mosaic.site._usage_reports import put_usage_reports
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
 from mosaic.site.details import column_scripts, record_scripts
@@ -66,6 +67,9 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
                 admin.put(f"api/{name}.json", content)
             if cluster.config.sysview_feed:
                 admin.put("mosaic.json", sysview_feed(cluster, wall, marks))
+        if cluster.config.ledger.enabled:
+            with timings.stage("reports"):
+                put_usage_reports(cluster, admin)
         with timings.stage("details"):
             for name, data in columns.result().items():
                 admin.put_data(name, data)
