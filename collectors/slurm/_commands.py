@@ -13,7 +13,7 @@ from mosaic.collector import Deadline, Document, Output, run
 from mosaic.collector.process import search_path
 from mosaic.errors import SourceError
 
-from . import _json, _queues, _tables
+from . import _json, _queues
 from ._kinds import LISTING_FORMAT, kind_of
 from ._records import Cluster
 from ._settings import SlurmSource
@@ -50,6 +50,8 @@ class Commands:
     def __init__(self, settings: SlurmSource, deadline: Deadline) -> None:
         self.settings = settings
         self.deadline = deadline
+        self.warnings: set[str] = set()
+        """What went wrong in this collection without ending it."""
 
     def run(self, program: str, *arguments: str, timeout: float, before: Sequence[str] = ()) -> Output:
         settings = self.settings
@@ -84,19 +86,24 @@ class Commands:
         """Nodes, partitions and reservations. Before 23.02 the JSON of nodes leaves out specialised cores."""
         as_json = ("scontrol", "-a", "--json", _LOCAL, "show", "node")
         nodes = self._json("nodes.json", *as_json) if version >= (23, 2) else None
+        partitions = partial(self.document, "partitions.txt", "scontrol", "-a", "-o", _LOCAL, "show", "partition")
+        reservations = partial(self.document, "reservations.txt", "scontrol", "-o", "show", "reservation")
         return [
             nodes or self.document("nodes.txt", "scontrol", "-a", "-d", "-o", _LOCAL, "show", "node"),
-            optional(
-                "partitions",
-                partial(self.document, "partitions.txt", "scontrol", "-a", "-o", _LOCAL, "show", "partition"),
-            ),
-            optional(
-                "reservations", partial(self.document, "reservations.txt", "scontrol", "-o", "show", "reservation")
-            ),
+            *self.optional("partitions", partitions),
+            *self.optional("reservations", reservations),
         ]
 
+    def optional(self, what: str, fetch: Callable[[], Document]) -> list[Document]:
+        """Fetch a list that the wall can do without. On failure, add a warning and return nothing."""
+        try:
+            return [fetch()]
+        except SourceError as error:
+            self.warnings.add(_json.without(what, str(error).rpartition("; ")[0] or str(error)))
+            return []
+
     def config(self) -> list[Document]:
-        """The settings that say what the figures prove. Without them, the figures themselves give signs."""
+        """Fetch the settings that say what the figures prove. Without them, the figures themselves give signs."""
         try:
             return [self.document("config.txt", "scontrol", "show", "config")]
         except SourceError:
@@ -143,14 +150,6 @@ class Commands:
         output = self._ask(program, *arguments)
         document = Document(name, output.stdout)
         return document if not output.status and kind_of(document) == "json" else None
-
-
-def optional(what: str, fetch: Callable[[], Document]) -> Document:
-    """Fetch a list that `PrivateData` may withhold. The wall can do without it, so a failure becomes a warning."""
-    try:
-        return fetch()
-    except SourceError as error:
-        return _tables.notes(f"{what}-notes.txt", [_json.without(what, str(error).rpartition("; ")[0] or str(error))])
 
 
 def detect() -> dict[str, str] | None:

@@ -7,13 +7,14 @@ from urllib.parse import urlencode
 from mosaic.collector import Deadline, Document
 from mosaic.errors import SourceError
 from mosaic.model import Snapshot
+from mosaic.units import printable
 
-from . import _prometheus, _tables, _web
-from ._commands import Commands, check_paths, optional
+from . import _prometheus
+from ._commands import Commands, check_paths
 from ._gather import gather
 from ._kinds import kind_of
+from ._log import SlurmLog
 from ._records import Cluster
-from ._rest import Rest
 from ._settings import SlurmSource
 from ._sweep import plan, sweep
 
@@ -23,13 +24,14 @@ def fetch(settings: SlurmSource, previous: Snapshot | None, deadline: Deadline) 
     measure = not (settings.url or settings.prometheus) if settings.sstat is None else settings.sstat
     documents, listed, began = _from_rest(commands, measure) if settings.url else _from_commands(commands)
     if settings.prometheus:
-        documents.append(_from_prometheus(settings, deadline, began))
-    if measure:
-        documents += sweep(commands, plan(listed, previous), began)
-    elif settings.url and not settings.prometheus:
-        advice = "slurmrestd does not tell CPU time, so efficiency is estimated; set `sstat = true` or `prometheus`"
-        documents.append(_tables.notes("notes.txt", [advice] if settings.sstat is None else []))
-    return [document for document in documents if document.data]
+        documents += _from_prometheus(commands, began)
+    tables, calls = sweep(commands, plan(listed, previous), began) if measure else ([], [])
+    if settings.url and not settings.prometheus and settings.sstat is None:
+        commands.warnings.add(
+            "slurmrestd does not tell CPU time, so efficiency is estimated; set `sstat = true` or `prometheus`"
+        )
+    log = SlurmLog(warnings=tuple(sorted(map(printable, commands.warnings))), calls=tuple(calls))
+    return [document for document in (*documents, *tables, *log.documents()) if document.data]
 
 
 def _from_commands(commands: Commands) -> tuple[list[Document], Cluster, float]:
@@ -48,9 +50,12 @@ def _from_commands(commands: Commands) -> tuple[list[Document], Cluster, float]:
 
 
 def _from_rest(commands: Commands, measure: bool) -> tuple[list[Document], Cluster, float]:
+    from ._rest import Rest
+
     rest = Rest(commands.settings, commands.deadline)
     documents = [rest.document("nodes")]
-    documents += [optional(what, partial(rest.document, what)) for what in ("partitions", "reservations")]
+    for what in ("partitions", "reservations"):
+        documents += commands.optional(what, partial(rest.document, what))
     if measure:
         documents += [*commands.config(), commands.listing()]
     listed = gather(documents)
@@ -58,15 +63,19 @@ def _from_rest(commands: Commands, measure: bool) -> tuple[list[Document], Clust
     return [*documents, rest.document("jobs")], listed, began
 
 
-def _from_prometheus(settings: SlurmSource, deadline: Deadline, began: float) -> Document:
-    """Its failure costs the figures, not the wall."""
+def _from_prometheus(commands: Commands, began: float) -> list[Document]:
+    """Fetch the jobs' usage from Prometheus. On failure, add a warning so that the collection goes on."""
+    from . import _web
+
+    settings, deadline = commands.settings, commands.deadline
     query = _prometheus.query(settings.prometheus_cluster, time.monotonic() - began, settings.prometheus_window)
     path = "/api/v1/query?" + urlencode({"query": query})
     try:
         status, body = _web.get("Prometheus", settings.prometheus, path, deadline.left(settings.timeout), {})
         if status == 200 and kind_of(document := Document("prometheus.json", body)) == "prometheus":
-            return document
+            return [document]
         fault = f"Prometheus at {settings.prometheus} did not answer the query (HTTP {status}); check `prometheus`"
     except SourceError as error:
         fault = str(error)
-    return _tables.notes("prometheus-notes.txt", [f"Jobs are not measured: {fault}"])
+    commands.warnings.add(f"Jobs are not measured: {fault}")
+    return []

@@ -5,15 +5,15 @@ from statistics import median_high
 
 from msgspec.structs import replace
 
-from mosaic import limits
-from mosaic.collector import Document
+from mosaic.collector import Document, check_sizes
 from mosaic.errors import SourceError
-from mosaic.hosts import short_name
+from mosaic.hosts import full_names
 from mosaic.units import printable
 
 from . import _attributes, _config, _json, _prometheus, _scontrol, _tables
 from ._figures import of_job
 from ._kinds import SAVE_JOBS, SAVE_NODES, Kind, misfit, sorted_out
+from ._log import SlurmLog, joined
 from ._records import Cluster, keep
 
 # The listing comes first, because scontrol's text is checked against it.
@@ -30,7 +30,9 @@ _READERS: dict[Kind, Callable[[Document, Cluster], None]] = {
 def gather(documents: Sequence[Document], attributes: Sequence[str] = ()) -> Cluster:
     """Raises SourceError unless the documents describe the nodes of one cluster."""
     cluster = Cluster(attributes=_attributes.shown(attributes))
+    logs, documents = SlurmLog.split(documents)
     kinds = sorted_out(documents)
+    _read_log(joined(logs, [document for kind, document in kinds if kind == "steps"]), cluster)
     for wanted, read in _READERS.items():
         for kind, document in kinds:
             if kind == wanted:
@@ -45,7 +47,7 @@ def gather(documents: Sequence[Document], attributes: Sequence[str] = ()) -> Clu
         names = printable(" and ".join(sorted(cluster.names)))[:200]
         raise SourceError(f"the files are of several clusters, {names}; give each a `[[source]]` of its own")
     _merge_namesakes(cluster)
-    _check_sizes(cluster)
+    _check_nodes(cluster)
     _set_ages(cluster)
     return cluster
 
@@ -58,32 +60,27 @@ def _without_nodes(documents: Sequence[Document], cluster: Cluster) -> str:
     return next(advice, f"none of the output lists Slurm's nodes; save {SAVE_NODES} and {SAVE_JOBS}")
 
 
+def _read_log(log: SlurmLog, cluster: Cluster) -> None:
+    cluster.warnings.update(log.warnings)
+    for call in sorted(log.calls, key=lambda call: call.delay):
+        cluster.asked.update(call.asked)
+        cluster.delays.update(dict.fromkeys((*call.asked, *call.others), call.delay))
+
+
 def _merge_namesakes(cluster: Cluster) -> None:
-    """cn1 is cn1.example.org, unless there is a cn1 in another domain too."""
-    full_names: dict[str, list[str]] = {}
-    for name in cluster.nodes:
-        if (short := short_name(name)) != name and short in cluster.nodes:
-            full_names.setdefault(short, []).append(name)
-    for short, names in full_names.items():
-        if len(names) == 1:
-            keep(cluster.nodes, short, cluster.nodes.pop(names[0]))
+    """Keep one record of cn1 and cn1.example.org, under the name that jobs use."""
+    for short, full in full_names(cluster.nodes).items():
+        if short != full:
+            keep(cluster.nodes, short, cluster.nodes.pop(full))
 
 
-def _check_sizes(cluster: Cluster) -> None:
-    gpus_in_all = 0
-    for key, node in list(cluster.nodes.items()):
-        gpus = sum(item.number for item in node.gres if item.whole)
-        gpus_in_all += gpus
-        for number, limit, noun in ((node.cpus, limits.NODE_CORES, "CPUs"), (gpus, limits.NODE_GPUS, "GPUs")):
-            if number > limit:
-                name = printable(node.name)[:80]
-                raise SourceError(f"node {name} has more {noun} than the limit of {limit:,}; check Slurm's output")
-        if node.cpus < 1 or not node.name:
-            cluster.faults[f"NodeName={node.name[:80]}"] = "it has no name or no CPUs"
-            del cluster.nodes[key]
-    if max(sum(node.cpus for node in cluster.nodes.values()), gpus_in_all * 16) > limits.TOTAL_CORES:
-        raise SourceError(f"the cluster is larger than the limit of {limits.TOTAL_CORES:,} cores; check Slurm's output")
-    if not cluster.nodes and (faults := sorted(item for item in cluster.faults.items() if item[0].startswith("Node"))):
+def _check_nodes(cluster: Cluster) -> None:
+    """Leave out the nodes that cannot be drawn. Raises SourceError if that is all, or they are past a limit."""
+    nodes = cluster.nodes
+    check_sizes((node.name, node.cpus, sum(item.number for item in node.gres if item.whole)) for node in nodes.values())
+    for key in [key for key, node in nodes.items() if node.cpus < 1 or not node.name]:
+        cluster.faults[f"NodeName={nodes.pop(key).name[:80]}"] = "it has no name or no CPUs"
+    if not nodes and (faults := sorted(item for item in cluster.faults.items() if item[0].startswith("Node"))):
         raise SourceError(printable(f"no node can be read ({': '.join(faults[0])}); save {SAVE_NODES}"))
 
 

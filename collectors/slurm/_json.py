@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from mosaic import limits
-from mosaic.collector import Document, json_body
+from mosaic.collector import Document, json_values
 from mosaic.errors import SourceError
 from mosaic.units import printable
 
@@ -22,33 +22,11 @@ from ._values import MIB, Spans, gres, memory_and_gpus, release, spans, word
 T = TypeVar("T")
 
 AS_OPERATOR = "with PrivateData, make mosaic's user an operator in sacctmgr"
-_TRAILING = re.compile(r"trailing characters \(byte (\d+)\)")
 _IDENTITY = re.compile(rb'"(job_id|name)"\s*:\s*"?([\w.-]{1,60})')
 _JOB = msgspec.json.Decoder(_schema.Job)
 _NODE = msgspec.json.Decoder(_schema.Node)
 _SOCKETS = msgspec.json.Decoder(list[_schema.Socket] | dict[str, _schema.OldSocket])
 _ANY_KEYS = msgspec.json.Decoder(dict[str, Raw])
-
-
-def values(document: Document, shape: type[T]) -> Iterator[T]:
-    """The JSON values in a document, past any banner before them and any prompt after."""
-    body = json_body(document)
-    while body is not None:
-        try:
-            try:
-                yield msgspec.json.decode(body, type=shape)
-                return
-            except msgspec.DecodeError as error:
-                if not (trailing := _TRAILING.search(str(error))):
-                    raise
-            end = int(trailing[1]) - 1
-            yield msgspec.json.decode(body[:end], type=shape)
-            body = json_body(Document(document.name, bytes(body[end:])))
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            fault = "is cut off" if "truncated" in str(error) else f"is not as expected ({printable(str(error))[:200]})"
-            raise SourceError(f"{document.name} {fault}; save it again") from None
-        except RecursionError:
-            raise SourceError(f"{document.name} is nested too deeply to be a scheduler's output") from None
 
 
 def complaint(reply: _schema.Reply) -> str:
@@ -64,7 +42,7 @@ def without(what: str, cause: str) -> str:
 
 def read(document: Document, cluster: Cluster) -> None:
     """Add a document's nodes, jobs, partitions and reservations to the cluster."""
-    for reply in values(document, _schema.Reply):
+    for reply in json_values(document, _schema.Reply):
         if errors := complaint(reply):
             if reply.partitions is not None and reply.nodes is None and reply.jobs is None:
                 cluster.warnings.add(without("partitions", errors))

@@ -15,8 +15,8 @@ LISTING_FORMAT = "%A/%i/%T/%U/%Q/%M/%N/%P"
 SSTAT_COLUMNS = "JobID,NTasks,MaxRSS,MaxVMSize,Nodelist,TRESUsageInTot"
 SACCT_COLUMNS = "JobIDRaw,State,ElapsedRaw,NTasks,TotalCPU,MaxRSS,NodeList,TRESUsageInTot"
 SAVE_STEPS = f"`sstat -a -P --noconvert -o {SSTAT_COLUMNS} -j IDS`"
-NOTE = "# mosaic 1: "
-"""Begins the lines that mosaic adds to what it fetches. The number is their format's."""
+OLD_NOTE = "# mosaic 1: "
+"""Release 1.0.0 wrote its log into sstat's output and into files of notes, as lines that begin like this."""
 
 
 def _lines(pattern: str) -> re.Pattern[bytes]:
@@ -31,7 +31,8 @@ _TEXTS: dict[Kind, re.Pattern[bytes]] = {
     ),
     "listing": _lines(r"JOBID/JOBID/STATE/UID/PRIORITY/TIME/NODELIST/PARTITION"),
     "steps": _lines(
-        rf"{NOTE}|sstat: error: |(?=.*\bJobID(?:Raw)?[|\t,;]|.*[|\t,;]JobID)(?:\w+[|\t,;])*(?:TRESUsageInTot|TotalCPU)"
+        rf"{OLD_NOTE}|sstat: error: "
+        r"|(?=.*\bJobID(?:Raw)?[|\t,;]|.*[|\t,;]JobID)(?:\w+[|\t,;])*(?:TRESUsageInTot|TotalCPU)"
         r"(?:[|\t,;]\w*)* *$|\d+\.\w+\|cpu=\d|\d+(?:\.\w+)?\|[A-Z_]+(?: by \d+)?\|[\d:.-]+:[\d.]+\|?$"
     ),
     "config": _lines(r"Configuration data as of |JobAcctGather(?:Type|Params)[ \t]{2,}= "),

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mosaic.collector import Document
+from mosaic.collector import Document, json_values
 from mosaic.hosts import natural_key
 from mosaic.model import Gpu
 
-from . import _json, _proofs
+from . import _proofs
 from ._figures import UNKNOWN, Figure, cores_covered, efficiency, of_job, total
 from ._records import Cluster, JobRecord, Sample
 from ._seats import NodeFinder, Seat
@@ -76,7 +76,7 @@ def host_of(instance: str) -> str:
 def read(document: Document, cluster: Cluster) -> None:
     """Add the samples of whole jobs and of GPUs."""
     clusters = set()
-    for answer in _json.values(document, Answer):
+    for answer in json_values(document, Answer):
         for series in answer.data.result:
             labels = series.metric
             name = labels.get("__name__", "")

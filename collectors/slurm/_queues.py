@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from mosaic.collector import queue_heads
 from mosaic.hosts import natural_key
 from mosaic.model import Queue
 
@@ -26,14 +27,8 @@ def waiting_jobs(cluster: Cluster) -> list[Waiting]:
 
 
 def heads(waiting: Iterable[Waiting], length: int) -> list[Waiting]:
-    """Those among the first `length` of any partition that they may start in."""
-    listed: Counter[str] = Counter()
-    head = []
-    for job in waiting:
-        if room := [name for name in job.partition.split(",") if listed[name] < length]:
-            listed.update(room)
-            head.append(job)
-    return head
+    """Return the first `length` pending and held jobs of each partition."""
+    return queue_heads(waiting, length, lambda job: (job.partition.split(","), job.state == "held"))
 
 
 def tasks_of(job: Waiting) -> int:

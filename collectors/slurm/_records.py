@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec import Struct, field
 
+from mosaic.collector import later
 from mosaic.model import JobState
 
 from ._values import Gres, HostLists, Release, Spans
@@ -249,6 +250,8 @@ class Cluster(Struct, kw_only=True):
     unread: dict[str, dict[str, bool]] = {}
     """The steps that sstat could not read, and whether that is because it was refused."""
     asked: set[str] = set()
+    delays: dict[str, float] = {}
+    """How long after the list of jobs sstat last read each."""
     samples: set[Sample] = set()
     faults: dict[str, str] = {}
     """Records that were left out, each with what is wrong with it."""
@@ -262,8 +265,8 @@ class Cluster(Struct, kw_only=True):
 def keep(records: dict[str, R], key: str, record: R) -> None:
     """Add a record. Of two for the same thing the later one stays, whichever came first."""
     other = records.setdefault(key, record)
-    if other is not record and other != record:
-        records[key] = max(other, record, key=lambda each: (each.seen or 0, repr(each)))
+    if other is not record:
+        records[key] = later(other, record, lambda each: each.seen or 0)
 
 
 def job_state(base: str, priority: int) -> JobState | None:

@@ -5,7 +5,7 @@ import os
 import re
 
 from mosaic import limits
-from mosaic.collector import Deadline, Document
+from mosaic.collector import Deadline, Document, json_values
 from mosaic.errors import SourceError
 from mosaic.textfiles import read_utf8
 
@@ -74,5 +74,5 @@ def _fault(status: int, document: Document) -> str:
         return "serves no version of the API that mosaic knows; check `url`"
     if kind_of(document) != "json":
         return f"did not answer with Slurm's JSON (HTTP {status}); check `url`"
-    complaints = "; ".join(_json.complaint(reply) for reply in _json.values(document, _schema.Reply))
+    complaints = "; ".join(_json.complaint(reply) for reply in json_values(document, _schema.Reply))
     return f"failed (HTTP {status}): {complaints or 'no reason given'}; check `scontrol ping` and the token"

@@ -8,10 +8,11 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from mosaic import hosts
-from mosaic.collector import Document, Rename, withheld_state
+from mosaic.collector import Document, Rename, json_values, withheld_state
 
-from . import _config, _json, _prometheus, _schema, _scontrol, _tables, _text
-from ._kinds import NOTE, Kind, sorted_out
+from . import _config, _prometheus, _schema, _scontrol, _tables, _text
+from ._kinds import Kind, sorted_out
+from ._log import SlurmLog, joined
 from ._reasons import code_of
 from ._records import Cluster
 from ._values import word
@@ -77,7 +78,9 @@ class _Names:
 
 def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document]:
     names, listed = _Names(rename), Cluster()
+    logs, documents = SlurmLog.split(documents)
     kinds = sorted_out(documents)
+    log = joined(logs, [document for kind, document in kinds if kind == "steps"])
     for kind, document in kinds:
         if kind == "listing":
             _tables.read_listing(document, listed)
@@ -94,7 +97,9 @@ def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document
         for kind, document in kinds
         if kind in scrubbers
     )
-    return [document for document in scrubbed if document.data]
+    # A warning quotes what a command or a server said, in which names cannot be found.
+    log = replace(log, warnings=()) if names.renaming else log
+    return [*(document for document in scrubbed if document.data), *log.documents()]
 
 
 def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Iterator[str]:
@@ -178,12 +183,10 @@ def _step_lines(document: Document, names: _Names) -> Iterator[str]:
             yield f"sstat: error: StepId={unread[1]}.{unread[2]}: {cause[0] if cause else 'not read'}"
         elif stepless := _tables.STEPLESS.match(line):
             yield stepless[0]
-        elif line.startswith(NOTE) and (not names.renaming or _tables.ASKED.fullmatch(line, len(NOTE))):
-            yield line
 
 
 def _replies(document: Document, names: _Names) -> Iterator[str]:
-    for reply in _json.values(document, _schema.Reply):
+    for reply in json_values(document, _schema.Reply):
         about = reply.meta and reply.meta.slurm
         yield _formatted(
             _schema.Reply(
@@ -275,7 +278,7 @@ def _reservation(raw: Raw, names: _Names) -> _schema.Reservation:
 
 
 def _answers(document: Document, names: _Names) -> Iterator[str]:
-    for answer in _json.values(document, _prometheus.Answer):
+    for answer in json_values(document, _prometheus.Answer):
         result = []
         for series in answer.data.result:
             labels = {key: value for key, value in series.metric.items() if key in _LABELS}

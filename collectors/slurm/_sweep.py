@@ -16,6 +16,7 @@ from mosaic.units import format_count
 from . import _states, _tables
 from ._commands import Commands
 from ._kinds import SACCT_COLUMNS, SSTAT_COLUMNS
+from ._log import Call
 from ._memo import recall
 from ._records import Cluster, Listed
 from ._seats import NodeFinder
@@ -30,6 +31,7 @@ class _Read(NamedTuple):
     sstat: bytes = b""
     sacct: bytes = b""
     slow: bool = False
+    call: Call | None = None
 
 
 def plan(cluster: Cluster, previous: Snapshot | None) -> list[Batch]:
@@ -55,25 +57,27 @@ def plan(cluster: Cluster, previous: Snapshot | None) -> list[Batch]:
     return _batches(groups)
 
 
-def sweep(commands: Commands, batches: Sequence[Batch], began: float) -> list[Document]:
-    """Ask about as many batches as the budget allows. `began` is when the jobs were listed, on the monotonic clock."""
+def sweep(commands: Commands, batches: Sequence[Batch], began: float) -> tuple[list[Document], list[Call]]:
+    """Ask about as many batches as the budget allows, and return the output and the calls that were made.
+
+    `began` is when the jobs were listed, on the monotonic clock.
+    """
     settings = commands.settings
     reader = _Reader(commands, Deadline(min(settings.sstat_budget, commands.deadline.left() * 0.8)), began)
     # The first batch goes alone, so that a refusal is met once and not by every node.
     reads = reader.each(batches[:1]) + reader.each(batches[1:])
     slow = [batch for batch, read in zip(batches, reads, strict=True) if read.slow and len(batch) > 1]
     retries = reader.each([[group] for batch in slow for group in batch])
-    unreached = sum(len(ids) for batch, read in zip(batches, reads, strict=True) if not read.sstat for ids in batch)
+    unreached = sum(len(ids) for batch, read in zip(batches, reads, strict=True) if not read.call for ids in batch)
     if unreached and not reader.stopped:
-        reader.notes.add(
+        commands.warnings.add(
             f"sstat did not reach {format_count(unreached, 'job')} within `sstat_budget`; they go first next time"
         )
     documents = [
         Document("sstat.txt", b"".join(read.sstat for read in reads + retries)),
         Document("sacct.txt", b"".join(read.sacct for read in reads + retries)),
-        _tables.notes("sstat-notes.txt", reader.notes),
     ]
-    return [document for document in documents if document.data]
+    return documents, [read.call for read in reads + retries if read.call]
 
 
 class _Reader:
@@ -81,7 +85,6 @@ class _Reader:
         self._commands, self._budget, self._began = commands, budget, began
         self._sacct_works = True
         self.stopped = False
-        self.notes: set[str] = set()
 
     def each(self, batches: Iterable[Batch]) -> list[_Read]:
         reads = run_each(self._read, batches, self._commands.settings.sstat_at_once)
@@ -100,16 +103,16 @@ class _Reader:
         except SourceError as error:
             if time.monotonic() - start < timeout:
                 self.stopped = True
-                self.notes.add(f"Jobs are not measured: {error}; see cron/sudoers and `sstat_prefix`")
+                self._commands.warnings.add(f"Jobs are not measured: {error}; see cron/sudoers and `sstat_prefix`")
             elif timeout == settings.sstat_timeout:
-                self.notes.add("sstat took longer than `sstat_timeout` on some jobs; a node may be frozen")
-                return _Read(_tables.asked_note(ids, start - self._began).encode(), slow=True)
+                self._commands.warnings.add("sstat took longer than `sstat_timeout` on some jobs; a node may be frozen")
+                return _Read(slow=True, call=Call.of(ids, start - self._began))
             return _Read()
         # sstat exits with 0 whatever went wrong, and names on its error output the steps that it could not read.
         self.stopped = self.stopped or _tables.REFUSED.search(output.stderr) is not None
-        note = _tables.asked_note(ids, (start + time.monotonic()) / 2 - self._began)
+        call = Call.of(ids, (start + time.monotonic()) / 2 - self._began, table)
         complaints = "".join(f"{line}\n" for line in output.stderr.splitlines() if line.startswith("sstat: error: "))
-        return _Read(note.encode() + table + complaints.encode(), self._finished_steps(ids))
+        return _Read(table + complaints.encode(), self._finished_steps(ids), call=call)
 
     def _finished_steps(self, ids: list[str]) -> bytes:
         """Asked after sstat, so that a step that ends in between is seen twice rather than never."""
@@ -121,7 +124,7 @@ class _Reader:
             return self._commands.run("sacct", *arguments, timeout=timeout).checked()
         except SourceError as error:
             self._sacct_works = False
-            self.notes.add(f"The steps that jobs have finished are not counted: {error}; check slurmdbd")
+            self._commands.warnings.add(f"The steps that jobs have finished are not counted: {error}; check slurmdbd")
             return b""
 
 

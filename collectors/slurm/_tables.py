@@ -1,13 +1,11 @@
 """Records from the tables of sstat and sacct, and from squeue's listing."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mosaic.collector import Document
 from mosaic.errors import SourceError
-from mosaic.units import printable
 
-from ._kinds import NOTE
 from ._records import Account, Cluster, Listed, Step, job_state, keep
 from ._values import count, duration, size
 
@@ -15,23 +13,12 @@ UNREAD = re.compile(r"sstat: error: .*?(?:StepId=|step_layout for )(\d+)(?:\+\d+
 STEPLESS = re.compile(r"sstat: error: No steps running for job (\d+)", re.IGNORECASE)
 REFUSED = re.compile(r"Invalid user id|Access/permission denied")
 _HEADER = re.compile(r"(?=.*\bJobID)\w+([|\t,;])[\w|\t,;]*", re.IGNORECASE)
-ASKED = re.compile(r"asked about ([\d,]+) after (\d{1,6}\.\d) s")
 _STEP_ID = re.compile(r"\d{1,10}(?:[_+]\d{1,10})?(?:\.[\w+]{1,20})?")
 _USAGE = re.compile(r"(?:^|,)(?:gres/)?(cpu|v?mem|gpuutil|gpumem)=([^,]*)")
 _LACKING = "(cut short)"
 _UNFINISHED = ("RUNNING", "SUSPENDED", "PENDING")
 _LONGEST = 1e13
 """CPU seconds beyond any job: an unset counter prints as 213503982334 days."""
-
-
-def asked_note(ids: list[str], delay: float) -> str:
-    """The line that goes before a batch's figures: whom they are of, and how long after the job list."""
-    return f"{NOTE}asked about {','.join(ids)} after {delay:.1f} s\n"
-
-
-def notes(name: str, warnings: Iterable[str]) -> Document:
-    """What went wrong while fetching, for `parse` to pass on."""
-    return Document(name, "".join(f"{NOTE}{printable(line)}\n" for line in sorted(warnings)).encode())
 
 
 def rows(document: Document) -> Iterator[tuple[str, dict[str, str]]]:
@@ -55,16 +42,16 @@ def rows(document: Document) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def read_steps(document: Document, cluster: Cluster) -> None:
-    """Add what sstat and sacct printed, their complaints, and mosaic's notes between them."""
-    delay, earlier_run = None, ""
+    """Add what sstat and sacct printed, and their complaints."""
+    earlier_run = ""
     for line, cells in rows(document):
         if not cells:
-            delay = _remark(line, delay, cluster)
+            _remark(line, cluster)
             continue
         job, _, step = (cells.get("jobidraw") or cells["jobid"]).partition(".")
         try:
             if "totalcpu" not in cells and "state" not in cells:
-                _keep_step(cluster.live.setdefault(job, {}), step, _step(cells, delay))
+                _keep_step(cluster.live.setdefault(job, {}), step, _step(cells, cluster.delays.get(job)))
                 continue
             unfinished = cells.get("state", "").upper() in _UNFINISHED
             if not step:
@@ -101,21 +88,15 @@ def _is_cut_off(cells: dict[str, str], names: list[str], document: Document) -> 
     return len(cells) < len(names) or bool(usage and "vmem=" not in usage and b"vmem=" in document.head)
 
 
-def _remark(line: str, delay: float | None, cluster: Cluster) -> float | None:
-    """Take in a line that is not a row. Returns the delay of the rows that follow."""
+def _remark(line: str, cluster: Cluster) -> None:
+    """Take in a line that is not a row."""
     if unread := UNREAD.match(line):
         steps = cluster.unread.setdefault(unread[1], {})
         steps[unread[2]] = steps.get(unread[2]) or REFUSED.search(line) is not None
     elif stepless := STEPLESS.match(line):
         cluster.stepless.add(stepless[1])
-    elif line.startswith(NOTE):
-        if asked := ASKED.fullmatch(line, len(NOTE)):
-            cluster.asked.update(asked[1].split(","))
-            return float(asked[2])
-        cluster.warnings.add(line[len(NOTE) :][:700])
     elif "totalcpu" in line.lower():
         cluster.kinds.add("sacct")
-    return delay
 
 
 def _step(cells: dict[str, str], delay: float | None) -> Step:

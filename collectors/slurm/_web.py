@@ -1,15 +1,17 @@
-"""One HTTP request, under a timeout for the whole of it.
+"""One HTTP request.
 
-http.client follows no redirect and uses no proxy, so a token goes to the configured address and nowhere else.
+It goes straight to an adapter, without a session. So it follows no redirect and takes no proxy or login from the
+environment, and a token goes to the configured address and nowhere else.
 """
 
-import contextlib
-import http.client
-import socket
-import threading
+import ssl
 from collections.abc import Mapping
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
 
 from mosaic import limits
 from mosaic.collector import Deadline
@@ -24,47 +26,49 @@ class Response(NamedTuple):
     """Valid UTF-8."""
 
 
+class _SystemTrust(HTTPAdapter):
+    """Trusts the system's certificates, SSL_CERT_FILE and SSL_CERT_DIR, in place of those that requests comes with."""
+
+    def init_poolmanager(self, *arguments: Any, **options: Any) -> None:
+        super().init_poolmanager(*arguments, **options, ssl_context=ssl.create_default_context())
+
+    def cert_verify(self, *_: Any, **__: Any) -> None:
+        """Leave verifying to that context. The base class would add its own certificates to it."""
+
+
 def get(service: str, base: str, path: str, timeout: float, headers: Mapping[str, str]) -> Response:
-    """Raises SourceError, which names the service, if there is no whole answer in time."""
-    where = f"{service} at {base}"
+    """Fetch a path under a base address. Raises SourceError unless a whole answer comes in time."""
+    where, deadline = f"{service} at {base}", Deadline(timeout)
     if timeout <= 0:
         raise SourceError(f"no time was left for {where}; raise the source's `deadline`")
-    address, deadline = urlsplit(base), Deadline(timeout)
-    secure = address.scheme == "https"
     try:
-        opening = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        with contextlib.closing(opening(address.netloc, timeout=timeout)) as connection:
-            connection.connect()
-            # A socket's timeout starts afresh with every byte.
-            alarm = threading.Timer(deadline.left(), _hang_up, (connection.sock,))
-            alarm.start()
-            try:
-                connection.request("GET", address.path.rstrip("/") + path, headers=dict(headers))
-                response = connection.getresponse()
-                body = _body(response, where)
-            finally:
-                alarm.cancel()
+        request = requests.Request("GET", base.rstrip("/") + path, headers).prepare()
+        adapter = _SystemTrust() if base.startswith("https") else HTTPAdapter()
+        with closing(adapter), adapter.send(request, stream=True, timeout=timeout) as response:
+            return Response(response.status_code, to_utf8(_body(response, where, deadline)))
+    except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
         if deadline.left():
-            return Response(response.status, to_utf8(body))
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        if deadline.left() and not isinstance(error, TimeoutError):
-            # Only the system's own words: the text of the others holds what the server sent.
-            cause = printable(str(error.strerror or error)) if isinstance(error, OSError) else type(error).__name__
-            raise SourceError(f"cannot read from {where}: {cause}; check the address and that it runs") from None
+            raise SourceError(
+                f"cannot read from {where}: {_cause(error)}; check the address and that it runs"
+            ) from None
     raise SourceError(f"{where} gave no answer in {format_number(timeout, 1)} s; check it and what it serves")
 
 
-def _body(response: http.client.HTTPResponse, where: str) -> bytes:
+def _body(response: requests.Response, where: str, deadline: Deadline) -> bytes:
+    """Read whatever has arrived, and check the time in between: a socket's timeout starts afresh with every byte."""
     blocks, size = [], 0
-    while block := response.read(1 << 20):
+    while block := response.raw.read1(1 << 20):
         if (size := size + len(block)) > limits.INPUT_BYTES:
             raise SourceError(f"{where} sent more than the limit of {format_size(limits.INPUT_BYTES)}")
+        if not deadline.left():
+            raise TimeoutError
         blocks.append(block)
-    if response.length:
-        raise http.client.IncompleteRead(b"")
     return b"".join(blocks)
 
 
-def _hang_up(connection: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
+def _cause(error: BaseException) -> str:
+    """Return the first cause in the system's own words. The libraries' messages may quote the token or the server."""
+    while earlier := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        error = earlier
+    own_words = isinstance(error, OSError) and not isinstance(error, requests.RequestException)
+    return printable(str(getattr(error, "strerror", None) or error)) if own_words else type(error).__name__

@@ -6,8 +6,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextlib.contextmanager
-def serving(respond):
-    """Yields its URL. `respond` is given the request, and returns a status, headers and a body or its pieces."""
+def serving(respond, tls=None):
+    """Yields its URL. `respond` is given the request, and returns a status, headers and a body or its pieces.
+
+    `tls` is a server's SSL context.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -23,8 +26,10 @@ def serving(respond):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()

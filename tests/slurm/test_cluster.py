@@ -80,12 +80,18 @@ def test_a_floating_reservation_withholds_nothing(cluster):
 
 
 def test_private_partitions_also_hide_the_nodes_from_all_but_operators(cluster, monkeypatch):
+    def refused():
+        return "denied" in cluster.run("sh", "-c", "scontrol show partition 2>&1 || :", user="bob")
+
     with cluster.configured("PrivateData=partitions"):
+        wait_for(refused, "the controller to read its configuration", pause=0.3)
         monkeypatch.setenv("TESTBED_USER", "watcher")
-        assert states(collect(sstat=False)) == STATES
+        assert len(collect(sstat=False).nodes) == 11
         monkeypatch.setenv("TESTBED_USER", "bob")
         with pytest.raises(SourceError, match=r"permission denied; with PrivateData, make mosaic's user an operator"):
             collect(sstat=False)
+    monkeypatch.delenv("TESTBED_USER")
+    wait_for(lambda: not refused() and states(collect(sstat=False)) == STATES, "the nodes to register", pause=0.3)
 
 
 def test_a_step_of_which_some_tasks_have_ended_has_no_figure(cluster):
@@ -212,10 +218,11 @@ def test_a_long_queue_is_counted_exactly_and_listed_in_part(cluster):
     collector = slurm(queue_head=3, sstat=False)
     documents = collector.fetch(None, Deadline(600))
     snapshot = collector.parse(documents, None)
-    waiting = [job.id for job in snapshot.jobs if job.state != "running"]
+    waiting = [job.id for job in snapshot.jobs if job.state == "pending"]
+    assert [job.count for job in snapshot.jobs if job.state == "held"] == [30]
     assert (snapshot.pending, snapshot.held, waiting[0], len(waiting)) == (211, 30, first, 3)
     if cluster.suite != "host":
-        assert sum(document.data.count(b'"job_id"') for document in documents) == len(cluster.jobs) + 3
+        assert sum(document.data.count(b'"job_id"') for document in documents) == len(cluster.jobs) + 4
 
 
 def test_an_anonymised_recording_names_nobody_and_replays(cluster, tmp_path):

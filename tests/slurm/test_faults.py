@@ -1,7 +1,9 @@
 """Builds, servers and faults that the real cluster cannot be made to show."""
 
+import contextlib
 import itertools
 import json
+import ssl
 import subprocess
 import sys
 import time
@@ -12,9 +14,9 @@ from mosaic.collector import Deadline
 from mosaic.errors import SourceError
 from mosaic.units import Duration
 from mosaic_collectors.slurm import Slurm
-from tests.slurm.outputs import collect, job, listing, node, recorded, slurm, states
+from tests.slurm.outputs import collect, documents, job, listing, node, parse, recorded, slurm, states
 from tests.slurm.servers import serving
-from tests.support.needs import SAMPLES
+from tests.support.needs import SAMPLES, need_program
 
 TOKEN = "eyJhbGciOiJIUzI1NiJ9.eyJzdW4iOiJ3YXRjaGVyIn0.canary-signature"
 
@@ -101,6 +103,41 @@ def test_an_answer_that_trickles_for_ever_is_given_up():
     assert "gave no answer in 0.3 s" in failure(lambda request: (200, {}, drops), timeout=Duration(0.3))
 
 
+@pytest.mark.parametrize(("name", "fault"), [("IP:127.0.0.1", None), ("DNS:elsewhere.example.org", "mismatch")])
+def test_a_certificate_is_checked_against_the_systems_store(tmp_path, monkeypatch, name, fault):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    options = f"req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName={name}".split()
+    subprocess.run([need_program("openssl"), *options, "-keyout", key, "-out", certificate], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+    monkeypatch.setattr("requests.adapters.DEFAULT_CA_BUNDLE_PATH", str(certificate))
+    with serving(recorded_rest, tls) as url:
+        with pytest.raises(SourceError, match="certificate verify failed"):
+            collect(url=url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with pytest.raises(SourceError, match=fault) if fault else contextlib.nullcontext():
+            assert len(collect(url=url).nodes) == 9
+
+
+def test_no_login_is_taken_from_netrc(tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login ada password secret\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    sent = set()
+    with serving(lambda request: sent.add(request.headers["Authorization"]) or recorded_rest(request)) as url:
+        collect(url=url)
+    assert sent == {None}
+
+
+def test_an_answer_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("mosaic.limits.INPUT_BYTES", 1024)
+    assert "more than the limit of 1 KiB" in failure(recorded_rest)
+
+
+def test_what_a_server_sends_in_place_of_http_is_not_quoted():
+    assert "BadStatusLine" in failure(lambda request: request.wfile.write(b"canary\r\n") and (200, {}, b""))
+
+
 def install(
     folder, version="slurm 23.11.4", json="echo 'fatal: no serializer plugin' >&2; exit 1", sstat="", sacct="", count=1
 ):
@@ -169,11 +206,35 @@ def test_the_head_of_the_queue_is_asked_for_apart_only_where_json_heeds_filters(
     slurm(bin=tmp_path, sstat=False, queue_head=2).fetch(None, Deadline(600))
     asked = (tmp_path / "calls").read_text().splitlines()
     assert ["--local" in each for each in asked] == [True] * calls
+    assert [set(each.split()[-1].split(",")) for each in asked[1:]] == [{"1", "2", "300"}] * (calls - 1)
 
 
 def test_a_cluster_without_accounting_is_measured_by_its_live_steps(tmp_path):
     snapshot = collect(bin=install(tmp_path, sacct="echo Slurm accounting storage is disabled >&2; exit 1"))
     assert (snapshot.jobs[0].cpu, ["storage is disabled" in each for each in snapshot.warnings]) == (500, [True])
+
+
+def test_what_fetch_knows_is_in_its_log_and_survives_scrubbing(tmp_path):
+    collector = slurm(bin=install(tmp_path, sacct="echo no database >&2; exit 1"))
+    fetched = collector.fetch(None, Deadline(600))
+    assert [each.name for each in fetched if b"mosaic" in each.data] == ["fetch-log.json"]
+    snapshot = collector.parse(fetched, None)
+    assert "no database" in snapshot.warnings[0]
+    assert collector.parse(collector.scrub(fetched, None), None) == snapshot
+
+
+def test_the_notes_in_a_recording_of_1_0_0_are_still_read():
+    table = (
+        "# mosaic 1: asked about 1 after 250.0 s\n"
+        "JobID|NTasks|MaxRSS|MaxVMSize|Nodelist|TRESUsageInTot\n"
+        "1.batch|1|1000|2000|cn1|cpu=00:08:20,energy=0,fs/disk=0,mem=1000,pages=0,vmem=2000\n"
+    )
+    notes = "# mosaic 1: sstat did not reach 1 job within `sstat_budget`; they go first next time\n"
+    recording = documents(node(), job(wall=1000), table, notes)
+    assert all(map(Slurm.recognises, recording))
+    for snapshot in (parse(*recording), parse(*slurm().scrub(recording, None))):
+        assert (snapshot.jobs[0].cpu_wall, snapshot.jobs[0].efficiency) == (1250, 0.4)
+        assert snapshot.warnings == ("sstat did not reach 1 job within `sstat_budget`; they go first next time",)
 
 
 def test_a_refusal_is_met_once(tmp_path):

@@ -161,10 +161,10 @@ def test_a_malformed_record_is_skipped_and_counted_once(spoiled):
 @pytest.mark.parametrize(
     ("output", "message"),
     [
-        (lambda: node(cpus=10**12), "more CPUs than the limit"),
-        (lambda: json.dumps({"nodes": [{"name": "cn1", "cpus": 10**12, "state": "idle"}]}), "more CPUs than the limit"),
-        (lambda: node(Gres="gpu:999999999"), "more GPUs than the limit"),
-        (lambda: "".join(node(f"cn{at}", 60_000) for at in range(300)), "larger than the limit"),
+        (lambda: node(cpus=10**12), "limit of 65,536 cores"),
+        (lambda: json.dumps({"nodes": [{"name": "cn1", "cpus": 10**12, "state": "idle"}]}), "limit of 65,536 cores"),
+        (lambda: node(Gres="gpu:999999999"), "limit of 1,024 GPUs"),
+        (lambda: "".join(node(f"cn{at}", 60_000) for at in range(300)), "limit of 16,000,000 cores"),
         (
             lambda: node() + "".join(job(at, on=[("cn[1-199999]", "0")]) for at in range(99)),
             "host lists stand for over",

@@ -125,12 +125,12 @@ class Cluster:
         file = self.home.parent / "etc" / "slurm.conf"
         before = file.read_text()
         try:
-            with self.without_controller():
-                file.write_text(f"{before}{line}\n")
+            file.write_text(f"{before}{line}\n")
+            self.run("scontrol", "reconfigure")
             yield
         finally:
-            with self.without_controller():
-                file.write_text(before)
+            file.write_text(before)
+            self.run("scontrol", "reconfigure")
 
     def _signal(self, daemon, name):
         self.run("sh", "-c", f'kill -{name} "$(cat /run/{daemon}.pid)"')
