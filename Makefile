@@ -25,6 +25,7 @@ bundles: .venv/.tools
 	npm run --silent bundle
 
 bench: .venv/.tools
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(BENCH)
 
 clean:

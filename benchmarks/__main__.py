@@ -14,6 +14,7 @@ from tests.support.cli import api
 from tests.support.memcached import Memcached
 
 CASES = ("htcondor:10000", "htcondor:100000", "htcondor:1000000", "slurm:1000000", "glideins:1000000")
+CASES += ("import:100000", "ledger:50000000")
 _MILLION = 1_000_000
 
 
@@ -56,12 +57,20 @@ def report_pages(speeds: pages.Speeds, unit: float, judged: bool) -> None:
         line(f"{pages.REFRESHES} refreshes", f"heap {early / 1e6:.1f} MB, then {late / 1e6:.1f} MB", late / early, 1.05)
 
 
+def report_ledger(case: str, jobs: int, folder: Path, memcached: str) -> None:
+    from benchmarks import ledger
+
+    click.echo(f"\n{case}:")
+    for figure in ledger.importing(folder, jobs) if case == "import" else ledger.a_year(folder, jobs, memcached):
+        line(*figure)
+
+
 @click.command()
 @click.argument("cases", metavar="[SHAPE:CORES]...", nargs=-1)
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the input and the sites, to use again.")
 @click.option("--browser/--no-browser", default=True)
 def main(cases: tuple[str, ...], keep: Path | None, browser: bool) -> None:
-    """With no cases: three sizes, two more shapes, and, for root, a live HTCondor collector."""
+    """With no cases: three sizes, two more shapes, import:JOBS, ledger:JOBS and, for root, a live collector."""
     click.echo(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; all pools simulated")
     seconds = min(commands.cost("--help").seconds for _ in range(5))
     line("mosaic --help", f"{seconds:.2f} s", seconds, 0.2)
@@ -70,6 +79,9 @@ def main(cases: tuple[str, ...], keep: Path | None, browser: bool) -> None:
         shape, cores = case.partition(":")[0], int(case.partition(":")[2])
         with tempfile.TemporaryDirectory() as scratch, Memcached() as memcached:
             folder = (keep or Path(scratch)).absolute() / f"{shape}-{cores}"
+            if shape in ("import", "ledger"):
+                report_ledger(shape, cores, folder, memcached.address)
+                continue
             unit = floor()
             runs = done[shape, cores] = commands.measure(shape, cores, folder, memcached.address)
             unit = min(unit, floor())

@@ -46,19 +46,20 @@ def cost(*arguments: object) -> Cost:
     return Cost(seconds, usage.ru_maxrss << 10, stages)
 
 
-def measure(shape: str, cores: int, folder: Path, memcached: str) -> Runs:
-    """The best of a few collections, each of a new moment, and of the renders that follow them."""
-    _apart(_save, shape, cores, folder)
+def measure(shape: str, cores: int, folder: Path, memcached: str, before: Callable[[int], object] = int) -> Runs:
+    """Return the best of a few collections, and of the renders that follow them. `before` is told each new moment."""
+    apart(_save, shape, cores, folder)
     kind = "slurm" if shape == "slurm" else "htcondor"
     config = write_config(folder, {"kind": kind, "name": "pool", "files": "now"}, memcached=[memcached])
     collects, renders = [], []
     for moment in range(REPEATS + 1):
         (folder / "now").unlink(missing_ok=True)
         (folder / "now").symlink_to(folder / "output" / str(moment))
+        before(moment)
         os.sync()
         collects.append(cost("collect", "-t", "-c", config))
         if moment == 1:
-            _apart(_fill_history, folder, cores)
+            apart(_fill_history, folder, cores)
             cost("render", "-c", config)
         began = time.time()
         renders.append(cost("render", "-t", "-c", config))
@@ -69,7 +70,7 @@ def measure(shape: str, cores: int, folder: Path, memcached: str) -> Runs:
     return Runs(api(folder / "site"), min(collects[1:]), min(renders[1:]), len(written), size)
 
 
-def _apart(work: Callable[..., None], *arguments: object) -> None:
+def apart(work: Callable[..., None], *arguments: object) -> None:
     """In a process of its own, since a child's peak memory is never less than its parent's."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(work, *arguments).result()

@@ -28,6 +28,7 @@ GIVEN = {
 }
 """The fields of `Attempt`. The last two hold JSON."""
 COLUMNS = {"source": "VARCHAR", **GIVEN, "final": "BOOLEAN", "job_ended": "BIGINT"}
+PARQUET = "FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2"
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "threads": 2,

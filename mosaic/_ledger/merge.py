@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 from msgspec import structs
 
-from mosaic._ledger.database import COLUMNS, GIVEN, connected, literal, scan
+from mosaic._ledger.database import COLUMNS, GIVEN, PARQUET, connected, literal, scan
 from mosaic._ledger.folder import DAY, SourceLedger
 from mosaic.collector import OUTCOMES, Attempt
 from mosaic.files import write_atomic
@@ -174,7 +174,7 @@ def _write_days(database: "DuckDBPyConnection", ledger: SourceLedger, days: Iter
                     UNION ALL
                     SELECT {literal(ledger.name)}, * FROM merged WHERE ended // {DAY} = {day}
                     ORDER BY ended, id, started
-                ) TO {literal(str(draft))} (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2)
+                ) TO {literal(str(draft))} ({PARQUET})
             """).fetchall()
             if count:
                 write_atomic(path, draft.read_bytes())

@@ -49,7 +49,7 @@ def _usage_table(rows: Sequence[Sequence[str]]) -> Table:
 
 def _line(job: Mapping[str, Any]) -> list[str]:
     schedd, _, rest = job["id"].partition("#")
-    name = f"{schedd.partition('.')[0]}#{rest.partition('#')[0]}" if rest else job["id"]
+    name = f"{schedd.partition('.')[0]}#{rest.partition('#')[0]}" if rest else job["alias"] or job["id"]
     return [
         name + (f" ({format_number(job['count'])} jobs)" if job["count"] > 1 else ""),
         job["name"][:30],

@@ -11,9 +11,8 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Labels, exact
 from mosaic.analysis.sources import Status
 from mosaic.analysis.totals import Summary
-from mosaic.model import STATES, UNLISTED
+from mosaic.model import STATES
 from mosaic.report import Report
-from mosaic.report._records import NamedMember, named_caveats, named_members, named_request
 from mosaic.report._verdicts import Verdicts
 from mosaic.units import format_number
 
@@ -45,19 +44,6 @@ class _JobRow(Struct, gc=False):
     recent_efficiency: float
     cost: float
     excuse: str | None
-    phase: str | None
-    samples: int
-    watched_seconds: float
-    cores_measured: float | None
-    seconds_measured: float | None
-    gpus: int
-    gpu_use: float | None
-    memory: int | None
-    resident: int | None
-    resident_peak: int | None
-    request: msgspec.Raw | None
-    caveats: msgspec.Raw | tuple[()]
-    members: tuple[NamedMember, ...]
 
 
 def as_json(value: object) -> bytes:
@@ -123,14 +109,11 @@ def jobs_json(cluster: Cluster, report: Report | None = None) -> Iterator[bytes]
 
 
 def _job_rows(cluster: Cluster, source: Status, verdicts: Verdicts) -> Iterator[_JobRow]:
-    job, rows, encode = cluster.job, source.jobs, msgspec.json.encode
-    # Jobs share these, so each is encoded once.
-    requests = [msgspec.Raw(encode(named_request(each))) for each in source.snapshot.requests]
-    caveats = [msgspec.Raw(encode(named_caveats(each))) for each in source.snapshot.caveats]
+    job, rows = cluster.job, source.jobs
     users = Labels(job.user.names, job.user.codes[rows]).tolist()
-    numbers = (job.recent[rows].round(6), verdicts.cost[rows], verdicts.watched[rows])
+    numbers = (job.recent[rows].round(6), verdicts.cost[rows])
     columns = (users, *(column.tolist() for column in numbers), verdicts.excuse_texts[rows])
-    for j, user, recent, cost, watched, excuse in zip(cluster.jobs[rows], *columns, strict=True):
+    for j, user, recent, cost, excuse in zip(cluster.jobs[rows], *columns, strict=True):
         yield _JobRow(
             j.id,
             source.name,
@@ -147,17 +130,4 @@ def _job_rows(cluster: Cluster, source: Status, verdicts: Verdicts) -> Iterator[
             recent,
             cost,
             excuse,
-            j.phase or None,
-            j.samples,
-            watched,
-            j.cores_measured,
-            j.seconds_measured,
-            j.gpus,
-            j.gpu_use,
-            j.memory,
-            j.resident,
-            j.resident_peak,
-            None if j.request == UNLISTED else requests[j.request],
-            () if j.caveats == UNLISTED else caveats[j.caveats],
-            named_members(j.members) if j.members else (),
         )

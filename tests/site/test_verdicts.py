@@ -3,15 +3,17 @@
 import json
 from collections import Counter
 
+import msgspec
 import numpy as np
 import pytest
 from msgspec import structs
 from PIL import Image
 
 from mosaic.config.findings import FindingSettings
+from mosaic.report import Report
 from tests.support.cli import api
 from tests.support.excused import COSTS, EXCUSED, EXCUSED_CORES, SETTINGS, WASTED_CORES, YELLOW, pool
-from tests.support.records import GIB, NOW
+from tests.support.records import GIB, NOW, cluster
 from tests.support.sites import publish
 
 
@@ -56,12 +58,14 @@ def test_jobs_say_what_their_figures_prove(site):
     jobs = {job["id"]: job for job in api(site, "jobs")}
     assert [id for id, job in jobs.items() if job["excuse"]] == ["1", "2", "6", "7", "8"]
     assert "GPU" in jobs["2"]["excuse"]
-    assert jobs["5"]["caveats"] == [{"figure": "memory", "proof": "peak", "why": "the scheduler tells only the peak"}]
-    assert (jobs["5"]["resident"], jobs["5"]["resident_peak"]) == (None, GIB)
-    assert [ask["option"] for ask in jobs["5"]["request"]["asks"]] == ["--cpus-per-task=1", "--mem=31G"]
-    assert (jobs["7"]["watched_seconds"], jobs["4"]["watched_seconds"]) == (15, None)
-    assert [member["name"] for member in jobs["7"]["members"]] == ["app", "proxy"]
-    assert (jobs["8"]["phase"], jobs["4"]["phase"], jobs["4"]["request"]) == ("starting", None, None)
+    report = Report(cluster(pool(), **SETTINGS))
+    facts = {job.id: json.loads(msgspec.json.encode(report.job(row))) for row, job in enumerate(report.cluster.jobs)}
+    assert facts["5"]["caveats"] == [{"figure": "memory", "proof": "peak", "why": "the scheduler tells only the peak"}]
+    assert (facts["5"]["resident"], facts["5"]["resident_peak"]) == (None, GIB)
+    assert [ask["option"] for ask in facts["5"]["request"]["asks"]] == ["--cpus-per-task=1", "--mem=31G"]
+    assert (facts["7"]["watched_seconds"], facts["4"]["watched_seconds"]) == (15, None)
+    assert [member["name"] for member in facts["7"]["members"]] == ["app", "proxy"]
+    assert (facts["8"]["phase"], facts["4"]["phase"], facts["4"]["request"]) == ("starting", None, None)
 
 
 def test_pictures_and_the_time_lapse_paint_only_waste_as_waste(site):
