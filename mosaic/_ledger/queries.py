@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mosaic._ledger.database import connected, literal, scan
-from mosaic._ledger.folder import DAY, FOLDER, Status, days_in, read_status
+from mosaic._ledger.folder import DAY, FOLDER, Status, day_of, days_in, read_status
 from mosaic.config import Config
 from mosaic.store.folder import state_error
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 LONGEST_JOB = 90 * DAY
 """A job's row leaves out the attempts that ended longer than this before the time that is read."""
+_LONGEST_WAIT = 30 * DAY
+"""A job that was preempted longer ago than this is not looked for in the queue."""
 
 _JOBS = """
     CREATE VIEW jobs AS
@@ -107,7 +109,10 @@ class Ledger:
         """Return the SQL for `final`. `going_on` is iterated only if some job's end is in doubt."""
         if not going_on:
             return "final"
-        query = f"SELECT source, id FROM {scan(self.files(since, until))} WHERE resumes = 'maybe' AND final"
+        lately = max(map(day_of, self.files()), default=0) * DAY - _LONGEST_WAIT
+        query = (
+            f"SELECT source, id FROM {scan(self.files(max(since, lately), until))} WHERE resumes = 'maybe' AND final"
+        )
         doubtful = set(database.execute(query).fetchall())
         if not doubtful or not (pairs := doubtful.intersection(going_on)):
             return "final"

@@ -192,19 +192,31 @@ def _parts(by: By, period: Period) -> str:
 
 def _rows(database: "DuckDBPyConnection", by: By, period: Period) -> dict[str | None, Usage]:
     """Return each name's figures, and the total under None."""
-    outcomes = ", ".join(f"sum(CASE WHEN outcome = '{outcome}' THEN jobs ELSE 0 END)" for outcome in OUTCOMES)
+    outcomes = ", ".join(f"coalesce(sum(jobs) FILTER (outcome = '{outcome}'), 0)" for outcome in OUTCOMES)
+    # Summing by outcome first leaves few rows for the totals and the counts, which halves the time.
     found = database.execute(f"""
-        SELECT name, sum(running), sum(core_seconds * part), sum(cpu_seconds * part), sum(gpu_seconds * part),
-            sum(measured_core_seconds * part),
-            sum(CASE WHEN memory > 0 THEN memory_peak * part * wall_seconds END),
-            sum(CASE WHEN memory_peak IS NOT NULL THEN memory * part * wall_seconds END),
-            quantile_cont(CASE WHEN started >= {int(period.since)} THEN wait::INTEGER END, [0.5, 0.95]), {outcomes}
-        FROM ({_parts(by, period)}) WHERE part > 0 OR jobs > 0 GROUP BY ROLLUP (name)
-    """)
+        WITH sums AS (
+            SELECT name, outcome, sum(jobs) AS jobs, sum(running) AS running, sum(core_seconds * part) AS core,
+                sum(cpu_seconds * part) AS cpu, sum(gpu_seconds * part) AS gpu,
+                sum(measured_core_seconds * part) AS measured,
+                sum(CASE WHEN memory > 0 THEN memory_peak * part * wall_seconds END) AS peak,
+                sum(CASE WHEN memory_peak IS NOT NULL THEN memory * part * wall_seconds END) AS memory,
+                bool_or(part > 0 OR jobs > 0) AS touches
+            FROM ({_parts(by, period)}) GROUP BY name, outcome
+        )
+        SELECT name, sum(running), sum(core), sum(cpu), sum(gpu), sum(measured), sum(peak), sum(memory), {outcomes}
+        FROM sums WHERE touches GROUP BY ROLLUP (name)
+    """).fetchall()
+    waits = dict(
+        database.execute(f"""
+            SELECT name, quantile_cont(CASE WHEN started >= {int(period.since)} THEN wait::INTEGER END, [0.5, 0.95])
+            FROM ({_parts(by, period)}) GROUP BY ROLLUP (name)
+        """).fetchall()
+    )
     rows: dict[str | None, Usage] = {None: Usage(name="total")}
-    for name, running, core, cpu, gpu, measured, peak, memory, waits, *counts in found.fetchall():
+    for name, running, core, cpu, gpu, measured, peak, memory, *counts in found:
         if running is not None:
-            median, high = (None if wait is None else round(wait, 1) for wait in waits or (None, None))
+            median, high = (None if wait is None else round(wait, 1) for wait in waits.get(name) or (None, None))
             rows[name] = Usage(
                 name="total" if name is None else name,
                 jobs=sum(counts),
