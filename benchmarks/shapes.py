@@ -23,7 +23,7 @@ _SITES = 50
 
 
 def htcondor(cores: int) -> Cluster:
-    """The demo's pool, on its own. A million cores run about 250,000 jobs of 2,000 users."""
+    """The demo's pool, on its own. A million cores run about 260,000 jobs, and two in five have a finding."""
     whole = sum(model.share for model in CAMPUS.models)
     return structs.replace(CAMPUS, models=tuple(structs.replace(m, share=m.share / whole) for m in CAMPUS.models))
 

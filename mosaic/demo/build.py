@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import structs
 
 from mosaic.collector import Source
-from mosaic.collector.registry import collector_class
 from mosaic.config import Badge, Config
+from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
 from mosaic.model import Reading
 from mosaic.pipeline._snapshots import from_documents
@@ -27,7 +27,7 @@ Progress = Callable[[Sequence[float]], Iterable[float]]
 
 def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress = iter) -> None:
     """The caller holds the site's lock."""
-    simulation = Simulation(cores, seed, now)
+    simulation = Simulation(cores, seed, now, university(cores))
     moments = sorted(now - past for past in accumulate(_STEPS[: max(_CORE_STEPS // cores, 1)], initial=0))
     with tempfile.TemporaryDirectory(prefix="mosaic-demo-") as state:
         config = Config(
@@ -36,7 +36,7 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
             state=Path(state),
             strip_domains=("example.org",),
             rack=r"^(\w+-r\d+)",
-            sources=tuple(collector_class(s.kind).Settings(kind=s.kind, name=s.name) for s in simulation.sources),
+            sources=simulation.settings(),
             badges=(Badge(group="astro*", letter="A", label="astronomy"),),
         )
         readings: list[Reading] = []

@@ -5,19 +5,20 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mosaic.demo import habits
 from mosaic.demo.habits import Habit
 
 _RACK = 16
 _FEWEST_FOR_TROUBLE = 6
+_FEWEST_CORES_FOR_ALL = 4000
 
 
 class Trouble(Struct, frozen=True):
     """Something that befalls a few neighbouring machines."""
 
-    what: Literal["down", "offline", "maintenance", "owner", "draining", "sick", "stranded"]
+    what: Literal["down", "offline", "maintenance", "owner", "draining", "sick", "stranded", "zero_metrics"]
     reason: str = ""
     share: float = 0.01
     """Of the machines of its model; one at least."""
@@ -45,6 +46,10 @@ class Model(Struct, frozen=True):
     site: str = ""
     """Set for glideins."""
     troubles: tuple[Trouble, ...] = ()
+    gpu_offer: Literal["", "divided", "mig", "shard", "renamed", "claimed"] = ""
+    """How its GPUs are handed out, if not whole and by their usual name. `gpus` counts the parts that jobs get."""
+    static_slot: int = 0
+    """The cores of each of its static slots, if it has those."""
 
 
 class Cluster(Struct, frozen=True):
@@ -53,6 +58,10 @@ class Cluster(Struct, frozen=True):
     name: str
     kind: str
     models: tuple[Model, ...]
+    accounting: Literal["cgroup", "linux"] = "cgroup"
+    """Slurm's JobAcctGatherType."""
+    settings: dict[str, str] = {}
+    """Those that mosaic should read it with."""
 
 
 class Machine(Struct, frozen=True):
@@ -73,7 +82,7 @@ def _site(name: str, share: float, cores: int) -> Model:
 
 
 _SICK, _STRANDED = Trouble("sick"), Trouble("stranded")
-_POWER_CUT = Trouble("down", share=0.25, begins=-15 * 3600, ends=-11.5 * 3600)
+_POWER_CUT = Trouble("down", share=0.27, begins=-15 * 3600, ends=-11.5 * 3600)
 _OLD_AGE = (
     Trouble("down", share=0.03, begins=-3 * 3600),
     Trouble("maintenance", "maintenance: new disks", 0.04, begins=-6 * 3600),
@@ -95,11 +104,13 @@ CAMPUS = Cluster(
     "campus",
     "htcondor",
     (
-        Model("c", 0.11, 128, 512, habits.THROUGHPUT),
-        Model("b", 0.25, 64, 256, habits.THROUGHPUT, troubles=_UPKEEP),
+        Model("c", 0.11, 128, 512, habits.REUSED_SLOTS),
+        Model("b", 0.238, 64, 256, habits.THROUGHPUT, troubles=_UPKEEP),
         Model("a", 0.15, 32, 128, habits.THROUGHPUT, troubles=_OLD_AGE),
-        Model("condo", 0.04, 48, 192, habits.CONDO),
+        Model("old", 0.011, 32, 128, habits.STATIC_SLOTS, static_slot=4),
+        Model("condo", 0.036, 48, 192, habits.CONDO),
         Model("gpu", 0.024, 32, 256, habits.TRAINING, gpus=4, gpu_model="NVIDIA L40S", gpu_memory=48),
+        Model("gs", 0.005, 32, 256, habits.DIVIDED_GPUS, "", 1, 8, "NVIDIA L40S", 48, gpu_offer="divided"),
         _site("Lakeside", 0.03, 16),
         _site("Northfield", 0.022, 16),
         _site("Harbour", 0.018, 8),
@@ -114,10 +125,42 @@ HPC = Cluster(
         Model("mpi", 0.107, 128, 512, habits.PARALLEL, "parallel"),
         Model("smt", 0.037, 64, 128, habits.TWO_THREADS, "short", threads=2),
         Model("hx", 0.021, 64, 512, habits.TRAINING, "gpu", gpus=8, gpu_model="h100", gpu_memory=80),
-        Model("cn", 0.153, 48, 192, habits.SHARED, "batch", troubles=_HPC_UPKEEP),
+        Model("mig", 0.007, 32, 256, habits.FEEDING, "gpu", 1, 4, "a100_3g.20gb", 20, gpu_offer="mig"),
+        Model("sh", 0.004, 32, 256, habits.FEEDING, "gpu", 1, 4, "a40", 48, gpu_offer="shard"),
+        Model("cn", 0.142, 48, 192, habits.SHARED, "batch", troubles=_HPC_UPKEEP),
         Model("ax", 0.016, 32, 256, habits.TRAINING, "gpu", gpus=4, gpu_model="a100", gpu_memory=40),
     ),
 )
+_LAB = Cluster(
+    "lab",
+    "slurm",
+    (Model("lab", 0.016, 32, 128, habits.FORKING, "main"), Model("lx", 0.006, 16, 64, habits.SHRINKING, "main")),
+    accounting="linux",
+)
+_CLOUD = Cluster(
+    "cloud",
+    "kubernetes",
+    (
+        Model("k", 0.03, 32, 128, habits.PODS, troubles=(Trouble("zero_metrics", begins=-math.inf),)),
+        Model("ka", 0.003, 32, 256, habits.FEEDING, gpus=4, gpu_model="a100", gpu_offer="renamed"),
+        Model("kd", 0.003, 32, 256, habits.FEEDING, gpus=4, gpu_offer="claimed"),
+    ),
+    settings={"user_label": "example.org/user"},
+)
+
+
+def university(cores: int) -> tuple[Cluster, ...]:
+    """Return the demo's clusters. Where there are cores enough, two small ones take a part of `HPC`'s share."""
+    if cores < _FEWEST_CORES_FOR_ALL:
+        return CAMPUS, HPC
+    left = 1 - (share(_LAB) + share(_CLOUD)) / share(HPC)
+    smaller = tuple(structs.replace(model, share=model.share * left) for model in HPC.models)
+    return CAMPUS, structs.replace(HPC, models=smaller), _LAB, _CLOUD
+
+
+def share(cluster: Cluster) -> float:
+    """Return the cluster's part of a simulation's cores."""
+    return sum(model.share for model in cluster.models)
 
 
 def machines(cluster: Cluster, cores: int, dice: Random) -> Iterator[list[Machine]]:

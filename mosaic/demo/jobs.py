@@ -14,6 +14,11 @@ DAY = 86400
 _SWEEP_ARRIVES = -5 * 3600
 _MISHAPS = 0.006
 _WORKS_BEFORE_SUSPENSION = 600
+_SURVIVED = ("sick", "stranded", "zero_metrics")
+_TRANSFER = 2400
+_LAST_TASKS = 1500
+_GRACE_PERIOD = 3600
+_BETWEEN_CHECKPOINTS = 6 * 3600
 
 
 class Batch(Struct, frozen=True, gc=False):
@@ -51,16 +56,30 @@ class Job(Struct, frozen=True, gc=False):
     """The age at which it stops using the CPU."""
     fault: str
     restarts: int = 0
+    waits: int = 0
+    """For its input, before its program begins."""
+    turns_at: float = math.inf
+    """The age at which most of its tasks end, it gives back nodes, or it is deleted."""
+    given_back: tuple[Machine, ...] = ()
 
     def cpu(self, age: float) -> float:
         """The CPU seconds that it has used on all its machines by that age. The pace wavers by 2 %."""
-        worked = min(age, self.works_for)
+        worked = max(min(age, self.works_for) - self.waits, 0)
         beat = 500 + self.resident % 700
         return (worked + 0.02 * beat * math.sin(worked / beat)) * self.efficiency * self.seat.cores * len(self.machines)
 
     def load(self, now: float) -> float:
         """The cores that it keeps busy on each of its machines."""
-        return self.efficiency * self.seat.cores if now - self.started < self.works_for else 0
+        at_work = self.waits <= now - self.started < self.works_for and not self.pauses(now)
+        return self.efficiency * self.seat.cores if at_work else 0
+
+    def pauses(self, now: float) -> bool:
+        """Whether it is writing a checkpoint. That takes a minute, and one falls on the end of the day."""
+        return self.batch.habit.manner == "pausing" and (now + 30) % _BETWEEN_CHECKPOINTS < 60
+
+    def turned(self, now: float) -> bool:
+        """Whether it is past `turns_at`."""
+        return now - self.started >= self.turns_at
 
     def suspended(self, now: float) -> bool:
         """Whether the scheduler has stopped it."""
@@ -76,6 +95,7 @@ class Scene(Struct, frozen=True):
     machines: list[Machine]
     jobs: list[Job]
     waiting: list[Batch]
+    accounting: str = "cgroup"
 
     def jobs_by_machine(self) -> dict[str, list[Job]]:
         """The jobs on each machine, by its name, in the order of their cores."""
@@ -106,6 +126,8 @@ class Timetable:
         jobs = [job for job in self._turns[turn][1] if job.started <= now < job.ends]
         if self._stream.machines[0].trouble:
             jobs = [survivor for job in jobs if (survivor := _after_trouble(job, now))]
+        if self._stream.habit.manner == "resized":
+            jobs = [_shrunk(job) if job.turned(now) else job for job in jobs]
         following = self._turns[turn + 1][0]
         return jobs, following if following and following.submitted <= now else None
 
@@ -114,7 +136,8 @@ class Timetable:
         dice = Random(self._seed << 40 | number)
         due = self._origin + turn * stream.period
         habit, user = stream.habit, stream.user
-        if not (stream.gapless or habit.fault) and dice.random() > _demand(due, stream.period):
+        rare_fault = habit.fault and habit.weight <= 2
+        if not (stream.gapless or rare_fault) and dice.random() > _demand(due, stream.period):
             return None, []
         if habit is habits.SWEEP and due > _SWEEP_ARRIVES and dice.random() < 0.3:
             habit, user = habits.WASTEFUL_SWEEP, self._sweeper
@@ -135,6 +158,13 @@ class Timetable:
             works_for = dice.uniform(0.25, 0.5) * min(stream.period, 12 * 3600)
         elif habit.manner == "suspended":
             works_for = _WORKS_BEFORE_SUSPENSION
+        turns_at = math.inf
+        if habit.manner == "ended_tasks":
+            turns_at = stream.period - _LAST_TASKS
+        elif habit.manner == "resized" and stream.machines[1:]:
+            turns_at = stream.period // 2
+        elif habit.manner == "terminating":
+            turns_at = works_for = stream.period - _GRACE_PERIOD
         return Job(
             batch,
             task,
@@ -147,6 +177,8 @@ class Timetable:
             gpu_use=dice.uniform(*habit.gpu_use),
             works_for=works_for,
             fault=fault,
+            waits=_TRANSFER if habit.manner == "transferring_input" else 0,
+            turns_at=turns_at,
         )
 
 
@@ -160,10 +192,14 @@ def _demand(due: float, period: float) -> float:
     return 0.95 * (demand_at(due) if period < 6 * 3600 else 1)
 
 
+def _shrunk(job: Job) -> Job:
+    return structs.replace(job, machines=job.machines[:1], given_back=job.machines[1:])
+
+
 def _after_trouble(job: Job, now: float) -> Job | None:
     """The job as its machine's trouble has left it: untouched, gone, or started again."""
     trouble = job.machines[0].trouble
-    if not trouble or trouble.what in ("sick", "stranded") or now < trouble.begins or job.started >= trouble.ends:
+    if not trouble or trouble.what in _SURVIVED or now < trouble.begins or job.started >= trouble.ends:
         return job
     if trouble.what == "draining":
         return job if job.started < trouble.begins else None

@@ -5,19 +5,23 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from mosaic.collector import Document
-from mosaic.demo import habits, htcondor, slurm
-from mosaic.demo.hardware import CAMPUS, HPC, Cluster, machines
+from msgspec import convert
+
+from mosaic.collector import Document, Source
+from mosaic.collector.registry import collector_class
+from mosaic.demo import _kubernetes, habits, htcondor, slurm
+from mosaic.demo.hardware import CAMPUS, HPC, Cluster, machines, share
 from mosaic.demo.jobs import DAY, Batch, Job, Scene, Timetable, demand_at
 from mosaic.demo.streams import Planner, Seat, Users
 
-_WRITERS = {"htcondor": htcondor, "slurm": slurm}
+_WRITERS = {"htcondor": htcondor, "slurm": slurm, "kubernetes": _kubernetes}
 _FIRST_NUMBER = 4_100_000
 _TOO_YOUNG = 300
 _OLD_ENOUGH = 3900
 """No usual rule waits longer than an hour before it judges, and a job's figures may be five minutes old."""
 _BACKLOG = (("", 150), ("limit", 40), ("held", 6), ("input", 12), ("memory", 3), ("size", 1))
-"""What keeps a batch waiting all day, and its size for every 12,000 cores."""
+"""What keeps a batch waiting all day, and its size for every 4,000 cores of a cluster, up to a third of them all."""
+_OF_NODES = ("idle_claim", "unrequested_cores")
 
 
 class Planted(NamedTuple):
@@ -39,6 +43,13 @@ class Simulation:
         """Each has a `name` and a `kind`."""
         self._days = [_Day(cluster, cores, int(end), users, dice) for cluster in clusters]
 
+    def settings(self) -> tuple[Source, ...]:
+        """Return the `[[source]]` with which mosaic reads each of `sources`."""
+        return tuple(
+            convert({"kind": each.kind, "name": each.name, **each.settings}, collector_class(each.kind).Settings)
+            for each in self.sources
+        )
+
     def output(self, moment: float) -> dict[str, list[Document]]:
         """What each source's scheduler would print at that moment."""
         return {day.cluster.name: _WRITERS[day.cluster.kind].write(day.scene(moment)) for day in self._days}
@@ -49,7 +60,11 @@ class Simulation:
 
     def healthy(self, moment: float) -> set[tuple[str, str]]:
         """The source and id of each job that no finding may name. A job whose fault is recent is in neither list."""
-        return {(day.cluster.name, job) for day in self._days for job in day.healthy(moment)}
+        return {(day.cluster.name, job) for day in self._days for job, _ in day.healthy(moment)}
+
+    def look_alikes(self, moment: float) -> dict[tuple[str, str], str]:
+        """Return those of `healthy` that look wasteful in their scheduler's output, each with the cause."""
+        return {(day.cluster.name, job): cause for day in self._days for job, cause in day.healthy(moment) if cause}
 
 
 class _Day:
@@ -75,7 +90,7 @@ class _Day:
             jobs += running
             if following and following.habit.manner != "no_job":
                 waiting.append(following)
-        return Scene(self._end, now, self._machines, jobs, waiting)
+        return Scene(self._end, now, self._machines, jobs, waiting, self.cluster.accounting)
 
     def planted(self, moment: float) -> Iterator[Planted]:
         scene, source = self.scene(moment), self.cluster.name
@@ -90,16 +105,18 @@ class _Day:
             if machine.condition(scene.now) == "stranded":
                 yield Planted("stranded_cores", source, None, self._writer.node_name(machine))
         for job in ripe:
-            if job.fault in ("idle_claim", "unrequested_cores"):
+            if job.fault in _OF_NODES:
                 yield Planted(job.fault, source, None, self._writer.node_name(job.machines[0]))
             elif job.fault != "sick_node":
                 yield Planted(job.fault, source, self._id(job), None)
 
-    def healthy(self, moment: float) -> Iterator[str]:
+    def healthy(self, moment: float) -> Iterator[tuple[str, str]]:
         scene = self.scene(moment)
         for job in scene.jobs:
-            if job.fault != "idle_claim" and (not job.fault or scene.now - _faulty_since(job) < _TOO_YOUNG):
-                yield self._id(job)
+            if job.fault in ("", "unrequested_cores"):
+                yield self._id(job), self._writer.look_alike(job, scene)
+            elif job.fault != "idle_claim" and scene.now - _faulty_since(job) < _TOO_YOUNG:
+                yield self._id(job), ""
 
     def _id(self, job: Job) -> str:
         return str(self._writer.job_id(job.batch, job.task, self._end))
@@ -109,7 +126,7 @@ class _Day:
         for place, (obstacle, size) in enumerate(_BACKLOG):
             habit = habits.STEADY[place % len(habits.STEADY)]
             seat = Seat(0, 256 if obstacle == "size" else habit.cores, habit.cores * habit.memory)
-            count = max(size * cores // 12_000, 1)
+            count = max(round(size * cores * min(share(self.cluster), 1 / 3) / 4000), 1)
             submitted = -DAY - dice.randrange(DAY)
             number = _FIRST_NUMBER - (place + 1) * 100_000
             yield Batch(number, habit, users.of(habit), count, seat, partition, submitted, obstacle=obstacle)

@@ -6,7 +6,7 @@ So any moment can be worked out by itself, with no need to play the day up to it
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mosaic.demo import habits
 from mosaic.demo.habits import Habit
@@ -80,6 +80,8 @@ class Planner:
                 yield from self._several_users(machine)
             elif what == "stranded":
                 yield self._all_memory(machine)
+            elif what == "zero_metrics":
+                yield self._all_cores(machine)
             elif machine.model.habits[0].cores:
                 yield from self._mixed(machine)
             else:
@@ -128,6 +130,13 @@ class Planner:
         firsts = range(0, machine.model.cores // 2, habit.cores)
         seats = [Seat(first, habit.cores, machine.model.memory * 1024 // len(firsts)) for first in firsts]
         return self._stream(habit, (machine,), seats, gapless=True)
+
+    def _all_cores(self, machine: Machine) -> Stream:
+        habit = habits.STEADY[0]
+        seats = [
+            Seat(core, habit.cores, _memory(habit, machine)) for core in range(0, machine.model.cores, habit.cores)
+        ]
+        return self._stream(structs.replace(habit, name="reprocess"), (machine,), seats, gapless=True)
 
     def _stream(self, habit: Habit, machines: tuple[Machine, ...], seats: list[Seat], gapless: bool = False) -> Stream:
         period = round(habit.hours * 3600 * self._dice.uniform(0.75, 1.25))

@@ -50,13 +50,17 @@ def given_more(held: float) -> str:
     return f"It was given {format_count(held, 'core')}, but answers only for those that it asked for."
 
 
+def whole_nodes(asked: float) -> str:
+    return f"It asked for {format_count(asked, 'core')}, but holds whole nodes."
+
+
 def measured_part(measured: float, held: float) -> str:
     return f"Only {format_number(measured)} of its {format_count(held, 'core')} could be measured."
 
 
 def device_share(devices: float) -> str:
     amount = f"{format_percent(devices)} of one device" if devices < 1 else format_count(devices, "device")
-    return f"What it holds comes to {amount}."
+    return f"GPUs are shared here, and its share comes to {amount}."
 
 
 def also_unused(asked: float, enough: float) -> str:

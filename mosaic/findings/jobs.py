@@ -94,6 +94,9 @@ def _cpu_remarks(jobs: Jobs) -> tuple[Remark, ...]:
     return (
         Remark(unexplained, _remarks.measured_part, (job.judged_cores, job.cores)),
         Remark(jobs.own_share < 1, _remarks.given_more, (job.cores,)),
+        Remark(
+            job.requests.whole_nodes & (job.requests.cores < job.cores), _remarks.whole_nodes, (job.requests.cores,)
+        ),
         _remarks.caveats(job.caveats, "cpu"),
         _remarks.watched(job.sampled, job.seconds_judged),
     )
@@ -160,14 +163,13 @@ def _idle_gpu(jobs: Jobs, memory: Memory) -> Cases:
     # A low mean over many devices may be all the work of one, which the job must keep.
     total = use * np.fmin(jobs.gpus, np.ceil(job.numbers("gpu_share")))
     working = np.where((working == 0) & (total >= settings.idle_gpu), np.ceil(total), working)
-    ask = np.where(measured == jobs.gpus, np.ceil((jobs.gpus - idle) / jobs.nodes), np.nan)
     cases = Cases(
         "idle_gpu",
         which,
         cores,
         devices * settings.gpu_cost * hours + np.nan_to_num(cores * np.fmin(hours, jobs.hours)),
         wording.idle_gpu,
-        (ask, idle, jobs.gpus, use.round(2), ~jobs.single),
+        (np.ceil(working / jobs.nodes), idle, jobs.gpus, use.round(2), ~jobs.single),
         wasted_gpus=devices,
         cost_rate=cores + devices * settings.gpu_cost,
         needs=Needs("gpus", working, jobs.gpus, memory=memory.needed, settled=memory.settled),

@@ -88,10 +88,11 @@ def idle_gpu(
         evidence = f"It leaves {format_number(idle)} of {_its(gpus, 'GPU')} idle."
         if isnan(ask):
             return Text(f"{evidence} The others could not all be measured.", "Check that the program uses every GPU.")
-        advice, amount = "Check that the program uses every GPU", format_number(ask) + _each(spread)
+        advice = "Check that the program uses every GPU"
     else:
         evidence = f"It uses {'next to none' if isnan(use) else _share(use)} of {_its(gpus, 'GPU')}."
-        advice, amount = "Check that the program finds the GPU and is fed fast enough", "none"
+        advice = "Check that the program finds the GPU and is fed fast enough"
+    amount = format_number(ask) + _each(spread) if ask else "none"
     return _advised(evidence, advice, ", or ", change or _plain(f"ask for {amount}", words.ask_gpus, ask))
 
 

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from functools import cache
+from statistics import mean
 
 import pytest
 
 from benchmarks import shapes
-from mosaic.collector.registry import collector_class, collector_classes
+from mosaic.collector.registry import collector_class, collector_classes, collector_for
 from mosaic.collector.saved import read_saved
 from mosaic.config.findings import KINDS
+from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
 from mosaic.model import STATES
 
@@ -23,13 +25,13 @@ def parse(kind, documents):
 
 @cache
 def simulation(cores=12_000):
-    return Simulation(cores, 1, END)
+    return Simulation(cores, 1, END, university(cores))
 
 
 @cache
 def snapshots(hours_before=0, cores=12_000):
     output = simulation(cores).output(END - hours_before * HOUR)
-    return {source.name: parse(source.kind, output[source.name]) for source in simulation(cores).sources}
+    return {each.name: collector_for(each).parse(output[each.name], None) for each in simulation(cores).settings()}
 
 
 def nodes(*when):
@@ -49,12 +51,12 @@ def cores(*when):
 
 
 def test_a_moment_depends_on_the_seed_alone_not_on_what_was_asked_before():
-    travelled = Simulation(2000, 7, END)
+    travelled, same, other = (Simulation(4000, seed, END, university(4000)) for seed in (7, 7, 8))
     travelled.output(END - 20 * HOUR)
-    assert travelled.output(END) == Simulation(2000, 7, END).output(END) != Simulation(2000, 8, END).output(END)
+    assert travelled.output(END) == same.output(END) != other.output(END)
 
 
-@pytest.mark.parametrize("size", [100, 333, 1000, 12_000])
+@pytest.mark.parametrize("size", [100, 333, 1000, 4000, 12_000])
 def test_it_has_about_the_cores_asked_for_and_two_thirds_are_htcondors(size):
     assert cores(0, size).total() == pytest.approx(size, rel=0.1)
     assert sum(node.cores for node in snapshots(0, size)["campus"].nodes) == pytest.approx(size * 2 / 3, rel=0.1)
@@ -67,9 +69,10 @@ def test_every_document_is_recognised_by_its_own_collector_alone():
 
 
 @pytest.mark.parametrize("hours_before", [0, 13, 24])
-def test_the_collectors_find_nothing_amiss_in_the_output(hours_before):
-    found = [(each.time, each.skipped, each.warnings) for each in snapshots(hours_before).values()]
-    assert found == [(END - hours_before * HOUR, 0, ())] * 2
+def test_the_collectors_find_nothing_amiss_in_the_output_but_the_faulty_kubelet(hours_before):
+    found = snapshots(hours_before).values()
+    assert [(each.time, each.skipped) for each in found] == [(END - hours_before * HOUR, 0)] * 4
+    assert [line for each in found for line in each.warnings if "reads exactly 0 CPU" not in line] == []
 
 
 def test_no_core_is_hidden_or_shared():
@@ -92,7 +95,7 @@ def test_it_has_every_sort_of_job():
     assert {job.state for job in every} == {"running", "suspended", "pending", "held"}
     assert {job.basis for job in every if job.state == "running"} == {"measured", "rate", "estimated", "unknown"}
     assert max(len(job.nodes) for job in every) == 4
-    assert 30 <= len({job.user.partition("@")[0] for job in every}) <= 55
+    assert 60 <= len({job.user.partition("@")[0] for job in every}) <= 120
 
 
 def test_ages_run_from_seconds_to_over_a_week_and_many_are_under_two_hours():
@@ -130,12 +133,37 @@ def test_every_kind_of_fault_is_planted_on_a_job_or_node_that_the_collectors_see
     assert [each for each in planted if (each.source, each.job) not in jobs() and each.node not in names] == []
 
 
-def test_healthy_jobs_keep_within_the_usual_thresholds():
-    healthy = [jobs()[key] for key in simulation().healthy(END)]
-    measured = [job for job in healthy if job.state == "running" and job.basis == "measured" and job.wall > 600]
-    assert all(0.7 < (job.resident or job.resident_peak) / job.memory < 0.9 for job in measured)
-    look_alikes = {job.name for job in measured if not 0.8 < job.efficiency <= 1}
-    assert look_alikes == {"big-graph", "fem-solve", "train", "finetune", "cryo-em"}
+def test_healthy_jobs_that_read_low_have_a_reason():
+    plain = simulation().healthy(END) - simulation().look_alikes(END).keys()
+    measured = [job for job in map(jobs().get, plain) if job.state == "running" and job.basis == "measured"]
+    low = {job.name for job in measured if job.wall > 600 and not 0.68 < job.efficiency <= 1}
+    assert low - {"big-graph", "fem-solve"} == {"train", "finetune", "cryo-em"}
+
+
+def test_it_is_as_untidy_as_a_real_cluster():
+    """One university reports means of 60 % of CPU and 19 % of memory over 2.9 million jobs."""
+    running = [job for job in jobs().values() if job.state == "running"]
+    measured = [job for job in running if job.basis in ("measured", "rate") and not job.backfill]
+    by_cores = sum(job.efficiency * job.cores for job in measured) / sum(job.cores for job in measured)
+    assert [mean(job.efficiency for job in measured), by_cores] == pytest.approx([0.6, 0.6], abs=0.03)
+    used = [peak / job.memory for job in running if (peak := job.resident_peak or job.resident)]
+    assert mean(used) == pytest.approx(0.19, abs=0.02)
+
+
+def test_its_jobs_ask_in_many_ways():
+    asks = {
+        (ask.resource, ask.per) for each in snapshots().values() for request in each.requests for ask in request.asks
+    }
+    assert asks >= {
+        ("cores", "task"),
+        ("cores", "container"),
+        ("memory", "core"),
+        ("memory", "node"),
+        ("memory", "gpu"),
+    }
+    assert any(request.whole_nodes for request in snapshots()["hpc"].requests)
+    assert any(request.fixed for request in snapshots()["campus"].requests)
+    assert any(len(job.members) == 2 for job in snapshots()["cloud"].jobs)
 
 
 @pytest.mark.parametrize(

@@ -123,12 +123,17 @@ def test_less_memory_is_still_enough_for_the_fullest_node():
 def test_jobs_that_share_a_gpu_waste_one_between_them():
     found = findings(pool(*(running(str(n), gpus=1, gpu_use=0.0, gpu_share=0.25) for n in range(4))))
     assert (found.totals.wasted_gpus, found.totals.cost, found.rows[0].wasted_gpus) == (1, 16, 0.25)
-    assert found.rows[0].evidence.endswith("What it holds comes to 25 % of one device.")
+    assert found.rows[0].evidence.endswith("its share comes to 25 % of one device.")
 
 
 def test_only_the_gpus_that_were_measured_are_called_idle_and_no_line_follows():
     row = only(pool(running("1", 8, gpus=16, gpus_measured=4, gpu_use=0.0)))
     assert (row.wasted_gpus, row.cost, row.submit) == (4, 4 * 16, None)
+
+
+@pytest.mark.parametrize(("use", "line"), [(0.1, "ask for 1: gpus = 1"), (0.03, "ask for none: gpus = 0")])
+def test_a_low_mean_over_several_gpus_may_be_the_work_of_one(use, line):
+    assert only(pool(running("1", gpus=4, gpu_use=use))).advice.endswith(line)
 
 
 def test_a_job_whose_measured_gpus_work_is_spared():

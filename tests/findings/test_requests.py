@@ -78,6 +78,7 @@ def test_advice_does_not_repeat_a_request_that_was_given_more():
 def test_whoever_chose_whole_nodes_answers_for_all_their_cores():
     row = only(pool(asking(1, 1, held=64, whole_nodes=True)))
     assert (row.kind, row.wasted_cores) == ("one_thread", 63)
+    assert row.evidence.endswith("It asked for 1 core, but holds whole nodes.")
 
 
 @pytest.mark.parametrize(
