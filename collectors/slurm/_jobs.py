@@ -1,5 +1,6 @@
 """The model's jobs."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,8 +16,8 @@ from ._records import Asked, JobRecord
 from ._requests import Requests
 from ._seats import NodeFinder, Seat
 from ._settings import SlurmSource
-from ._values import gres
 
+_SHARE = re.compile(r"(?:^|[,:/])(?:shard|mps)\b")
 _LONGEST_TASKS = 64
 """Where squeue cuts a list of tasks short."""
 
@@ -93,7 +94,7 @@ def build_job(
 @lru_cache(1 << 12)
 def _asks_for_share(asked: Asked) -> bool:
     """Whether it asked for shards or MPS, which are parts of a GPU."""
-    return any(not item.whole for text in (asked.per_job, asked.per_node, asked.per_task) for item in gres(text))
+    return _SHARE.search(f"{asked.per_job},{asked.per_node},{asked.per_task}") is not None
 
 
 def _alias(job: JobRecord) -> str:

@@ -86,10 +86,12 @@ def _each(
             cluster.faults[f"{key}={name.decode()}"] = str(error)[:200]
 
 
+@lru_cache(1 << 12)
 def _moment(value: Number) -> float | None:
     return float(seconds) if (seconds := number(value)) else None
 
 
+@lru_cache(1 << 12)
 def _bytes(mebibytes: Number) -> int | None:
     return None if (amount := number(mebibytes)) is None else amount * MIB
 

@@ -19,7 +19,7 @@ SITE_LIMIT = "site limit"
 AMONG_OTHERS = "among others"
 """The role of GPUs whose `--gres` also names other resources."""
 
-_PER_GPU = re.compile(r"(?:gres[:/])?gpu(?::[^,:=]+)?[:=](\d{1,9})")
+_PER_GPU = re.compile(r"(?:gres[:/])?gpu(?::[^,:=]+)?[:=]([1-9]\d{0,8})", re.ASCII)
 _PLAIN_MODEL = re.compile(r"[\w.+-]{0,100}", re.ASCII)
 
 
@@ -45,7 +45,12 @@ class Requests:
         size = (node.cpus_for_jobs, node.memory_for_jobs, node.threads) if node else (None, None, 1)
         key = (job.asked, job.partition, job.cpus, job.min_nodes, job.resized, memory, gpus, fullest, size)
         if (index := self._known.get(key)) is None:
-            index = self._known[key] = self.catalog.index(self._request(job, memory, gpus, fullest, *size))
+            try:
+                request = self._request(job, memory, gpus, fullest, *size)
+            except ValueError:
+                # Options that cannot be read, such as those in a comment, leave only advice in plain words.
+                request = Request(memory=memory)
+            index = self._known[key] = self.catalog.index(request)
         return index
 
     def _request(
@@ -117,7 +122,7 @@ def _cores(job: JobRecord, tasks: Ask, gpus: float, node_cpus: int | None) -> As
 def _memory(asked: Asked, held: int, nodes: int, node_memory: int | None) -> Ask:
     """`times` comes from what is held, as Slurm also gives memory for the CPUs that it adds to a request."""
     per: Per
-    if (found := _PER_GPU.fullmatch(asked.memory_per_gpu)) and int(found[1]):
+    if found := _PER_GPU.fullmatch(asked.memory_per_gpu):
         each, per, option = int(found[1]) * MIB, "gpu", "--mem-per-gpu"
     elif asked.memory_per_cpu:
         each, per, option = asked.memory_per_cpu, "core", "--mem-per-cpu"

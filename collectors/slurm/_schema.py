@@ -1,5 +1,6 @@
 """The parts of Slurm's JSON that mosaic reads, loose enough for every version from 21.08 on."""
 
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
@@ -23,6 +24,7 @@ Number = int | float | Wrapped | None
 Words = str | list[str] | None
 
 
+@lru_cache(1 << 12)
 def number(value: Number) -> int | None:
     """A number in either form; None if it is unset, infinite or one of the sentinels for those."""
     if isinstance(value, Wrapped):

@@ -1,6 +1,8 @@
 """Advice for the requests that the testbed cannot make. test_advice_live.py has the others."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mosaic.collector import Need
 from mosaic_collectors.slurm import Slurm
@@ -80,3 +82,29 @@ def test_gpus_that_no_single_option_sets_get_words_and_no_line(options):
 
 def test_a_request_that_is_already_the_least_is_not_repeated():
     assert Slurm.advise(request(job()), Need(resource="cores", amount=0.2, held=1)) is None
+
+
+NUMBERS = ("NumTasks", "CPUs/Task", "NtasksPerN:B:S:C", "NtasksPerTRES", "MinMemoryCPU")
+LISTS = ("ReqTRES", "CpusPerTres", "MemPerTres", "TresPerTask", "TresPerSocket", "OverSubscribe")
+OPTIONS = st.dictionaries(st.sampled_from(NUMBERS), st.sampled_from(["0", "1", "3", "8", "N/A", "999999999"]))
+ODD_OPTIONS = st.dictionaries(
+    st.sampled_from(LISTS),
+    st.sampled_from(["gres/gpu:0", "gres/gpu:2", "gpu(IDX:x)", "gpu:\u00b2", "cpu=x", "cpu=0", "NO"]),
+)
+
+
+@given(
+    OPTIONS, ODD_OPTIONS, st.sampled_from(["cores", "memory", "gpus"]), st.sampled_from([0, 0.3, 2]), st.integers(1, 2)
+)
+def test_any_options_leave_the_job_on_the_wall_and_give_no_line_with_nothing_in_it(
+    numbers, lists, resource, share, threads
+):
+    keys = {"AllocTRES": "cpu=8,mem=8G", "NumNodes": 2, **numbers, **lists}
+    asked = request(job(on=[("cn1", "0-5", "gpu:2(IDX:0-1)"), ("cn2", "0-1", "gpu:2(IDX:0-1)")], cpus=8, **keys))
+    held = {"cores": 8, "memory": 8 * GIB, "gpus": 4}[resource]
+    amount = max(int(held * share), resource == "memory")
+    advice = Slurm.advise(asked, Need(resource=resource, amount=amount, held=held, more=share > 1, threads=threads))
+    line = (advice and advice.submit) or ""
+    assert [
+        word for word in line.split() if word.endswith(("=0", "=0M")) and "gpu" not in word.replace("-per-gpu", "")
+    ] == []
