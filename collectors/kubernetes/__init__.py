@@ -2,9 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from mosaic.collector import Advice, Collector, Deadline, Document, Need, Rename
+from mosaic.collector import Advice, Collector, Deadline, Document, EndedJobs, Need, Rename
 from mosaic.collector.process import search_path
 from mosaic.model import Request, Snapshot
 
@@ -35,6 +35,25 @@ class Kubernetes(Collector[KubernetesSource]):
         from ._scrub import scrub
 
         return scrub(documents, self.settings, rename)
+
+    def fetch_ended(self, cursor: str, since: float, deadline: Deadline) -> list[Document]:
+        from ._fetch import fetch_ended
+
+        return fetch_ended(self.settings, deadline)
+
+    def parse_ended(self, documents: Sequence[Document]) -> Iterable[EndedJobs]:
+        from ._ended import parse_ended
+
+        return parse_ended(documents, self.settings)
+
+    def scrub_ended(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        from ._scrub import scrub_ended
+
+        return scrub_ended(documents, self.settings, rename)
+
+    @classmethod
+    def recognises_ended(cls, document: Document) -> bool:
+        return formats.may_hold_pods(document)
 
     @classmethod
     def advise(cls, request: Request, need: Need) -> Advice | None:

@@ -1,20 +1,24 @@
 """Advice in the words of a pod's spec."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from mosaic.collector import Advice, Need
 from mosaic.model import Ask, Request
-from mosaic.units import format_count, format_size
+from mosaic.units import format_count, format_duration, format_size
 
 from ._requests import OVERHEAD, POD
 from ._resources import MILLI
 from ._sizing import MIB, Size, Sizing
 
 _NOUNS = {"": "the container", "init": "the init container", "sidecar": "the sidecar"}
+_LONGEST_DEADLINE = 2**31 - 1
 
 
 def advise(request: Request, need: Need) -> Advice | None:
     """Say which containers to change, and give the fields with their new values."""
+    if need.resource == "time":
+        return _deadline(need)
     sizing = Sizing(request, need)
     if not (changes := sizing.changes()):
         return _in_words(sizing, need)
@@ -25,6 +29,14 @@ def advise(request: Request, need: Need) -> Advice | None:
     if need.resource == "memory" and not need.more and (init := sizing.largest_init()):
         text += f", and see whether {_subject(init.ask)} needs its {format_size(init.request)}"
     return Advice(text, ", ".join(field for size in changes for field in _fields(size, named)))
+
+
+def _deadline(need: Need) -> Advice | None:
+    """A Job has a field of the same name, which covers all its pods. The pod's own is in the Job's template."""
+    amount = min(max(math.ceil(need.amount), 1), _LONGEST_DEADLINE)
+    if not (amount > need.held if need.more else amount < need.held):
+        return None
+    return Advice(f"give the pod a deadline of {format_duration(amount)}", f"spec.activeDeadlineSeconds: {amount}")
 
 
 def _in_words(sizing: Sizing, need: Need) -> Advice | None:

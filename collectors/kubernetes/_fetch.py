@@ -1,6 +1,7 @@
 """Asking the API server, a page at a time. kubectl does the logging in, and retries when the server is overloaded."""
 
 import re
+import time
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -19,6 +20,7 @@ from ._settings import KubernetesSource
 _ATTEMPTS = 3
 _LOCAL_TIMEOUT = 10
 _UNFINISHED = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed"}
+_FINISHED = {"fieldSelector": "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown"}
 _REASON = re.compile(r"^Error from server \((\w+)\)|^error: You must be logged in", re.MULTILINE)
 _SERVER = "jsonpath={.clusters[0].cluster.server} {.clusters[0].cluster.tls-server-name}"
 _SERVER_WITH_PATH = re.compile(r"((?:https?://)?[^/\s]+)(/[^/\s]\S*?)/* (\S*)\s*")
@@ -57,6 +59,13 @@ def fetch(settings: KubernetesSource, deadline: Deadline) -> list[Document]:
         except SourceError as error:
             failures[group] = error.reason if isinstance(error, _Refusal) else "Timeout"
     return [*documents, Log(failures=failures).document(KIND)] if failures else documents
+
+
+def fetch_ended(settings: KubernetesSource, deadline: Deadline) -> list[Document]:
+    """List all finished pods. The API cannot pick them by time, and those that are seen now may be gone next time."""
+    log, most = Log(listed=time.time()), Deadline(deadline.left() * 0.75)
+    pages = _list("pods", "/api/v1/pods", _FINISHED, _client(settings, most), most)
+    return [*pages, log.document(KIND, ended=True)]
 
 
 def _client(settings: KubernetesSource, deadline: Deadline) -> _Client:

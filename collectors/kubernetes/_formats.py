@@ -8,10 +8,14 @@ SAVE_NODES = "`kubectl get nodes -o json`"
 SAVE_PODS = "`kubectl get pods -A -o json`"
 METRICS_GROUP = "metrics.k8s.io"
 JOBS_GROUP = "batch"
+ONLY_FINISHED = "mosaicFinishedPods"
+"""The first key of a recorded list that is for the ledger, and no part of the wall."""
 
 _KIND = re.compile(rb'"kind"\s*:\s*"(\w{1,80})"')
 _OURS = re.compile(rb"(?:Node|Pod)(?:Metrics)?(?:List)?|Job(?:List)?|List")
 _ENDS_AS_OURS = re.compile(rb'"kind"\s*:\s*"(?:(?:Node|Pod)(?:Metrics)?|Job)List"')
+_PODS = re.compile(rb'"kind"\s*:\s*"Pod(?:List)?"')
+_LIST_OF_OTHERS = re.compile(rb'"kind"\s*:\s*"(?:Node|NodeMetrics|PodMetrics|Job)List"')
 _OUR_STATUS = re.compile(rb'metrics\.k8s\.io|"group"\s*:\s*"batch"')
 _INSTEAD = f"save {SAVE_NODES} and {SAVE_PODS} instead"
 _MISFITS = (
@@ -37,13 +41,25 @@ _MISFITS = (
 def recognises(document: Document) -> bool:
     """Whether it is JSON of nodes, pods, their metrics, or Jobs."""
     head = document.head
-    if b'"apiVersion"' not in head or json_body(document) is None:
+    if b'"apiVersion"' not in head or json_body(document) is None or _only_finished(document):
         return False
     # kubectl sorts keys, which puts the kind of a list after its items.
     kind = first[1] if (first := _KIND.search(head)) else b""
     if kind == b"Status":
         return bool(_OUR_STATUS.search(head))
     return bool(_OURS.fullmatch(kind) or _ENDS_AS_OURS.search(document.data[-1024:]))
+
+
+def may_hold_pods(document: Document) -> bool:
+    """Whether a file that begins so may have finished pods. In a list from kubectl, pods may follow other objects."""
+    if _only_finished(document):
+        return True
+    goes_on = len(document.data) > len(document.head) and not _LIST_OF_OTHERS.search(document.head)
+    return recognises(document) and (goes_on or bool(_PODS.search(document.head)))
+
+
+def _only_finished(document: Document) -> bool:
+    return f'"{ONLY_FINISHED}"'.encode() in document.data[:200]
 
 
 def misfit(document: Document) -> str | None:

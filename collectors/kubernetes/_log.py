@@ -1,4 +1,4 @@
-"""What `fetch` tells `parse`: which optional lists it could not get."""
+"""What `fetch` tells `parse`: which optional lists it could not get, and when it asked."""
 
 from collections.abc import Iterable
 
@@ -17,6 +17,8 @@ class Log(FetchLog, frozen=True, kw_only=True):
 
     failures: dict[str, str] = msgspec.field(default_factory=dict)
     """Why a list is missing, by its API group, in a word such as Forbidden."""
+    listed: float | None = None
+    """When the finished pods were listed."""
 
 
 class _Details(Struct):

@@ -1,6 +1,6 @@
 """The allow-list: the fields of Kubernetes' objects that are decoded at all.
 
-Labels, volumes and the scheduler's message are only looked into, and never copied whole.
+Labels, volumes and messages are only looked into, and never copied whole.
 """
 
 from datetime import datetime
@@ -16,6 +16,8 @@ _Name = Annotated[str, Meta(max_length=1024)]
 _Int32 = Annotated[int, Meta(ge=-(2**31), lt=2**32)]
 _Count = Annotated[int, Meta(ge=0, lt=2**32)]
 _LAST_MOMENT = 1e11
+
+FINISHED = ("Succeeded", "Failed")
 
 
 class _Part(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
@@ -34,6 +36,7 @@ class Metadata(_Part, frozen=True):
     resource_version: _Name = ""
     creation_timestamp: Moment = None
     deletion_timestamp: Moment = None
+    deletion_grace_period_seconds: Annotated[int, Meta(ge=-(2**62), lt=2**62)] = 0
     labels: dict[str, _Name] = {}
     owner_references: tuple[Owner, ...] = ()
 
@@ -107,6 +110,7 @@ class PodSpec(_Part, frozen=True):
 class Stage(_Part, frozen=True):
     reason: str = ""
     exit_code: _Int32 | None = None
+    finished_at: Moment = None
 
 
 class ContainerState(_Part, frozen=True):
@@ -126,6 +130,8 @@ class ContainerStatus(_Part, frozen=True):
 
 class PodStatus(_Part, frozen=True):
     phase: _Name = "Pending"
+    reason: str = ""
+    message: str = ""
     qos_class: _Name = ""
     resize: _Name = ""
     start_time: Moment = None

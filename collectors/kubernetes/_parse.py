@@ -12,7 +12,7 @@ from mosaic.units import format_count
 from ._devices import DeviceNames
 from ._formats import JOBS_GROUP, METRICS_GROUP, SAVE_PODS
 from ._nodes import Host, Tenant, to_host, to_node
-from ._objects import Node, NodeMetrics, Pod, PodMetrics, condition, seconds
+from ._objects import FINISHED, Node, NodeMetrics, Pod, PodMetrics, condition, seconds
 from ._pods import ATTRIBUTES, JobMaker, core_state
 from ._read import Objects, read
 from ._reasons import gated
@@ -29,6 +29,7 @@ _WORDS = Words(
     ask_cores="resources.requests.cpu: {}",
     ask_memory="resources.requests.memory: {}Mi",
     ask_gpus="resources.limits.nvidia.com/gpu: {}",
+    drain="kubectl cordon {}",
 )
 _FRESH = 600
 """Seconds. A kubelet reports at least every five minutes, and metrics-server asks it every minute or so."""
@@ -44,7 +45,7 @@ def parse(documents: Sequence[Document], settings: KubernetesSource) -> Snapshot
     """Make the snapshot. Finished pods hold nothing, and are left out."""
     objects, names = read(documents), DeviceNames(settings.gpu_resources, settings.not_gpu_resources)
     now, hosts = _now(objects), _hosts(objects.nodes, names)
-    pods = {key: pod for key, pod in sorted(objects.pods.items()) if pod.status.phase not in ("Succeeded", "Failed")}
+    pods = {key: pod for key, pod in sorted(objects.pods.items()) if pod.status.phase not in FINISHED}
     bound = {key: pod for key, pod in pods.items() if pod.spec.node_name}
     unbound = ((key, pod) for key, pod in pods.items() if not (pod.spec.node_name or pod.metadata.deletion_timestamp))
     waiting = {key: Waiting(pod, gated(pod)) for key, pod in unbound} | suspended(objects.jobs, pods)

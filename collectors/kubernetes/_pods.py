@@ -11,7 +11,7 @@ from mosaic.model import Caveat, Job, Request, Scalar, State
 from . import _reasons as reasons
 from ._devices import BY_MEMORY, GpuPool, gpu_model
 from ._nodes import Host
-from ._objects import Owner, Pod, seconds
+from ._objects import Metadata, Owner, Pod, seconds
 from ._quantities import LARGEST
 from ._requests import to_request
 from ._resources import MILLI, MOST_GPUS, Demand
@@ -45,7 +45,7 @@ class JobMaker:
             reason=entry.reason or reasons.why_unscheduled(pod),
             cores=min(copies * demand.requests["cpu"], LARGEST) / MILLI,
             memory=min(copies * demand.requests["memory"], LARGEST) or None,
-            gpus=min(copies * _gpu_count(demand, self._finest), MOST_GPUS),
+            gpus=min(copies * gpu_count(demand, self._finest), MOST_GPUS),
             node_count=copies,
         )
 
@@ -62,7 +62,7 @@ class JobMaker:
             job,
             cores=cores,
             nodes=(pod.spec.node_name,) if host else (),
-            gpus=_gpu_count(demand, host.pools) if host and demand.gpus else 0,
+            gpus=gpu_count(demand, host.pools) if host and demand.gpus else 0,
             gpu_share=_gpu_share(demand, host.pools) if host and demand.gpus else None,
             started=started,
             wall=None if started is None or now is None else max(now - started, 0),
@@ -78,16 +78,16 @@ class JobMaker:
 
     def _job(self, key: str, pod: Pod, demand: Demand, node_labels: dict[str, str], copies: int) -> Job:
         metadata, requests = pod.metadata, demand.requests
-        owner = next((each for each in metadata.owner_references if each.controller), None)
+        owner = _controller(metadata)
         return Job(
             key,
-            metadata.labels.get(self._settings.user_label) or metadata.namespace,
+            user_of(metadata, self._settings.user_label),
             "running",
             requests["cpu"] / MILLI,
             group=metadata.namespace,
             name=metadata.name,
             queue=metadata.namespace,
-            batch=f"{metadata.namespace}/{owner.kind}/{owner.name}" if owner else "",
+            batch=batch_of(metadata),
             type=owner.kind.lower() if owner else "pod",
             submitted=seconds(metadata.creation_timestamp),
             memory=requests["memory"] or None,
@@ -107,7 +107,23 @@ def core_state(pod: Pod) -> State:
     return "busy" if working else "claimed"
 
 
-def _gpu_count(demand: Demand, pools: Mapping[str, GpuPool]) -> int:
+def user_of(metadata: Metadata, user_label: str) -> str:
+    """Return whose a pod is."""
+    return metadata.labels.get(user_label) or metadata.namespace
+
+
+def batch_of(metadata: Metadata) -> str:
+    """Return what the pods of one controller share."""
+    owner = _controller(metadata)
+    return f"{metadata.namespace}/{owner.kind}/{owner.name}" if owner else ""
+
+
+def _controller(metadata: Metadata) -> Owner | None:
+    return next((each for each in metadata.owner_references if each.controller), None)
+
+
+def gpu_count(demand: Demand, pools: Mapping[str, GpuPool]) -> int:
+    """Return the GPUs that a pod holds of a node with these pools."""
     counts = (
         pools[name].drawn_for(units) if name in pools else 1 if name == BY_MEMORY else units
         for name, units in demand.gpus.items()

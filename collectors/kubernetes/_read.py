@@ -1,6 +1,6 @@
 """From documents to objects, however they were saved: lists, pages, single objects, or several of these in a row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from mosaic.errors import SourceError
 
 from ._formats import SAVE_NODES, SAVE_PODS, misfit
 from ._log import Log, failures, from_status
-from ._objects import BatchJob, Node, NodeMetrics, Pod, PodMetrics, seconds
+from ._objects import FINISHED, BatchJob, Node, NodeMetrics, Pod, PodMetrics, seconds
 
 _Object = Node | Pod | BatchJob | NodeMetrics | PodMetrics
 _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
@@ -26,6 +26,15 @@ class _Paging(Struct):
 
 class _Kind(Struct):
     kind: str = ""
+
+
+class _Phase(Struct):
+    phase: str = ""
+
+
+class _Glance(Struct):
+    kind: str = ""
+    status: _Phase | None = None
 
 
 class Page(Struct):
@@ -84,6 +93,30 @@ def read(documents: Sequence[Document]) -> Objects:
     objects.failures = failures(logs)
     _check_whole(objects)
     return objects
+
+
+def finished_pods(documents: Sequence[Document]) -> Iterator[Pod | None]:
+    """Yield each finished pod, also several of one name, and None for each that is malformed. Raises SourceError."""
+    for document in documents:
+        if document.data.strip() and (json_body(document) is None or b'"kind"' not in document.data):
+            raise SourceError(f"{document.name}: {misfit(document) or f'lacks pods in JSON; save {SAVE_PODS}'}")
+        try:
+            for raw in json_values(document, Raw):
+                page = _page(raw)
+                for item in [raw] if page.kind == "Pod" else page.items or ():
+                    yield from _if_finished(item, page.kind.removesuffix("List"))
+        except (ValueError, RecursionError):
+            raise SourceError(f"{document.name} is damaged; save it again") from None
+
+
+def _if_finished(item: Raw, listed: str) -> Iterator[Pod | None]:
+    try:
+        glance = msgspec.json.decode(item, type=_Glance)
+        if (listed or glance.kind) == "Pod" and glance.status and glance.status.phase in FINISHED:
+            yield _DECODERS["Pod"].decode(item)
+    except msgspec.DecodeError:
+        if (listed or _kind(item)) == "Pod":
+            yield None
 
 
 def _page(value: Raw) -> Page:

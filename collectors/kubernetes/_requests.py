@@ -9,6 +9,8 @@ from ._resources import MILLI, Demand, Share, gpus
 
 POD, OVERHEAD = "pod", "overhead"
 """The roles of what is not asked for by a container."""
+KILLED = "ran out"
+"""The role that marks, in a finished pod with several containers, each that ran out of memory."""
 
 _MOST = 1e15
 _Resource = Literal["cores", "memory"]

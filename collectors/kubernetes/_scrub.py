@@ -7,12 +7,13 @@ import msgspec
 
 from mosaic.collector import Document, Rename
 
+from . import _outcomes as outcomes
 from ._devices import COUNT_LABEL, GPU_MODEL_LABELS
-from ._formats import JOBS_GROUP, METRICS_GROUP
+from ._formats import JOBS_GROUP, METRICS_GROUP, ONLY_FINISHED
 from ._log import KIND, Log
 from ._nodes import AUTOSCALER_LABELS, BUILT_IN_TAINT, CONTROL_PLANE_TAINTS, VIRTUAL_LABELS, VIRTUAL_TAINT
 from ._objects import BatchJob, Node, NodeMetrics, Pod, PodMetrics, PodSpec
-from ._read import read
+from ._read import finished_pods, read
 from ._reasons import known_part, word
 from ._settings import KubernetesSource
 from ._suspended import QUEUE_LABEL, is_suspended
@@ -45,6 +46,14 @@ def scrub(documents: Sequence[Document], settings: KubernetesSource, rename: Ren
     return scrubbed
 
 
+def scrub_ended(documents: Sequence[Document], settings: KubernetesSource, rename: Rename | None) -> list[Document]:
+    """One document with the finished pods, which give the same records but for the names."""
+    cleaner = _Cleaner(settings, rename or (lambda what, name: name))
+    items = [cleaner.pod(pod) for pod in finished_pods(Log.split(documents)[1]) if pod]
+    body = msgspec.json.encode({ONLY_FINISHED: True, "kind": "PodList", "apiVersion": "v1", "items": items})
+    return [Document("finished-pods.json", msgspec.json.format(body, indent=1) + b"\n")] if items else []
+
+
 class _Cleaner:
     def __init__(self, settings: KubernetesSource, rename: Rename) -> None:
         self._rename = rename
@@ -75,6 +84,7 @@ class _Cleaner:
     def pod(self, pod: Pod) -> _Json:
         item = self._item(pod, "job", self._pod_labels)
         status = item.get("status", {})
+        status |= {"reason": word(pod.status.reason), "message": outcomes.known_part(pod.status.message)}
         self._pod_spec(item["spec"], pod.spec)
         for each in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
             self._alias(each, "name", "label")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from mosaic.collector import Need
 from mosaic.model import Ask, Member, Request
 
-from ._requests import OVERHEAD, POD
+from ._requests import KILLED, OVERHEAD, POD
 from ._resources import MILLI
 
 MIB = 1 << 20
@@ -55,6 +55,7 @@ class Sizing:
         self.pod = next((size for size in sizes if size.ask.role == POD), None)
         self._overhead = sum(size.request for size in sizes if size.ask.role == OVERHEAD)
         self._before = min(self._total(), round(need.held * self._scale) - self._overhead)
+        self._killed = {ask.name for ask in request.asks if ask.role == KILLED}
         members = {member.name: member for member in need.members}
         for size in self.lasting:
             size.used = self._used(members[size.ask.name]) if size.ask.name in members else None
@@ -150,7 +151,9 @@ class Sizing:
         shares = [(size, (size.used or 0) / size.limit) for size in self.lasting if size.limit]
         pod_share = sum(size.used or 0 for size in self.lasting) / pod.limit if pod and pod.limit else 0
         near = min(max([pod_share, *(share for _, share in shares)]), _NEAR_LIMIT)
-        if len(self.lasting) == 1:
+        if self._killed or (len(self.lasting) == 1 and not self.lasting[0].limit and not (pod and pod.limit)):
+            new = self._after_a_kill()
+        elif len(self.lasting) == 1:
             new = [(size, wanted) for size in (*self.lasting, pod) if size and 0 < size.limit < wanted]
         else:
             new = [(size, Need.with_headroom(size.limit)) for size, share in shares if share >= near > 0]
@@ -162,6 +165,29 @@ class Sizing:
         if pod and pod.request:
             pod.request = max(pod.request, self._of_containers())
             pod.limit = pod.limit and max(pod.limit, pod.request)
+
+    def _after_a_kill(self) -> list[tuple[Size, int]]:
+        """Return new limits for the killed containers, which grow as the need does, and for the pod around them.
+
+        Without any limit, it was the node that ran short, and a larger request makes the scheduler leave it room.
+        """
+        need, pod, new = self._need, self.pod, []
+
+        def grown(amount: int) -> int:
+            return math.ceil((amount * need.amount / need.held if amount and need.held else need.amount) / MIB) * MIB
+
+        if need.amount <= need.held:
+            return []
+        killed = [size for size in self.containers if size.ask.name in self._killed] or self.lasting
+        for size in killed:
+            if size.limit:
+                new.append((size, grown(size.limit)))
+            elif not (pod and pod.limit):
+                size.request = grown(size.request)
+        if pod and pod.limit:
+            more = sum(limit - size.limit for size, limit in new)
+            new.append((pod, max(pod.limit + more, 0 if len(new) == len(killed) else grown(pod.limit))))
+        return new
 
     def _fewer_gpus(self) -> None:
         """Only where one container holds them all, as nothing tells whose are idle."""

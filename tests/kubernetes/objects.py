@@ -93,3 +93,7 @@ def batch_job(name, *containers, labels=None, status=None, **spec):
 
 def node_metrics(name, cpu, at=NOW):
     return thing("NodeMetrics", name, "metrics.k8s.io/v1beta1", timestamp=at, usage={"cpu": cpu, "memory": "8Gi"})
+
+
+def exited(code, reason="Error", at=NOW, name="main"):
+    return {"name": name, "state": {"terminated": {"exitCode": code, "reason": reason, "finishedAt": at}}}
