@@ -135,7 +135,7 @@ class Caveat(Record, frozen=True):
 class Ask(Record, frozen=True):
     """One option of a request, such as 2 GiB for each of 8 cores."""
 
-    resource: Literal["cores", "memory", "gpus", "tasks", "nodes"]
+    resource: Literal["cores", "memory", "gpus", "tasks", "nodes", "time"]
     amount: Amount | None
     """For each `per`. None if it is not a plain number."""
     per: Per = "job"

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def command(paths: tuple[Path, ...], config_file: Path | None, since: float | None, name: str | None) -> None:
     """Add past jobs to the ledger.
 
-    PATHs are files or folders of saved sacct, condor_history or kubectl output. Without any, it asks the scheduler,
+    PATHs are files or folders of a scheduler's saved output of ended jobs. Without any, it asks the scheduler,
     as far back as the ledger is kept. Importing twice is the same as once, and an interrupted import goes on where it
     was.
     """

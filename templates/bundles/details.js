@@ -190,10 +190,11 @@ samples===1?"one sample":`the mean of ${number(job.samples)} samples`;const note
 om the node's load"}[job.basis]??job.basis,job.cores_measured!==null&&`on ${count(job.cores_measured,"core")} only`,isKnown(
 watched)?`watched for ${duration(watched)}`:job.seconds_measured!==null&&`over ${duration(job.seconds_measured)} of its \
 run`,age>=old&&`${duration(age)} old`];return`${bounded(job,"cpu",job.efficiency,percent)} (${notes.filter(Boolean).join(
-", ")})`}function asked({resource,amount,per,times:times2,name,limit}){const noun=word=>word==="gpu"?"GPU":word;const[memory,
-unit]=[resource==="memory",noun(resource.replace(/s$/,""))];let text=memory?"memory":`${unit}s`;if(amount!==null)text=memory?
-`${size(amount)} of memory`:count(amount,unit);if(per!=="job"&&!(per==="container"&&name)){text+=times2===1?` for each ${noun(
-per)}`:` for each of ${count(times2,noun(per))}`}return limit===null?text:`${text}, limit ${memory?size(limit):number(limit)}`}function isWaiting({jobs:{state}},job){return["pending","held"].includes(state.names[state.codes[job]])}function sum(rows,column){
+", ")})`}function asked({resource,amount,per,times:times2,name,limit}){if(resource==="time")return amount?`a time limit \
+of ${duration(amount)}`:"a time limit";const noun=word=>word==="gpu"?"GPU":word;const[memory,unit]=[resource==="memory",
+noun(resource.replace(/s$/,""))];let text=memory?"memory":`${unit}s`;if(amount!==null)text=memory?`${size(amount)} of me\
+mory`:count(amount,unit);if(per!=="job"&&!(per==="container"&&name)){text+=times2===1?` for each ${noun(per)}`:` for eac\
+h of ${count(times2,noun(per))}`}return limit===null?text:`${text}, limit ${memory?size(limit):number(limit)}`}function isWaiting({jobs:{state}},job){return["pending","held"].includes(state.names[state.codes[job]])}function sum(rows,column){
 const known=rows.filter(row=>!Number.isNaN(column[row]));return rows.length&&!known.length?Number.NaN:known.reduce((total,row)=>total+
 column[row],0)}function meanEfficiency(jobs,{jobs:{judged,efficiency:efficiency3}}){let[used,held]=[0,0];for(const job of jobs){
 if(judged[job]>0)[used,held]=[used+judged[job]*efficiency3[job],held+judged[job]]}return used/held}function efficiencyOn(runs,{

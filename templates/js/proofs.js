@@ -82,6 +82,7 @@ export function efficiency(job, watched, old) {
  * @param {Ask} ask
  */
 export function asked({ resource, amount, per, times, name, limit }) {
+  if (resource === "time") return amount ? `a time limit of ${duration(amount)}` : "a time limit";
   /** @param {string} word */
   const noun = (word) => (word === "gpu" ? "GPU" : word);
   const [memory, unit] = [resource === "memory", noun(resource.replace(/s$/, ""))];
