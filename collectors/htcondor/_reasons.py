@@ -74,7 +74,7 @@ def _why_pending(ad: JobAd, now: float) -> str:
     if ad.job_status != IDLE:
         return "it waits for the input files that it shares" if ad.job_status == BLOCKED else "it is being prepared"
     if ad.job_cool_down_expiration > now:
-        return "its last run failed, so it must cool down before the next"
+        return "its last run was cut short, so it must cool down first"
     if _deferred(ad, now):
         return _DEFERRED
     # A rejection stays in the ad when the job has since run or been held.

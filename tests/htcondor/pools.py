@@ -1,14 +1,19 @@
-"""The recording, and small pools made up for one rule each."""
+"""The recording, small pools made up for one rule each, and ways to ask a real one."""
 
+import contextlib
 import json
 from collections import Counter
 
-from mosaic.collector import Document
+from mosaic.collector import Deadline, Document
+from mosaic.findings import find
+from mosaic.model import Reading
 from mosaic_collectors.htcondor import HTCondor, HTCondorSource
 from tests.support.needs import SAMPLES
+from tests.support.records import cluster
 
 RECORDING = SAMPLES / "htcondor-23.9.6"
 NOW = 1_800_000_000
+CHILD = "slot1_1@n1.example.org"
 JOB_ID = "ap1.example.org#7.0#1799000000"
 
 
@@ -35,12 +40,39 @@ def parse(*contents, **settings):
     return collector(**settings).parse(documents(*contents), None)
 
 
+def collect(live, **settings):
+    source = collector(condor_config=live.source["condor_config"], **settings)
+    return source.parse(source.fetch(None, Deadline(600)), None)
+
+
+@contextlib.contextmanager
+def frozen_schedd(pool, name):
+    log = (pool.folder / name / "log" / "MasterLog").read_text()
+    pid = next(line for line in log.splitlines() if "condor_schedd" in line and "pgroup" in line).split()[-1]
+    pool.run("bash", "-c", f"kill -STOP {pid}")
+    try:
+        yield
+    finally:
+        pool.run("bash", "-c", f"kill -CONT {pid}")
+
+
 def cores_of(snapshot, host=""):
     cores = Counter()
     for node in snapshot.nodes:
         for run in node.runs if node.name.startswith(host) else ():
             cores[run.state] += run.cores
     return dict(cores)
+
+
+def findings(snapshot):
+    """Without stranded cores, as these machines' memory is not made to fit."""
+    source = Reading(name="pool", kind="htcondor", interval=300, snapshot=snapshot, collected=NOW)
+    return [row for row in find(cluster(source)).rows if row.kind != "stranded_cores"]
+
+
+def caveats(snapshot):
+    """Those of its first job."""
+    return {(caveat.figure, caveat.proof) for caveat in snapshot.caveats[snapshot.jobs[0].caveats]}
 
 
 def named(snapshot, name):
@@ -55,7 +87,9 @@ def slot(name="slot1@n1.example.org", cpus=1, **attributes):
 
 
 def parent(free, total, name="slot1@n1.example.org", **attributes):
-    return slot(name, free, **{"SlotType": "Partitionable", "TotalSlotCpus": total, **attributes})
+    return slot(
+        name, free, **{"SlotType": "Partitionable", "TotalSlotCpus": total, "Memory": int(4096 * free), **attributes}
+    )
 
 
 def busy(name="slot1@n1.example.org", cpus=1, age=3600, **attributes):

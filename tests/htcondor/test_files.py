@@ -215,3 +215,11 @@ def test_a_label_that_is_an_expression_is_unknown_wherever_its_ad_comes():
 
 def test_text_of_absurd_length_is_unknown_and_its_ad_is_kept():
     assert [job.name for job in parse([busy()], [job(JobBatchName="x" * 100_000)]).jobs] == [""]
+
+
+def test_the_counts_and_failures_that_release_1_0_0_recorded_are_read():
+    counted = b'[{"Name":"ap1.example.org","MyType":"MosaicQueue","Format":1,"Idle":6000,"Held":3}]\n[\n\n]\n'
+    failed = b'[{"Name":"ap2.example.org","MyType":"MosaicQueue","Format":1,"Failure":"the query gave no answer"}]'
+    snapshot = parse([slot()], counted, failed)
+    assert [(queue.pending, queue.held) for queue in snapshot.queues] == [(6000, 3), (None, None)]
+    assert snapshot.warnings[0].startswith("schedd ap2.example.org: the query gave no answer")

@@ -136,6 +136,11 @@ def test_the_group_is_the_accounting_group_without_the_user(account, group):
     assert only([busy(RemoteUser="a.b@example.org", AccountingGroup=account)]).group == group
 
 
+@pytest.mark.parametrize(("account", "group"), [("c.d", ""), ("physics.c.d", "physics")])
+def test_the_person_behind_a_shared_account_is_no_group(account, group):
+    assert only([busy()], [job(AccountingGroup=account, AcctGroupUser="c.d")]).group == group
+
+
 def test_a_time_limit_is_read():
     assert only([busy()], [job(AllowedExecuteDuration=7200)]).limit == 7200
 

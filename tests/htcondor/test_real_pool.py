@@ -1,10 +1,8 @@
 """Against real daemons, which all of these tests share."""
 
-import contextlib
 import os
 import re
 import socket
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -12,11 +10,11 @@ import pytest
 from mosaic.collector import Deadline
 from mosaic.errors import SourceError
 from mosaic.units import Duration
-from tests.htcondor.pools import collector, cores_of, named
+from tests.htcondor.pools import collect, collector, cores_of, frozen_schedd, named
 from tests.support.cli import api, mosaic, write_config
 from tests.support.htcondor import INSIDE, PARTITIONABLE, Pool
 from tests.support.memcached import Memcached
-from tests.support.needs import ROOT, free_port, lacking, wait_for
+from tests.support.needs import ROOT, free_port, wait_for
 
 DUTIES = {"busy": (0.4, 1), "wide": (0.2, 2), "asleep": (0, 1)}
 """The share of one core that each job tries to use, and the cores that it holds."""
@@ -56,15 +54,6 @@ def pool():
         yield pool
 
 
-@pytest.fixture(params=["bindings", "tools"])
-def client(request, pool, monkeypatch):
-    if request.param == "tools":
-        monkeypatch.setenv("PATH", f"{pool.tools}{os.pathsep}{os.environ['PATH']}")
-    elif not find_spec("htcondor2"):
-        lacking("the HTCondor bindings are not installed")
-    return request.param
-
-
 def submit_duty(pool, name, share, cores):
     arguments = f"{INSIDE}/duty.py {share} {INSIDE}/truth/{name}"
     program = f"executable = /usr/bin/python3\narguments = {arguments}"
@@ -75,22 +64,6 @@ def truth(pool, name):
     """The job's own readings so far, as (age, CPU seconds)."""
     path = pool.folder / "truth" / name
     return [tuple(map(float, line.split())) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
-
-
-def collect(live, **settings):
-    source = collector(condor_config=live.source["condor_config"], **settings)
-    return source.parse(source.fetch(None, Deadline(600)), None)
-
-
-@contextlib.contextmanager
-def frozen_schedd(pool, name):
-    log = (pool.folder / name / "log" / "MasterLog").read_text()
-    pid = next(line for line in log.splitlines() if "condor_schedd" in line and "pgroup" in line).split()[-1]
-    pool.run("bash", "-c", f"kill -STOP {pid}")
-    try:
-        yield
-    finally:
-        pool.run("bash", "-c", f"kill -CONT {pid}")
 
 
 def test_every_schedd_is_found_through_the_collector(pool, client):

@@ -6,6 +6,7 @@ import pytest
 
 from mosaic.collector import Document
 from mosaic_collectors.htcondor import HTCondor
+from mosaic_collectors.htcondor._log import Log, QueueLog
 from tests.htcondor.pools import busy, collector, cores_of, documents, job, parse, slot
 
 NAMES = rb"example|astro|chem|optics|part01|wn07|\bap1|Site_A|group_sky|duty20|disk swap|aaaa000|123_456"
@@ -66,3 +67,24 @@ def test_backfill_and_malformed_ads_survive_renaming():
     ads = [busy(RemoteUser="folding@example.org"), slot("slot1@n2", "many")]
     snapshot = parse(*scrubbed(ads, rename=True, backfill_users=("folding",)))
     assert (cores_of(snapshot), snapshot.skipped) == ({"backfill": 1}, 1)
+
+
+def test_the_fetch_log_is_kept_with_its_names_replaced():
+    queues = (QueueLog("x@canary", failure="canary hung"), QueueLog("canary", 3, 1, unmaterialized=7))
+    log = Log(queues=queues, closed={"unhealthy": ("slot1@canary",)}).document("htcondor").data
+    copies = scrubbed([slot("slot1@canary")], log, rename=True)
+    snapshot = parse(*copies)
+    assert b"canary" not in b"".join(copies)
+    assert (cores_of(snapshot), snapshot.pending, snapshot.held, len(snapshot.warnings)) == ({"offline": 1}, 10, 1, 1)
+
+
+def test_what_requests_and_caveats_rest_on_survives_renaming():
+    gpus = {"AssignedGPUs": "canary1,canary2", "OfflineGPUs": "canary2", "GPUs": 1}
+    slots = [busy(ResidentSetSize=9, CondorVersion="$CondorVersion: 23.9.6 canary $"), slot("slot1@n2", **gpus)]
+    retry = {"TransformBody_RequestMemory": 'REQUIREMENTS Owner == "canary"\x1eSET RequestMemory 4096'}
+    ads = [job(AccountingGroup="a.canary", AcctGroupUser="a.canary", Requirements="/Expr(canary)/", **retry)]
+    copies = scrubbed(slots, ads, rename=True)
+    before, after = parse(slots, ads), parse(*copies)
+    assert b"canary" not in b"".join(copies)
+    assert (after.requests, after.caveats, after.jobs[0].group) == (before.requests, before.caveats, "")
+    assert [gpu.state for node in after.nodes for gpu in node.gpus] == ["idle", "offline"]

@@ -5,9 +5,9 @@ import pytest
 from mosaic.errors import SourceError
 from mosaic.model import NO_JOB
 from mosaic.units import Duration
-from tests.htcondor.pools import JOB_ID, NOW, busy, cores_of, job, parent, parse, slot
+from tests.htcondor.pools import CHILD, JOB_ID, NOW, busy, cores_of, findings, job, parent, parse, slot
 
-CHILD, SIBLING = "slot1_1@n1.example.org", "slot1_2@n1.example.org"
+SIBLING = "slot1_2@n1.example.org"
 OTHER_ID = "ap1.example.org#8.0#1799000000"
 
 
@@ -18,6 +18,13 @@ OTHER_ID = "ap1.example.org#8.0#1799000000"
         ({"State": "Owner"}, "owner"),
         ({"Start": False}, "owner"),
         ({"Start": "/Expr(KeyboardIdle > 900)/"}, "idle"),
+        ({"Requirements": False}, "offline"),
+        ({"Requirements": False, "State": "Owner"}, "owner"),
+        ({"Requirements": "/Expr(START)/"}, "idle"),
+        ({"Healthy": False}, "offline"),
+        ({"Healthy": 1}, "idle"),
+        ({"GLIDEIN_ToRetire": NOW - 1}, "offline"),
+        ({"GLIDEIN_ToRetire": NOW + 1}, "idle"),
         ({"State": "Matched"}, "claimed"),
         ({"State": "Claimed"}, "claimed"),
         ({"State": "Claimed", "Activity": "Cleaning"}, "claimed"),
@@ -160,3 +167,15 @@ def test_a_machine_past_the_limit_is_refused():
 def test_a_pool_past_the_limit_is_refused():
     with pytest.raises(SourceError, match="limit of 16,000,000 cores"):
         parse([slot(f"slot1@n{number}", 60_000) for number in range(300)])
+
+
+@pytest.mark.parametrize("head", ["slot1", "bigmemory1"])
+def test_a_slot_for_common_files_is_cut_from_its_parent_and_is_no_idle_claim(head):
+    data = slot("data1_2@n1", 4, SlotType="Dynamic", State="Claimed", IsDataSlot=True)
+    snapshot = parse([parent(12, 16, f"{head}@n1"), parent(2, 2, "slot2@n1"), data])
+    assert (cores_of(snapshot), findings(snapshot)) == ({"owner": 4, "idle": 14}, [])
+
+
+def test_a_claim_that_is_meant_to_stay_idle_is_not_to_be_released():
+    assert [each.kind for each in findings(parse([slot(State="Claimed")]))] == ["idle_claim"]
+    assert findings(parse([slot(State="Claimed", OCU=True)])) == []

@@ -28,12 +28,13 @@ def need_htcondor():
 class Pool:
     """A central manager, and for each of `hosts` a (daemon, *lines of config), posing as HOST.example.org.
 
-    `source` is a `[[source]]` table that reaches it, and `tools` a folder with its condor_status and condor_q.
-    Inside, /srv/pool/mosaic is this checkout's command.
+    `source` is a `[[source]]` table that reaches it, and `tools` a folder with its command-line tools.
+    Inside, /srv/pool has the `programs`, and `mosaic`, which is this checkout's command.
     """
 
-    def __init__(self, **hosts: tuple[str, ...]) -> None:
+    def __init__(self, programs: dict[str, str] | None = None, **hosts: tuple[str, ...]) -> None:
         need_htcondor()
+        self._programs = programs or {}
         self._hosts = {"cm": ("COLLECTOR NEGOTIATOR",), **hosts}
         self._scratch = tempfile.TemporaryDirectory(prefix="mosaic-pool-")
         self.folder = Path(self._scratch.name)
@@ -46,7 +47,9 @@ class Pool:
         lines = [("daemon", host, *config) for host, config in self._hosts.items()] + self._share_mosaic()
         (self.folder / "layout").write_text("".join(shlex.join(map(str, line)) + "\n" for line in lines))
         self.tools.mkdir()
-        for tool in ("condor_status", "condor_q"):
+        for name, text in self._programs.items():
+            self.install(name, text)
+        for tool in ("condor_status", "condor_q", "condor_config_val"):
             prefix = shlex.join(["env", f"POOL={self.folder}", str(SCRIPT), "run", tool])
             self.install(f"tools/{tool}", f'#!/bin/sh\nexec {prefix} "$@"\n')
         try:
@@ -70,11 +73,13 @@ class Pool:
     def run(self, *command: str, check: bool = True) -> str:
         return self._script("run", *command, check=check)
 
+    def run_as(self, user, host, *command, stdin=""):
+        return self._script("as", user, "env", f"CONDOR_CONFIG={INSIDE}/{host}/config", *command, stdin=stdin)
+
     def submit(self, user, description, schedd="ap1", count=1):
         """Submit jobs, and return how the first one's GlobalJobId begins."""
-        text = f"transfer_executable = false\nrequest_memory = 64\n{description}\nqueue {count}\n"
-        config = f"CONDOR_CONFIG={INSIDE}/{schedd}/config"
-        ids = self._script("as", user, "env", config, "condor_submit", "-terse", "-file", "-", stdin=text)
+        text = f"transfer_executable = false\nrequest_memory = 64MB\n{description}\nqueue {count}\n"
+        ids = self.run_as(user, schedd, "condor_submit", "-terse", "-file", "-", stdin=text)
         return f"{schedd}.example.org#{ids.split()[0]}#"
 
     def _reporting(self):
