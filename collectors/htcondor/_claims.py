@@ -9,7 +9,7 @@ from operator import attrgetter
 from mosaic.hosts import short_name
 from mosaic.model import Job, Run, State
 
-from ._ads import ON_A_SLOT, PARALLEL, SUSPENDED, JobAd, Slot
+from ._ads import ON_A_SLOT, PARALLEL, RUNNING, SUSPENDED, JobAd, Slot
 from ._jobs import Host, JobMaker
 from ._machines import Machine
 
@@ -43,11 +43,12 @@ class Claims:
             job_id = self._respelt(job_id) if job_id else _own_id(slot) if user else ""
             ad = self._ads.pop(job_id, None)
         backfill = slot.backfill_slot or self._is_backfill(user)
-        suspended = suspended or (ad is not None and ad.job_status == SUSPENDED)
+        if ad is not None and ad.job_status != RUNNING:
+            suspended = suspended or ad.job_status == SUSPENDED
+            if ad.job_status not in ON_A_SLOT:  # it has left since the slot's ad was sent
+                self._ads[job_id] = ad
+                job_id = ""
         state: State = "claimed" if suspended else "backfill" if backfill else "busy"
-        if ad is not None and ad.job_status not in ON_A_SLOT:  # it has left since the slot's ad was sent
-            self._ads[job_id] = ad
-            job_id = ""
         if not job_id:
             return Run(state, slot.cpus), None
         job = self._maker.running(job_id, slot, ad, host, suspended, backfill)

@@ -58,6 +58,8 @@ class Devices:
                 )
 
     def all(self) -> tuple[Gpu, ...]:
+        if not self._by_id:
+            return ()
         for device in self.offline:
             if (gpu := self._by_id[device]).state in ("idle", "owner"):
                 self._by_id[device] = structs.replace(gpu, state="offline")

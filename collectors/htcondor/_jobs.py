@@ -74,7 +74,7 @@ class JobMaker:
         started, wall, age = self._times(slot, ad)
         docker = ad.stats_lifetime_starter is None and usage.in_docker(ad, slot)
         peak, virtual = slot.resident_set_size or 0, slot.image_size or 0
-        virtual_peak = virtual
+        virtual_peak = 0
         # A parallel job's ad has the figures now of one of its slots and now of all.
         if age is not None and universe != PARALLEL and usage.is_current(ad, age):
             cpu, cpu_wall, efficiency, basis, caveat = usage.from_job(ad, slot, wall or 0, host.cores, docker)
@@ -88,7 +88,7 @@ class JobMaker:
             cpu, cpu_wall, efficiency, basis, caveat = usage.from_slot(slot, host.cores, docker)
         if docker:
             virtual = virtual_peak = 0
-        asked = ad.request_memory
+        virtual_bytes, asked = virtual * KIB or None, ad.request_memory
         memory, last_fields = self._alike(
             caveat,
             slot.condor_version if peak else None,
@@ -127,8 +127,8 @@ class JobMaker:
             memory,
             None,
             peak * KIB or None,
-            virtual * KIB or None,
-            virtual_peak * KIB or None,
+            virtual_bytes,
+            virtual_peak * KIB or virtual_bytes,
             ad.allowed_execute_duration or ad.allowed_job_duration or ad.max_runtime,
             ad.num_job_starts and ad.num_job_starts - 1,
             values,

@@ -24,7 +24,7 @@ def machines(slots: Iterable[Slot], heard_since: float) -> list[Machine]:
     """The machines, sorted. A slot that has not been heard from since then is marked absent."""
     found: defaultdict[tuple[str, bool, str], list[Slot]] = defaultdict(list)
     for slot in slots:
-        if 0 < slot.last_heard_from < heard_since and not slot.offline:
+        if heard_since > slot.last_heard_from > 0 and not slot.offline:
             slot.absent = True
         site = slot.site or slot.resource
         glidein = bool(site) or slot.is_glidein or "@glidein_" in slot.name

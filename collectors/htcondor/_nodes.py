@@ -15,7 +15,7 @@ from ._jobs import Host
 from ._machines import Machine
 from ._states import condition, reservation, status, use_of
 
-_cpus = attrgetter("cpus")
+_cpus, _heard = attrgetter("cpus"), attrgetter("last_heard_from")
 _HELD = ("busy", "backfill", "claimed", "down")
 
 
@@ -33,8 +33,8 @@ def node_of(machine: Machine, claims: Claims) -> Node:
     families = _families(machine.slots)
     primary = [family for family in families if not family.head.backfill_slot] or families
     size = sum(map(_size, primary))
-    latest = max([family.head for family in primary], key=attrgetter("last_heard_from"))
-    shares = shares_offered(family.head for family in primary)
+    heads = [family.head for family in primary]
+    latest, shares = max(heads, key=_heard), shares_offered(heads)
     layout = _Layout(claims, Host((machine.name,), max(size, latest.detected_cpus), shares))
     for family in primary:
         layout.add(family)
@@ -52,7 +52,7 @@ def node_of(machine: Machine, claims: Claims) -> Node:
         memory=layout.memory * MIB or None,
         memory_free=layout.memory_free * MIB if layout.memory else None,
         note="; ".join(layout.notes),
-        status=", ".join(sorted({status(family.head) for family in primary})),
+        status=", ".join(sorted(set(map(status, heads)))),
         gpus=layout.devices.all(),
         transient=machine.glidein,
     )

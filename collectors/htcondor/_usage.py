@@ -29,8 +29,9 @@ def is_current(ad: JobAd, age: float) -> bool:
     """Return whether the job's figures are of this run. Until its first update they are the previous run's."""
     if (ad.stats_lifetime_starter or 0) > age + 2:
         return False
-    restarted = ad.num_job_starts > 1 or ad.num_shadow_starts > 1
-    return not restarted or bool(ad.remote_user_cpu or ad.remote_sys_cpu) or age > 2 * _LAG
+    if ad.remote_user_cpu or ad.remote_sys_cpu:
+        return True
+    return (ad.num_job_starts <= 1 and ad.num_shadow_starts <= 1) or age > 2 * _LAG
 
 
 def in_docker(ad: JobAd, slot: Slot) -> bool:

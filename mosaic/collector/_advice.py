@@ -50,7 +50,7 @@ class Advice(Struct, frozen=True, gc=False):
     text: str
     """An imperative clause with no capital and no full stop, such as "ask for 2 cores for each task"."""
     submit: str | None = None
-    """The line that does it. In the job's own script, in place of the same options, it must be accepted."""
+    """The line or lines that do it. In the job's own script, in place of the same options, it must be accepted."""
 
 
 def in_plain_words(need: Need) -> Advice | None:

@@ -170,7 +170,8 @@ def _advised(evidence: str, advice: str, joint: str, change: Advice) -> Text:
     """Join the change to the request, if there is one, to the advice that holds in any case."""
     if not change.text:
         return Text(evidence, f"{advice}.")
-    ending = f": {change.submit}" if change.submit else "."
+    before_lines = "\n" if "\n" in (change.submit or "") else " "
+    ending = f":{before_lines}{change.submit}" if change.submit else "."
     return Text(evidence, advice + joint + change.text + ending, change.submit or None)
 
 

@@ -95,13 +95,13 @@ def _folds(folds: Sequence[Fold]) -> Iterator[RenderableType]:
         about = joined(each.user, f"{count} on {each.source}", _cost(each.cost))
         yield Text.assemble("\n" * bool(number), text(each.title, "yellow"), "  ", text(about))
         yield text(each.evidence, "dim")
-        yield text(each.advice)
+        yield from map(text, each.advice.split("\n"))
 
 
 def _finding(finding: Finding | None) -> Iterator[RenderableType]:
     if finding:
         title = Text.assemble(text(TITLES[finding.kind], "yellow"), "  ", _cost(finding.cost))
-        yield section("Finding", title, text(finding.evidence), text(finding.advice))
+        yield section("Finding", title, text(finding.evidence), *map(text, finding.advice.split("\n")))
 
 
 def _job(job: JobFacts) -> Iterator[RenderableType]:

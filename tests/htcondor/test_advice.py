@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.htcondor.pools import CHILD, busy, findings, job, parent, parse
+from tests.htcondor.pools import CHILD, as_json, busy, findings, job, parent, parse
+from tests.support.cli import mosaic, write_config
 
 DEFAULT_MEMORY = "/Expr(ifthenelse(MemoryUsage isnt undefined,MemoryUsage,(ImageSize + 1023) / 1024))/"
 AGE = 7200
@@ -83,3 +84,13 @@ def test_a_parallel_jobs_line_serves_its_neediest_slot():
 
 def test_a_parallel_job_whose_other_slots_are_not_shown_gets_no_line():
     assert parallel([1] * 4, [12000] * 4, machine_count=6) == [("low_cpu", None)]
+
+
+def test_two_lines_stay_two_lines_in_the_terminal(tmp_path):
+    ad = job(AGE, RemoteUserCpu=7000, StatsLifetimeStarter=7000, RequestCpus=8, RequestMemory="/Expr(512 * 8)/")
+    slots = [parent(24, 32), busy(CHILD, 8, AGE, Memory=4096, ResidentSetSize=1500 * 1024)]
+    (tmp_path / "ads.json").write_bytes(as_json([*slots, ad]))
+    config = write_config(tmp_path, {"kind": "htcondor", "files": ["ads.json"]}, out="site", state="state")
+    mosaic("build", "-c", config)
+    lines = [line.strip() for line in mosaic("show", "-c", config, "7.0").stdout.splitlines()]
+    assert {"request_cpus = 1", "request_memory = 2048MB"} <= set(lines)

@@ -88,6 +88,7 @@ SHAPES = {
         "part01", f"{PARALLEL}\nrequest_memory = 4GB", "unused_memory", "256 MiB for each slot", Held(3, 6, 768, 0)
     ),
 }
+ON_SEVERAL_SLOTS = ("parallel-cores", "parallel-memory")
 AT_ONCE = {"grace": "5s", "memory_grace": "5s", "gpu_grace": "5s", "spare_memory": "1 GiB", "spare_memory_per_core": 0}
 
 
@@ -113,7 +114,7 @@ def pool():
         {"idle_gpus.sh": Path(__file__).with_name("idle_gpus.sh").read_text()},
         ap1=("SCHEDD", "SUBMIT_REQUEST_MISSING_UNITS = error"),
         ap2=("SCHEDD", "SYSTEM_ON_VACATE_COOL_DOWN = 3600"),
-        part01=("STARTD", "NUM_CPUS = 64", PARTITIONABLE, NO_WIDER_SLOT, *DEDICATED),
+        part01=("STARTD", "NUM_CPUS = 96", PARTITIONABLE, NO_WIDER_SLOT, *DEDICATED),
         gpu01=("STARTD", "NUM_CPUS = 12", PARTITIONABLE, *GPUS),
         static01=("STARTD", *STATIC),
         stop01=("STARTD", "NUM_CPUS = 4", PARTITIONABLE),
@@ -192,12 +193,12 @@ def test_a_collector_without_slots_is_passed_over_for_the_whole_collection(pool,
     full = f"127.0.0.1:{pool.port}"
     for hosts in (f"{restarted_collector}, {full}", f"{full} {restarted_collector}"):
         snapshot = collect(pool, client=client, pool=hosts)
-        assert (sum(cores_of(snapshot, "part01").values()), len(snapshot.queues), snapshot.warnings) == (64, 2, ())
+        assert (sum(cores_of(snapshot, "part01").values()), len(snapshot.queues), snapshot.warnings) == (96, 2, ())
 
 
 def test_so_is_one_in_the_hosts_own_list(pool, restarted_collector, client, monkeypatch):
     monkeypatch.setenv("_CONDOR_COLLECTOR_HOST", f"{restarted_collector},127.0.0.1:{pool.port}")
-    assert sum(cores_of(collect(pool, client=client, schedds=()), "part01").values()) == 64
+    assert sum(cores_of(collect(pool, client=client, schedds=()), "part01").values()) == 96
 
 
 def test_where_no_collector_has_slots_the_pool_is_empty_and_where_none_answers_it_fails(pool, restarted_collector):
@@ -250,25 +251,21 @@ def test_the_nodes_of_a_dag_that_ask_alike_are_one_batch(pool):
     assert sorted(map(batches().count, set(batches()))) == [1, 3]
 
 
-@pytest.fixture(scope="module")
-def resubmitted(pool, tmp_path_factory):
-    """For each shape, its finding, and the job that was submitted with that finding's line."""
+def resubmit(pool, folder, names):
+    """For each of these shapes, its finding, and the job that was submitted with that finding's line."""
     findings = {}
 
     def all_named():
         # Each job has one finding, and these use no CPU, so that would hide their unused memory.
         for off in ([], ["no_cpu", "low_cpu", "stalled"]):
-            folder = tmp_path_factory.mktemp("site")
             settings = {"out": "site", "state": "state", "findings": {**AT_ONCE, "off": off}}
             mosaic("build", "-c", write_config(folder, pool.source, **settings))
             for row in api(folder / "site", "findings"):
-                for name, shape in SHAPES.items():
-                    if (row["job"] or "").startswith(pool.ids[name]) and row["kind"] == shape.finding:
+                for name in names:
+                    if (row["job"] or "").startswith(pool.ids[name]) and row["kind"] == SHAPES[name].finding:
                         findings[name] = row
-        return len(findings) == len(SHAPES)
+        return len(findings) == len(names)
 
-    # A slot's rate counts from its job's first minute on.
-    wait_for(lambda: found(pool, "parallel-memory").samples == 3, "the jobs to age", seconds=600, pause=2)
     wait_for(all_named, "the findings", pause=1)
     return {
         name: (row, pool.submit("astro", with_lines(description(*SHAPES[name][:2], "again"), row["submit"])))
@@ -276,8 +273,27 @@ def resubmitted(pool, tmp_path_factory):
     }
 
 
-@pytest.mark.parametrize("name", SHAPES)
-def test_the_line_is_accepted_and_the_job_then_holds_what_the_advice_said(pool, resubmitted, name):
+@pytest.fixture(scope="module")
+def on_one_slot(pool, tmp_path_factory):
+    def peak(name):
+        return getattr(found(pool, name), "resident_peak", None) or 0
+
+    wait_for(lambda: min(peak("memory"), peak("memory-by-cores")) > 300 * MIB, "the jobs to take their memory", pause=1)
+    return resubmit(pool, tmp_path_factory.mktemp("site"), SHAPES.keys() - ON_SEVERAL_SLOTS)
+
+
+@pytest.fixture(scope="module")
+def on_several_slots(pool, tmp_path_factory):
+    for name in ON_SEVERAL_SLOTS:  # a slot's rate counts from its job's first minute on
+        wait_for(lambda name=name: found(pool, name).samples == 3, "the jobs to age", seconds=600, pause=2)
+    return resubmit(pool, tmp_path_factory.mktemp("site"), ON_SEVERAL_SLOTS)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.long] * (name in ON_SEVERAL_SLOTS)) for name in SHAPES]
+)
+def test_the_line_is_accepted_and_the_job_then_holds_what_the_advice_said(pool, name, request):
+    resubmitted = request.getfixturevalue("on_several_slots" if name in ON_SEVERAL_SLOTS else "on_one_slot")
     (finding, job_id), shape = resubmitted[name], SHAPES[name]
     before = held(pool, pool.ids[name])
     wait_for(lambda: held(pool, job_id).slots == before.slots, "the job to start again", pause=0.5)
@@ -296,7 +312,7 @@ def test_the_line_is_accepted_and_the_job_then_holds_what_the_advice_said(pool, 
     ],
     ids=["cores", "memory"],
 )
-def test_a_line_for_more_is_accepted_too(pool, resubmitted, need, after):
+def test_a_line_for_more_is_accepted_too(pool, on_one_slot, need, after):
     """The need is given: a busy host cannot spare the cores, and this version's memory figure proves no shortage."""
     snapshot = collect(pool)
     advice = HTCondor.advise(snapshot.requests[named(snapshot, "cores").request], need)
@@ -306,10 +322,15 @@ def test_a_line_for_more_is_accepted_too(pool, resubmitted, need, after):
 
 def test_the_owner_of_a_job_in_a_wider_static_slot_is_told_nothing_that_it_has_done(pool, tmp_path):
     job_id = pool.ids["wider"]
-    wait_for(lambda: (getattr(found(pool, "wider"), "cpu_wall", 0) or 0) > 5, "the job to age", pause=1)
-    mosaic("build", "-c", write_config(tmp_path, pool.source, out="site", state="state", findings=AT_ONCE))
-    rows = [row for row in api(tmp_path / "site", "findings") if (row["job"] or "").startswith(job_id)]
-    assert (held(pool, job_id).cores, [(row["kind"], row["submit"]) for row in rows]) == (4, [("no_cpu", None)])
+    config = write_config(tmp_path, pool.source, out="site", state="state", findings=AT_ONCE)
+
+    def findings():
+        mosaic("build", "-c", config)
+        rows = api(tmp_path / "site", "findings")
+        return [(row["kind"], row["submit"]) for row in rows if (row["job"] or "").startswith(job_id)]
+
+    assert wait_for(findings, "its finding", pause=1) == [("no_cpu", None)]
+    assert held(pool, job_id).cores == 4
 
 
 @pytest.mark.long
