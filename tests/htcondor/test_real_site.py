@@ -114,7 +114,7 @@ def pool():
         {"idle_gpus.sh": Path(__file__).with_name("idle_gpus.sh").read_text()},
         ap1=("SCHEDD", "SUBMIT_REQUEST_MISSING_UNITS = error"),
         ap2=("SCHEDD", "SYSTEM_ON_VACATE_COOL_DOWN = 3600"),
-        part01=("STARTD", "NUM_CPUS = 96", PARTITIONABLE, NO_WIDER_SLOT, *DEDICATED),
+        part01=("STARTD", "NUM_CPUS = 64", PARTITIONABLE),
         gpu01=("STARTD", "NUM_CPUS = 12", PARTITIONABLE, *GPUS),
         static01=("STARTD", *STATIC),
         stop01=("STARTD", "NUM_CPUS = 4", PARTITIONABLE),
@@ -127,6 +127,7 @@ def pool():
         pool.ids = {
             name: pool.submit("astro", description(shape.machine, shape.request, name, shape.uses))
             for name, shape in SHAPES.items()
+            if name not in ON_SEVERAL_SLOTS
         }
         # These start meanwhile, so that no test has to wait for its own.
         deferred = f"deferral_time = {int(time.time()) + 3000}\ndeferral_prep_time = 3600"
@@ -193,12 +194,12 @@ def test_a_collector_without_slots_is_passed_over_for_the_whole_collection(pool,
     full = f"127.0.0.1:{pool.port}"
     for hosts in (f"{restarted_collector}, {full}", f"{full} {restarted_collector}"):
         snapshot = collect(pool, client=client, pool=hosts)
-        assert (sum(cores_of(snapshot, "part01").values()), len(snapshot.queues), snapshot.warnings) == (96, 2, ())
+        assert (sum(cores_of(snapshot, "part01").values()), len(snapshot.queues), snapshot.warnings) == (64, 2, ())
 
 
 def test_so_is_one_in_the_hosts_own_list(pool, restarted_collector, client, monkeypatch):
     monkeypatch.setenv("_CONDOR_COLLECTOR_HOST", f"{restarted_collector},127.0.0.1:{pool.port}")
-    assert sum(cores_of(collect(pool, client=client, schedds=()), "part01").values()) == 96
+    assert sum(cores_of(collect(pool, client=client, schedds=()), "part01").values()) == 64
 
 
 def test_where_no_collector_has_slots_the_pool_is_empty_and_where_none_answers_it_fails(pool, restarted_collector):
@@ -251,8 +252,8 @@ def test_the_nodes_of_a_dag_that_ask_alike_are_one_batch(pool):
     assert sorted(map(batches().count, set(batches()))) == [1, 3]
 
 
-def resubmit(pool, folder, names):
-    """For each of these shapes, its finding, and the job that was submitted with that finding's line."""
+def findings_of(pool, folder, names):
+    """The finding that each of these shapes is meant to have."""
     findings = {}
 
     def all_named():
@@ -267,10 +268,11 @@ def resubmit(pool, folder, names):
         return len(findings) == len(names)
 
     wait_for(all_named, "the findings", pause=1)
-    return {
-        name: (row, pool.submit("astro", with_lines(description(*SHAPES[name][:2], "again"), row["submit"])))
-        for name, row in findings.items()
-    }
+    return findings
+
+
+def resubmit(pool, name, finding):
+    return pool.submit("astro", with_lines(description(*SHAPES[name][:2], "again"), finding["submit"]))
 
 
 @pytest.fixture(scope="module")
@@ -279,23 +281,30 @@ def on_one_slot(pool, tmp_path_factory):
         return getattr(found(pool, name), "resident_peak", None) or 0
 
     wait_for(lambda: min(peak("memory"), peak("memory-by-cores")) > 300 * MIB, "the jobs to take their memory", pause=1)
-    return resubmit(pool, tmp_path_factory.mktemp("site"), SHAPES.keys() - ON_SEVERAL_SLOTS)
+    findings = findings_of(pool, tmp_path_factory.mktemp("site"), SHAPES.keys() - ON_SEVERAL_SLOTS)
+    return {name: (finding, resubmit(pool, name, finding)) for name, finding in findings.items()}
 
 
-@pytest.fixture(scope="module")
-def on_several_slots(pool, tmp_path_factory):
-    for name in ON_SEVERAL_SLOTS:  # a slot's rate counts from its job's first minute on
-        wait_for(lambda name=name: found(pool, name).samples == 3, "the jobs to age", seconds=600, pause=2)
-    return resubmit(pool, tmp_path_factory.mktemp("site"), ON_SEVERAL_SLOTS)
+@pytest.mark.parametrize("name", [name for name in SHAPES if name not in ON_SEVERAL_SLOTS])
+def test_the_line_is_accepted_and_the_job_then_holds_what_the_advice_said(pool, on_one_slot, name):
+    check_what_it_holds(pool, name, *on_one_slot[name])
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.long] * (name in ON_SEVERAL_SLOTS)) for name in SHAPES]
-)
-def test_the_line_is_accepted_and_the_job_then_holds_what_the_advice_said(pool, name, request):
-    resubmitted = request.getfixturevalue("on_several_slots" if name in ON_SEVERAL_SLOTS else "on_one_slot")
-    (finding, job_id), shape = resubmitted[name], SHAPES[name]
-    before = held(pool, pool.ids[name])
+@pytest.mark.long
+@pytest.mark.parametrize("name", ON_SEVERAL_SLOTS)
+def test_so_does_a_parallel_job(name, tmp_path):
+    """Each has a pool of its own: this version's schedd can crash while several parallel jobs wait."""
+    shape = SHAPES[name]
+    with Pool(ap1=("SCHEDD",), part01=("STARTD", "NUM_CPUS = 32", PARTITIONABLE, NO_WIDER_SLOT, *DEDICATED)) as pool:
+        pool.ids = {name: pool.submit("astro", description(shape.machine, shape.request, name))}
+        # A slot's rate counts from its job's first minute on.
+        wait_for(lambda: getattr(found(pool, name), "samples", 0) == 3, "the job to age", seconds=600, pause=2)
+        finding = findings_of(pool, tmp_path, [name])[name]
+        check_what_it_holds(pool, name, finding, resubmit(pool, name, finding))
+
+
+def check_what_it_holds(pool, name, finding, job_id):
+    shape, before = SHAPES[name], held(pool, pool.ids[name])
     wait_for(lambda: held(pool, job_id).slots == before.slots, "the job to start again", pause=0.5)
     after = held(pool, job_id)
     assert (after, shape.advice in finding["advice"]) == (shape.after, True), finding["advice"]
