@@ -106,7 +106,7 @@ def _step(cells: dict[str, str], delay: float | None) -> Step:
     usage = dict(_USAGE.findall(text.lower()))
     cpu = _seconds(usage.get("cpu", ""))
     # Slurm 25.05 may leave TotalCPU at zero, while the TRES of a finished step are only its last poll.
-    if (exact := _seconds(cells.get("totalcpu", ""))) is not None:
+    if "totalcpu" in cells and (exact := _seconds(cells["totalcpu"])) is not None:
         cpu = max(exact, cpu or 0)
     tasks = count(cells.get("ntasks"))
     largest, largest_virtual = size(cells.get("maxrss")), size(cells.get("maxvmsize"))

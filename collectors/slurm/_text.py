@@ -51,7 +51,8 @@ class JobText(NamedTuple):
 
 def records(document: Document, listing: Mapping[str, Listed]) -> list[tuple[str, str]]:
     """Each record with its first key. Raises SourceError if the last one is cut off."""
-    pieces = _pieces(_COLOUR.sub("", document.data.decode()))
+    text = document.data.decode()
+    pieces = _pieces(_COLOUR.sub("", text) if "\x1b" in text else text)
     found: list[tuple[str, str]] = []
     unfinished: list[str] = []
     for piece in pieces:
@@ -79,21 +80,21 @@ def fields(text: str) -> dict[str, str]:
 def job_text(record: str, listing: Mapping[str, Listed]) -> JobText:
     """Part a job's record. Where several stretches could be its fields, the fullest with the right owner are."""
     ids, _, rest = record.partition(" JobName=")
-    owners = list(_OWNER.finditer(rest))
-    if not owners:
+    if not (owner := _OWNER.search(rest)):
         raise ValueError("it names no user")
-    start, end = owners[0].start(), len(rest)
-    if len(owners) > 1:
+    start, end = owner.start(), len(rest)
+    if rest.find("UserId=", owner.end()) >= 0:
+        owners = list(_OWNER.finditer(rest))
         listed = listing.get(ids.split()[0][6:])
         ends = [owner.start() for owner in owners[1:]] + [end]
         *_, start, end = max(
             (listed is not None and owner[2] == listed.uid, rest.count("=", owner.start(), end), owner.start(), end)
             for owner, end in zip(owners, ends, strict=True)
         )
+        owner = next(owner for owner in owners if owner.start() == start)
     name = rest[:start].rstrip()
     if "HetJobId=" in ids:
         name = name.rpartition(" HetJobIdSet=")[0].rstrip() or name
-    owner = next(owner for owner in owners if owner.start() == start)
     return JobText(ids, name, word(owner[1]) or owner[2], rest[start:end])
 
 

@@ -58,6 +58,7 @@ class HostLists:
             raise SourceError(f"the host lists stand for over {_NAMES_IN_ALL:,} names in all; save the output again")
 
 
+@lru_cache(1 << 12)
 def word(text: str | None) -> str:
     """The text, or "" for Slurm's many ways of saying nothing."""
     return "" if text is None or text in BLANKS else text
@@ -94,6 +95,7 @@ def moment(text: str) -> float | None:
     return float(seconds) if 0 < seconds < NO_VALUE else None
 
 
+@lru_cache(1 << 12)
 def size(text: str | None, unit: int = 1) -> int | None:
     """Bytes from "62.50G", or from a bare number of `unit`s. An unset 64-bit counter is unknown."""
     if not text or text in BLANKS:
