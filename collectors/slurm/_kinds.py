@@ -71,7 +71,7 @@ _MISFITS = (
         f"squeue's table, which does not say which CPUs a job holds; save {SAVE_JOBS} and {SAVE_NODES} instead",
     ),
     (
-        _lines(r"StepId=\d|Configuration data as of |ClusterName=|SlurmctldHost=|NodeName="),
+        _lines(r"StepId=\d|Configuration data as of |ClusterName=|SlurmctldHost=|(?<![ \t])NodeName="),
         f"Slurm's steps or settings, not its nodes and jobs; save {SAVE_NODES} and {SAVE_JOBS} instead",
     ),
 )
