@@ -166,6 +166,9 @@ class Request(Record, frozen=True):
     """Its owner's choice of an option or a queue gives it whole nodes, so the owner answers for all their cores."""
     fixed: bool = False
     """The size of what it holds is set by the site, so asking for less memory would free none."""
+    most_cores: Amount | None = None
+    """The most that any one place of the source offers, beyond which a job would never start."""
+    most_memory: Bytes | None = None
 
 
 class Member(Record, frozen=True):

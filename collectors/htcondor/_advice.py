@@ -38,7 +38,7 @@ class _Adviser:
         if need.more:
             if cores <= asked:
                 return None
-            if ask.limit and cores > ask.limit:
+            if cores > (self._request.most_cores or math.inf):
                 return Advice(f"run it where a slot has {format_count(cores, 'core')}; none in this pool is so large")
         elif cores >= min(asked, held):
             return None
@@ -61,10 +61,10 @@ class _Adviser:
         limit = max((member.memory_limit or 0 for member in need.members), default=need.held)
         if need.members:  # the amount may be of one slot or of all
             amount = Need.with_headroom(max(limit, self._fullest()))
-        if ask.limit and amount > ask.limit:
-            if ask.limit <= max(limit, self._fullest()):
+        if (most := self._request.most_memory) and amount > most:
+            if most <= max(limit, self._fullest()):
                 return Advice(f"make it use less, or run it where a slot has {format_size(amount)}; none here has")
-            amount = int(ask.limit)
+            amount = most
         if amount <= max(limit, ask.amount or 0):
             return None
         text, line = f"ask for {format_size(amount)}{self._each}", _memory_line(MEMORY, amount)

@@ -1,5 +1,6 @@
 """Each schedd's queue: its counts and its head."""
 
+import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -34,7 +35,8 @@ def queues(
     by_name = {queue.name: queue for queue in found}
     to_come = {names[ad.name]: ad.jobs_unmaterialized for ad in schedds}
     to_come |= {names[log.name]: log.unmaterialized for log in logs}
-    in_turn = ((line, ad) for line in sorted(lines) for ad in sorted(lines[line], key=_turn))
+    # A saved queue may be far longer than its head, and need not be sorted whole.
+    in_turn = ((line, ad) for line in sorted(lines) for ad in heapq.nsmallest(head, lines[line], key=_turn))
     first = [ad for _, ad in queue_heads(in_turn, head, lambda each: (each[0][1:], each[0][0]))]
     return [_with_factories(by_name[name], to_come.get(name, 0)) for name in sorted(by_name)], first
 

@@ -51,16 +51,16 @@ def request(shape: Shape, largest: SlotSize) -> Request:
     per: Per = "slot" if shape.machine_count else "job"
     slots, asks = shape.slots, []
     if shape.machine_count:
-        asks.append(Ask("nodes", shape.machine_count, option=SLOTS))
+        asks.append(Ask("tasks", shape.machine_count, option=SLOTS))
     if shape.cores is not None:
         cores, role = _amount(shape.cores)
-        asks.append(Ask("cores", cores, per, slots, CORES, limit=largest.cores, role=role))
+        asks.append(Ask("cores", cores, per, slots, CORES, role=role))
     answers_for = shape.slot_memory
     if shape.memory is not None:
         memory, role = _amount(shape.memory)
         answers_for = None if role == DEFAULT else int(memory or shape.slot_memory or 0)
         role = OUTGROWN if shape.outgrown else role
-        asks.append(Ask("memory", _bytes(memory), per, slots, MEMORY, "", _bytes(largest.memory), role))
+        asks.append(Ask("memory", _bytes(memory), per, slots, MEMORY, role=role))
     if shape.retry is not None:
         asks.append(Ask("memory", _bytes(shape.retry), per, slots, RETRY, role="retry"))
     if shape.gpus:
@@ -71,6 +71,8 @@ def request(shape: Shape, largest: SlotSize) -> Request:
         cores=(max(shape.cores, 1) if isinstance(shape.cores, float) else shape.slot_cores) * slots,
         memory=min(answers_for * slots, 1 << 40) * MIB if answers_for else None,
         fixed=shape.static,
+        most_cores=largest.cores or None,
+        most_memory=largest.memory * MIB or None,
     )
 
 
