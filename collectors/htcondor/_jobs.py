@@ -35,8 +35,6 @@ class Host(Struct, gc=False):
     """For each device that it offers more than once, how often."""
 
 
-_FIRST_SHARED = Job.__struct_fields__.index("attributes") + 1
-_NO_JOB = Job("", "", "running", 0)
 _NO_AD = JobAd("", RUNNING)
 _NO_SLOT = Slot("", "", 0.0)
 _NO_HOST = Host((), 0, {})
@@ -89,11 +87,10 @@ class JobMaker:
         if docker:
             virtual = virtual_peak = 0
         virtual_bytes, asked = virtual * KIB or None, ad.request_memory
-        memory, last_fields = self._alike(
+        memory, memory_limit, request_index, caveats = self._alike(
             caveat,
             slot.condor_version if peak else None,
             docker,
-            backfill,
             ad.request_cpus,
             asked,
             ad.request_gpus,
@@ -105,7 +102,7 @@ class JobMaker:
         )
         user = ad.user or _user(slot.remote_user, slot.remote_owner, ad.owner)
         schedd, mark, _ = job_id.partition("#")
-        # By position, in the order of the model's fields: keywords would take three times as long.
+        # By position, in the order of the model's fields: with more keywords it takes three times as long.
         job = Job(
             job_id,
             user,
@@ -132,8 +129,11 @@ class JobMaker:
             ad.allowed_execute_duration or ad.allowed_job_duration or ad.max_runtime,
             ad.num_job_starts and ad.num_job_starts - 1,
             values,
-            *last_fields,
+            request=request_index,
+            caveats=caveats,
         )
+        if memory_limit or backfill:
+            job = structs.replace(job, memory_limit=memory_limit, backfill=backfill)
         if slot.gpus or slot.assigned_gpus:
             job, shared = with_gpus(job, slot, ad, host.gpu_shares)
             if shared:
@@ -204,9 +204,9 @@ class JobMaker:
         )
 
     def _shared_fields(
-        self, cpu: Caveat | None, version: str | None, docker: bool, backfill: bool, *values: Any
-    ) -> tuple[int | None, tuple[Any, ...]]:
-        """Return `Job.memory` and the fields after `Job.attributes`, which many jobs have alike.
+        self, cpu: Caveat | None, version: str | None, docker: bool, *values: Any
+    ) -> tuple[int | None, int | None, int, int]:
+        """Return a job's `memory`, `memory_limit`, `request` and `caveats`, which many jobs have alike.
 
         `values` are a `Shape`'s, and `version` is the slot's, or None if the job has no memory figure.
         """
@@ -217,14 +217,12 @@ class JobMaker:
         # An overrun is planned for as long as a retry would get more.
         limit = max(limit, shape.retry or 0)
         caveats = (cpu, *(() if version is None else memory_caveats(version, docker)))
-        job = structs.replace(
-            _NO_JOB,
-            backfill=backfill,
-            memory_limit=None if limit == held == asked else limit * MIB or None,
-            request=self.requests.index(request(shape, self._largest)) if shape.slot_cores else UNLISTED,
-            caveats=self.caveats.index(tuple(filter(None, caveats))),
+        return (
+            held * MIB or None,
+            None if limit == held == asked else limit * MIB or None,
+            self.requests.index(request(shape, self._largest)) if shape.slot_cores else UNLISTED,
+            self.caveats.index(tuple(filter(None, caveats))),
         )
-        return held * MIB or None, structs.astuple(job)[_FIRST_SHARED:]
 
     def _add_caveat(self, index: int, caveat: Caveat) -> int:
         return self.caveats.index((*(() if index == UNLISTED else self.caveats.records[index]), caveat))

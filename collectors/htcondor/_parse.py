@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 from operator import attrgetter
 
 from mosaic.collector import Document, check_sizes
@@ -109,14 +108,14 @@ def _close(slots: Sequence[Slot], logs: Iterable[Log]) -> None:
 
 
 def _largest(found: Iterable[Machine]) -> SlotSize:
-    """Return the most that any slot could offer. A machine's dynamic slots come last."""
-    slots = [
-        slot
-        for machine in found
-        for slot in (*takewhile(lambda slot: slot.slot_type != "Dynamic", machine.slots), machine.slots[-1])
-    ]
-    cores = max(_most(slots, "total_slot_cpus"), _most(slots, "cpus"))
-    return SlotSize(cores, int(max(_most(slots, "total_slot_memory"), _most(slots, "memory"))))
+    """Return the most that any slot could offer."""
+    sizes = set()
+    for machine in found:
+        for slot in machine.slots:
+            sizes.add((slot.total_slot_cpus or slot.cpus, slot.total_slot_memory or slot.memory or 0))
+            if slot.slot_type == "Dynamic":  # these come last, and are parts of the others
+                break
+    return SlotSize(max((cores for cores, _ in sizes), default=0), max((memory for _, memory in sizes), default=0))
 
 
 def _sum_known(counts: Iterable[int | None]) -> int | None:
