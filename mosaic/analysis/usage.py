@@ -1,6 +1,7 @@
 """Who holds what: sums over the jobs that have started, which can be regrouped by adding them up."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -66,20 +67,35 @@ class Holder(Struct, frozen=True):
     """Of all that jobs hold."""
 
 
-def cube(cluster: Cluster, cost: Floats | None = None) -> Cube:
-    """Sum the started jobs. `cost` has what the findings of each of `Cluster.jobs` have cost."""
+class Charge(NamedTuple):
+    """What a finding on ended jobs costs one user in one group."""
+
+    source: str
+    user: str
+    group: str
+    cost: float
+    rate: float
+    """What an hour adds to their cost in the history."""
+
+
+def cube(cluster: Cluster, cost: Floats | None = None, charges: Sequence[Charge] = ()) -> Cube:
+    """Sum the started jobs. `cost` has what the findings of each of `Cluster.jobs` have cost.
+
+    With `cost`, the `charges` add cells that have a cost and no job, type or site.
+    """
     job = cluster.job
     started = np.flatnonzero(~job.waiting)
     columns: dict[Key, Labels] = {"user": job.user, "group": job.group, "type": job.type, "site": job.site}
     cell, first = distinct(job.nested[started].astype(np.int64), *(c.codes[started] for c in columns.values()))
     examples = started[first]
     amounts = _amounts(cluster) | ({} if cost is None else {"cost": cost})
-    return Cube(
+    present = Cube(
         names={key: column.names for key, column in columns.items()},
         keys={key: column.codes[examples].tolist() for key, column in columns.items()},
         nested=job.nested[examples].tolist(),
         sums={name: _plain(sum_by(cell, values[started], len(first))) for name, values in amounts.items()},
     )
+    return _charged(present, charges) if charges and cost is not None else present
 
 
 def users(cube: Cube) -> list[UserUsage]:
@@ -122,6 +138,17 @@ def distinct(*columns: Ints) -> tuple[Ints, Ints]:
     return number, first
 
 
+def _charged(cube: Cube, charges: Sequence[Charge]) -> Cube:
+    names, keys = {}, {}
+    for key, known in cube.names.items():
+        codes = {name: code for code, name in enumerate(known)}
+        added = [codes.setdefault(getattr(charge, key, ""), len(codes)) for charge in charges]
+        names[key], keys[key] = list(codes), cube.keys[key] + added
+    sums = {name: values + [0] * len(charges) for name, values in cube.sums.items()}
+    sums["cost"] = cube.sums["cost"] + [charge.cost for charge in charges]
+    return Cube(names, keys, cube.nested + [False] * len(charges), sums)
+
+
 def _amounts(cluster: Cluster) -> dict[str, Floats]:
     job = cluster.job
     memory = job.numbers("memory")
@@ -159,7 +186,10 @@ def _regrouped(cube: Cube, key: Key) -> list[tuple[str, _Figures, float | None]]
     totals = zip(*(column.total(np.array(values, float)).tolist() for values in cube.sums.values()), strict=True)
     sums = [(name, dict(zip(cube.sums, row, strict=True))) for name, row in zip(column.names, totals, strict=True)]
     sums.sort(key=lambda item: (-item[1]["cores"], item[0]))
-    return [(name, _figures(row), exact(row["cost"]) if "cost" in row else None) for name, row in sums if row["jobs"]]
+    listed = {column.names[code] for code in cube.keys[key]}
+    return [
+        (name, _figures(row), exact(row["cost"]) if "cost" in row else None) for name, row in sums if name in listed
+    ]
 
 
 def _figures(sums: dict[str, float]) -> _Figures:

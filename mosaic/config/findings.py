@@ -19,6 +19,13 @@ Kind = Literal[
     "idle_claim",
     "sick_node",
     "unrequested_cores",
+    "failing_node",
+    "repeated_timeouts",
+    "repeated_memory_kills",
+    "failed_jobs",
+    "job_flood",
+    "wasteful_short_jobs",
+    "long_time_limit",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -59,6 +66,25 @@ class FindingSettings(Struct, frozen=True, kw_only=True):
         Meta(description="On a sick node, jobs reach less than this share of their users' efficiency elsewhere."),
     ] = 0.5
     sick_node_users: Annotated[int, Meta(ge=2, description="How many users' jobs it takes to call a node sick.")] = 3
+    brief: Annotated[
+        Duration, Meta(description="A job that ends within this time is part of a flood, or has failed at once.")
+    ] = Duration(60)
+    failing_node_jobs: Annotated[
+        int, Meta(ge=2, le=1 << 30, description="How many jobs in a row must fail at once to call a node failing.")
+    ] = 8
+    failing_node_users: Annotated[int, Meta(ge=2, le=1 << 30, description="Of how many users those must be.")] = 3
+    repeats: Annotated[
+        int, Meta(ge=1, le=1 << 30, description="How many timeouts, memory kills or failures in a week are a habit.")
+    ] = 3
+    failed_jobs: Annotated[
+        float, Meta(ge=0, le=1e15, description="The core-hours that a user's like jobs may lose to failures in a week.")
+    ] = 10
+    job_flood: Annotated[
+        int, Meta(ge=1, le=1 << 30, description="How many brief jobs of one user in a week are a flood.")
+    ] = 200
+    long_time_limit: Annotated[
+        float, Meta(ge=1, le=1e6, description="How many times the longest run a time limit must be to be too long.")
+    ] = 5
     gpu_cost: Annotated[
         float, Meta(ge=0, le=100_000, description="How many cores a GPU is worth when findings are ranked.")
     ] = 16

@@ -1,4 +1,4 @@
-"""The demo's site: a simulated day, through the real collectors, history and renderer."""
+"""The demo's site: a simulated day and the weeks before it, through the real collectors, history and renderer."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -9,6 +9,7 @@ from msgspec import structs
 
 from mosaic.collector import Source
 from mosaic.config import Badge, Config
+from mosaic.demo._past import Past
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
 from mosaic.model import Reading
@@ -43,6 +44,7 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
         for moment in progress(moments):
             readings = _collected(simulation, config, moment, readings)
             if moment == now:
+                Past(simulation, seed).store(config)
                 render(config, readings, now, Timings())
             else:
                 add_to_history(config, readings, moment)

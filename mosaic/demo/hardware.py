@@ -18,7 +18,7 @@ _FEWEST_CORES_FOR_ALL = 4000
 class Trouble(Struct, frozen=True):
     """Something that befalls a few neighbouring machines."""
 
-    what: Literal["down", "offline", "maintenance", "owner", "draining", "sick", "stranded", "zero_metrics"]
+    what: Literal["down", "offline", "maintenance", "owner", "draining", "sick", "stranded", "zero_metrics", "failing"]
     reason: str = ""
     share: float = 0.01
     """Of the machines of its model; one at least."""
@@ -51,6 +51,11 @@ class Model(Struct, frozen=True):
     static_slot: int = 0
     """The cores of each of its static slots, if it has those."""
 
+    @property
+    def shared(self) -> bool:
+        """Whether it takes jobs of any kind, several at a time."""
+        return self.habits in (habits.SHARED, habits.THROUGHPUT)
+
 
 class Cluster(Struct, frozen=True):
     """What one scheduler manages."""
@@ -62,6 +67,8 @@ class Cluster(Struct, frozen=True):
     """Slurm's JobAcctGatherType."""
     settings: dict[str, str] = {}
     """Those that mosaic should read it with."""
+    failing_node: bool = False
+    """One of its machines has lately failed every job at once, and so stands empty."""
 
 
 class Machine(Struct, frozen=True):
@@ -82,6 +89,7 @@ def _site(name: str, share: float, cores: int) -> Model:
 
 
 _SICK, _STRANDED = Trouble("sick"), Trouble("stranded")
+_FAILING = Trouble("failing", begins=-100 * 60)
 _POWER_CUT = Trouble("down", share=0.27, begins=-15 * 3600, ends=-11.5 * 3600)
 _OLD_AGE = (
     Trouble("down", share=0.03, begins=-3 * 3600),
@@ -152,10 +160,10 @@ _CLOUD = Cluster(
 def university(cores: int) -> tuple[Cluster, ...]:
     """Return the demo's clusters. Where there are cores enough, two small ones take a part of `HPC`'s share."""
     if cores < _FEWEST_CORES_FOR_ALL:
-        return CAMPUS, HPC
+        return CAMPUS, structs.replace(HPC, failing_node=True)
     left = 1 - (share(_LAB) + share(_CLOUD)) / share(HPC)
     smaller = tuple(structs.replace(model, share=model.share * left) for model in HPC.models)
-    return CAMPUS, structs.replace(HPC, models=smaller), _LAB, _CLOUD
+    return CAMPUS, structs.replace(HPC, models=smaller, failing_node=True), _LAB, _CLOUD
 
 
 def share(cluster: Cluster) -> float:
@@ -171,6 +179,8 @@ def machines(cluster: Cluster, cores: int, dice: Random) -> Iterator[list[Machin
         count = max(round(owed / model.cores), 0) if owed >= 0.9 * model.cores else 0
         owed -= count * model.cores
         troubles = _strike(model.troubles, count, dice)
+        if cluster.failing_node and model.shared and count >= _FEWEST_FOR_TROUBLE:
+            troubles[max(set(range(count)) - set(troubles))] = _FAILING
         yield [Machine(_host_name(model, number, count), model, troubles.get(number)) for number in range(count)]
 
 

@@ -110,7 +110,7 @@ class Timetable:
     """The batches of one stream. Each is drawn from dice of its own, so the order of asking does not matter."""
 
     def __init__(self, stream: Stream, seed: int, first_number: int, stride: int, sweeper: str) -> None:
-        self._stream = stream
+        self.stream = stream
         self._seed = seed
         self._first_number = first_number
         self._stride = stride
@@ -120,19 +120,25 @@ class Timetable:
 
     def at(self, now: float) -> tuple[list[Job], Batch | None]:
         """The jobs that run at that moment, and the batch that waits for their cores."""
-        turn = int((now - self._origin) // self._stream.period)
+        turn = int((now - self._origin) // self.stream.period)
         if turn not in self._turns or turn + 1 not in self._turns:
             self._turns = {each: self._turns.get(each) or self._draw(each) for each in (turn, turn + 1)}
         jobs = [job for job in self._turns[turn][1] if job.started <= now < job.ends]
-        if self._stream.machines[0].trouble:
+        if self.stream.machines[0].trouble:
             jobs = [survivor for job in jobs if (survivor := _after_trouble(job, now))]
-        if self._stream.habit.manner == "resized":
+        if self.stream.habit.manner == "resized":
             jobs = [_shrunk(job) if job.turned(now) else job for job in jobs]
         following = self._turns[turn + 1][0]
         return jobs, following if following and following.submitted <= now else None
 
+    def before(self, moment: float, batches: int) -> tuple[list[Job], float]:
+        """Return the jobs of the last turns that were over by that moment, and when the first of those turns began."""
+        last = int((moment - self._origin) // self.stream.period)
+        jobs = [job for turn in range(last - batches, last) for job in self._draw(turn)[1]]
+        return jobs, self._origin + (last - batches) * self.stream.period
+
     def _draw(self, turn: int) -> tuple[Batch | None, list[Job]]:
-        stream, number = self._stream, self._first_number + turn * self._stride
+        stream, number = self.stream, self._first_number + turn * self._stride
         dice = Random(self._seed << 40 | number)
         due = self._origin + turn * stream.period
         habit, user = stream.habit, stream.user
@@ -147,7 +153,7 @@ class Timetable:
         return batch, [self._job(batch, task, dice) for task in range(batch.size)]
 
     def _job(self, batch: Batch, task: int, dice: Random) -> Job:
-        stream, habit, seat = self._stream, batch.habit, self._stream.seats[task]
+        stream, habit, seat = self.stream, batch.habit, self.stream.seats[task]
         slack = 0 if stream.gapless else min(0.03 * stream.period, 400)
         efficiency, fault, works_for = dice.uniform(*habit.efficiency), habit.fault, math.inf
         if stream.machines[0].condition(0) == "sick":

@@ -14,7 +14,7 @@ from mosaic.demo.hardware import CAMPUS, HPC, Cluster, machines, share
 from mosaic.demo.jobs import DAY, Batch, Job, Scene, Timetable, demand_at
 from mosaic.demo.streams import Planner, Seat, Users
 
-_WRITERS = {"htcondor": htcondor, "slurm": slurm, "kubernetes": _kubernetes}
+WRITERS = {"htcondor": htcondor, "slurm": slurm, "kubernetes": _kubernetes}
 _FIRST_NUMBER = 4_100_000
 _TOO_YOUNG = 300
 _OLD_ENOUGH = 3900
@@ -39,9 +39,10 @@ class Simulation:
     def __init__(self, cores: int, seed: int, end: float, clusters: Sequence[Cluster] = (CAMPUS, HPC)) -> None:
         dice = Random(seed)
         users = Users(cores, dice)
+        self.end = int(end)
         self.sources = tuple(clusters)
         """Each has a `name` and a `kind`."""
-        self._days = [_Day(cluster, cores, int(end), users, dice) for cluster in clusters]
+        self.days = [ClusterDay(cluster, cores, int(end), users, dice) for cluster in clusters]
 
     def settings(self) -> tuple[Source, ...]:
         """Return the `[[source]]` with which mosaic reads each of `sources`."""
@@ -52,32 +53,34 @@ class Simulation:
 
     def output(self, moment: float) -> dict[str, list[Document]]:
         """What each source's scheduler would print at that moment."""
-        return {day.cluster.name: _WRITERS[day.cluster.kind].write(day.scene(moment)) for day in self._days}
+        return {day.cluster.name: WRITERS[day.cluster.kind].write(day.scene(moment)) for day in self.days}
 
     def planted(self, moment: float) -> list[Planted]:
         """The faults that have lasted long enough to be found."""
-        return list(dict.fromkeys(fault for day in self._days for fault in day.planted(moment)))
+        return list(dict.fromkeys(fault for day in self.days for fault in day.planted(moment)))
 
     def healthy(self, moment: float) -> set[tuple[str, str]]:
         """The source and id of each job that no finding may name. A job whose fault is recent is in neither list."""
-        return {(day.cluster.name, job) for day in self._days for job, _ in day.healthy(moment)}
+        return {(day.cluster.name, job) for day in self.days for job, _ in day.healthy(moment)}
 
     def look_alikes(self, moment: float) -> dict[tuple[str, str], str]:
         """Return those of `healthy` that look wasteful in their scheduler's output, each with the cause."""
-        return {(day.cluster.name, job): cause for day in self._days for job, cause in day.healthy(moment) if cause}
+        return {(day.cluster.name, job): cause for day in self.days for job, cause in day.healthy(moment) if cause}
 
 
-class _Day:
+class ClusterDay:
+    """The day of one of the clusters."""
+
     def __init__(self, cluster: Cluster, cores: int, end: int, users: Users, dice: Random) -> None:
-        self.cluster, self._end, self._writer = cluster, end, _WRITERS[cluster.kind]
+        self.cluster, self._end, self._writer = cluster, end, WRITERS[cluster.kind]
         by_model = list(machines(cluster, cores, dice))
-        self._machines = [machine for group in by_model for machine in group]
+        self.machines = [machine for group in by_model for machine in group]
         streams = [stream for group in by_model for stream in Planner(users, dice).fill(group)]
         seed, sweeper = dice.getrandbits(32), users.of(habits.WASTEFUL_SWEEP)
         number, stride = _FIRST_NUMBER, sum(len(stream.seats) for stream in streams)
-        self._timetables = []
+        self.timetables = []
         for stream in streams:
-            self._timetables.append(Timetable(stream, seed, number, stride, sweeper))
+            self.timetables.append(Timetable(stream, seed, number, stride, sweeper))
             number += len(stream.seats)
         self._backlog = list(self._long_waits(cores, users, dice)) if streams else []
 
@@ -85,12 +88,12 @@ class _Day:
         now = int(moment) - self._end
         jobs: list[Job] = []
         waiting = [batch for batch in self._backlog if batch.obstacle or demand_at(now) > 0.75]
-        for timetable in self._timetables:
+        for timetable in self.timetables:
             running, following = timetable.at(now)
             jobs += running
             if following and following.habit.manner != "no_job":
                 waiting.append(following)
-        return Scene(self._end, now, self._machines, jobs, waiting, self.cluster.accounting)
+        return Scene(self._end, now, self.machines, jobs, waiting, self.cluster.accounting)
 
     def planted(self, moment: float) -> Iterator[Planted]:
         scene, source = self.scene(moment), self.cluster.name
@@ -101,7 +104,7 @@ class _Day:
         for node, users in sorted(Counter(node for node, _ in victims).items()):
             if users >= 3:
                 yield Planted("sick_node", source, None, node)
-        for machine in self._machines:
+        for machine in self.machines:
             if machine.condition(scene.now) == "stranded":
                 yield Planted("stranded_cores", source, None, self._writer.node_name(machine))
         for job in ripe:
@@ -122,7 +125,7 @@ class _Day:
         return str(self._writer.job_id(job.batch, job.task, self._end))
 
     def _long_waits(self, cores: int, users: Users, dice: Random) -> Iterator[Batch]:
-        partition = Counter(machine.model.partition for machine in self._machines).most_common(1)[0][0]
+        partition = Counter(machine.model.partition for machine in self.machines).most_common(1)[0][0]
         for place, (obstacle, size) in enumerate(_BACKLOG):
             habit = habits.STEADY[place % len(habits.STEADY)]
             seat = Seat(0, 256 if obstacle == "size" else habit.cores, habit.cores * habit.memory)

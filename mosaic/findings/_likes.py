@@ -65,8 +65,8 @@ def proven(settings: FindingSettings) -> str:
     """Return the SQL for the attempts that ran, with what their figures prove."""
     return f"""(
         SELECT *, outcome = 'completed' AS done, nodes[1] AS node,
-            cpu_seconds IS NOT NULL AND attempts = 1 AND NOT {_caveat("cpu")} AS cpu_proven,
-            coalesce(memory_peak, 0) > 0 AND wall_seconds >= {_MEMORY_SECONDS} AND NOT {_caveat("memory")}
+            cpu_seconds IS NOT NULL AND attempts = 1 AND NOT {caveat("cpu")} AS cpu_proven,
+            coalesce(memory_peak, 0) > 0 AND wall_seconds >= {_MEMORY_SECONDS} AND NOT {caveat("memory")}
                 AS memory_proven,
             cpu_proven AND gpus = 0 AND wall_seconds >= {settings.grace:f}
                 AND cpu_seconds + {_CUT_SECONDS} < least({settings.no_cpu} * core_seconds, wall_seconds / 2) AS hung
@@ -88,7 +88,7 @@ KIN = """coalesce(nullif(if(batch = '', name, min(name) OVER (PARTITION BY sourc
 """What jobs are called that share a name or a batch; empty for those that have neither."""
 
 
-def _caveat(figure: str) -> str:
+def caveat(figure: str) -> str:
     """Return the SQL for whether a figure may be too low. A sample of an ended job cannot be watched for longer."""
     return f"""coalesce(regexp_matches(caveats, '\\["{figure}", ?"(lower_bound|part|sample|unknown)"'), false)"""
 

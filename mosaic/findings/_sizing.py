@@ -49,7 +49,7 @@ class Sizing:
     """The changes that some jobs' figures support. Each is None where they support none."""
 
     def __init__(self, site: Site, held: Held, like: Like) -> None:
-        self._site, self._held, self._like, self._settings = site, held, like, site.settings
+        self._site, self.held, self.like, self._settings = site, held, like, site.settings
         self._asked = held.request or Request(cores=held.cores, memory=held.memory)
         enough = max(_PROVEN * like.completed_seconds, 1)
         self.cpu_known = like.cpu_proven_seconds >= enough
@@ -59,7 +59,7 @@ class Sizing:
     @property
     def own_cores(self) -> float:
         """The cores that its owner answers for."""
-        held, threads = self._held, self._held.hardware.threads
+        held, threads = self.held, self.held.hardware.threads
         if self._asked.whole_nodes or self._asked.cores is None:
             return held.cores
         return min(math.ceil(self._asked.cores / threads) * threads if threads > 1 else self._asked.cores, held.cores)
@@ -67,9 +67,9 @@ class Sizing:
     @property
     def cores_excused(self) -> bool:
         """Whether low use of its cores is no fault: they feed a GPU, are a trifle, or are held for their memory."""
-        held, cores = self._held, self.own_cores
+        held, cores = self.held, self.own_cores
         share = _HELD_FOR_MEMORY * cores * held.hardware.memory_a_core
-        for_memory = cores > held.hardware.threads and (self._like.peak or 0) / held.nodes >= share
+        for_memory = cores > held.hardware.threads and (self.like.peak or 0) / held.nodes >= share
         return (
             held.gpus > 0
             or any(ask.resource == "gpus" and ask.amount for ask in self._asked.asks)
@@ -79,13 +79,13 @@ class Sizing:
     @property
     def own_memory(self) -> int:
         """The memory that its owner answers for; 0 if asking for less would free none."""
-        held, asked = self._held, self._asked
+        held, asked = self.held, self._asked
         if asked.fixed or asked.whole_nodes or held.cores >= _WHOLE_NODE * held.nodes * held.hardware.cores:
             return 0
         return min(held.memory or 0, asked.memory or 0)
 
     def fewer_cores(self) -> Change | None:
-        held, busiest = self._held, self._like.busiest
+        held, busiest = self.held, self.like.busiest
         if not self.cpu_known or busiest is None or self.cores_excused:
             return None
         if busiest * held.hardware.threads >= self._settings.low_cpu * self.own_cores:
@@ -96,18 +96,18 @@ class Sizing:
         return self._change(self._need("cores", busy, held.cores, memory=kept), self._of_most("The busiest", why))
 
     def less_memory(self) -> Change | None:
-        peak, asked = self._like.peak or 0, self.own_memory
-        if not self.memory_known or self._like.kills or peak >= self._settings.unused_memory * asked:
+        peak, asked = self.like.peak or 0, self.own_memory
+        if not self.memory_known or self.like.kills or peak >= self._settings.unused_memory * asked:
             return None
         if asked - self._enough_memory() < _WORTH_SAVING:
             return None
-        why = f"peaked at {format_size(peak / self._held.nodes)} of its {format_size(asked)}"
-        need = self._need("memory", self._enough_memory(), self._held.memory or 0)
+        why = f"peaked at {format_size(peak / self.held.nodes)} of its {format_size(asked)}"
+        need = self._need("memory", self._enough_memory(), self.held.memory or 0)
         return self._change(need, self._of_most("The largest", why))
 
     def less_time(self, slower: bool = False) -> Change | None:
         """`slower`: it gets fewer cores too. Their mean use is covered, so that at most doubles its run."""
-        like, limit = self._like, self._held.time_limit
+        like, limit = self.like, self.held.time_limit
         enough = _round_time(self._enough_time() * (2 if slower else 1))
         if not like.completed or not limit or limit >= NO_LIMIT or limit < 2 * enough:
             return None
@@ -116,7 +116,7 @@ class Sizing:
 
     def more_memory(self) -> Change | None:
         """Double it, as a killed job does not tell how much it would have taken."""
-        like, held = self._like, self._held
+        like, held = self.like, self.held
         if not like.kills:
             return None
         limits = sum(ask.limit or 0 for ask in self._asked.asks if ask.resource == "memory" and ask.per == "container")
@@ -128,7 +128,7 @@ class Sizing:
         return change or Change("memory", True, why, "make it use less memory, or ask for more", None)
 
     def more_time(self) -> Change | None:
-        like, limit = self._like, self._held.time_limit
+        like, limit = self.like, self.held.time_limit
         if not like.timeout_limit or (limit or 0) > like.timeout_limit:
             return None
         why = self._of_some(like.timeouts, f"ran out of time after {format_duration(like.timeout_limit)}")
@@ -153,10 +153,10 @@ class Sizing:
         )
 
     def _enough_memory(self) -> int:
-        return Need.with_headroom((self._like.peak or 0) / self._held.nodes) * self._held.nodes
+        return Need.with_headroom((self.like.peak or 0) / self.held.nodes) * self.held.nodes
 
     def _enough_time(self) -> float:
-        like = self._like
+        like = self.like
         if like.timeout_limit and (like.longest_completed or 0) <= like.timeout_limit:
             return 2 * like.timeout_limit
         return like.longest * (2 if like.completed < _FEW else 1.5)
@@ -169,11 +169,11 @@ class Sizing:
         more: bool = False,
         memory: int | None = None,
     ) -> Need:
-        nodes, threads = self._held.nodes, self._held.hardware.threads
+        nodes, threads = self.held.nodes, self.held.hardware.threads
         return Need(resource=resource, amount=amount, held=held, more=more, memory=memory, nodes=nodes, threads=threads)
 
     def _advise(self, need: Need) -> Advice | None:
-        return self._site.advise(self._held.source, self._held.request, need)
+        return self._site.advise(self.held.source, self.held.request, need)
 
     def _change(self, need: Need, why: str) -> Change | None:
         assert need.resource != "gpus"
@@ -181,10 +181,10 @@ class Sizing:
         return Change(need.resource, need.more, why, advice.text, advice.submit) if advice else None
 
     def _of_most(self, which: str, clause: str) -> str:
-        return f"{which if self._like.jobs > 1 else 'It'} {clause}."
+        return f"{which if self.like.jobs > 1 else 'It'} {clause}."
 
     def _of_some(self, count: int, clause: str) -> str:
-        jobs = max(self._like.jobs, count)
+        jobs = max(self.like.jobs, count)
         return f"{count:,} of the {jobs:,} {clause}." if jobs > 1 else f"It {clause}."
 
 

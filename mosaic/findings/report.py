@@ -1,11 +1,12 @@
 """The cases of all rules, ranked by cost: a row for each job or node, and the same folded by user and batch."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import structs
 from numpy.typing import NDArray
 
 from mosaic.analysis.cluster import Cluster
@@ -14,6 +15,9 @@ from mosaic.analysis.usage import distinct
 from mosaic.config.findings import KINDS, Kind
 from mosaic.findings._excuses import excuses
 from mosaic.findings._needs import Adviser
+from mosaic.findings._past import judge_past
+from mosaic.findings._ranking import fold_of, with_past
+from mosaic.findings._records import MOST_FOLDS, Finding, Findings, Fold, Tally
 from mosaic.findings._texts import for_batch, texts
 from mosaic.findings.cases import Cases
 from mosaic.findings.jobs import Jobs, job_cases
@@ -21,75 +25,10 @@ from mosaic.findings.nodes import jobs_on, node_cases, sick_nodes
 from mosaic.findings.wording import TITLES, Text
 from mosaic.units import format_count, format_number
 
-_FOLDS = 500
+__all__ = ["Finding", "Findings", "Fold", "Tally", "find", "folds_by_user"]
+
 _NAMED = 5
 _IDLE_CORES: tuple[Kind, ...] = ("no_cpu", "stalled", "low_cpu", "one_thread", "idle_gpu")
-
-
-class Finding(Struct, frozen=True, gc=False):
-    """A row of `api/findings.json`."""
-
-    kind: Kind
-    source: str
-    user: str | None
-    job: str | None
-    node: str | None
-    """For a job, the first of its nodes."""
-    wasted_cores: float
-    """Now, like the GPUs and bytes."""
-    wasted_gpus: float
-    """A fraction where jobs share a device."""
-    wasted_memory: int
-    cost: float
-    """Core-hours so far, with GPUs and memory counted as the cores that they are worth."""
-    evidence: str
-    advice: str
-    submit: str | None
-    """The line to change, in the scheduler's words. The advice ends with it too."""
-
-
-class Fold(Struct, frozen=True, kw_only=True):
-    """The findings of one kind for one user's batch, or for that user's other jobs, or for a source's nodes."""
-
-    kind: Kind
-    title: str
-    source: str
-    user: str | None
-    batch: str
-    count: int
-    wasted_cores: float
-    cost: float
-    evidence: str
-    advice: str
-    submit: str | None
-    message: str
-    jobs: list[int]
-    """Indexes into `Cluster.jobs`, costliest first; likewise `nodes`."""
-    nodes: list[int]
-
-
-class Tally(Struct, frozen=True):
-    jobs: int = 0
-    nodes: int = 0
-    wasted_cores: float = 0
-    wasted_gpus: float = 0
-    cost: float = 0
-    kinds: dict[Kind, int] = {}
-
-
-class Findings(Struct, frozen=True):
-    rows: list[Finding] = []
-    folded: list[Fold] = []
-    more_folds: int = 0
-    """The cheapest folds, which `folded` leaves out."""
-    of_job: dict[int, int] = {}
-    """From an index into `Cluster.jobs` to one into `rows`; likewise `of_node`."""
-    of_node: dict[int, int] = {}
-    totals: Tally = Tally()
-    cost_rates: list[float] = []
-    """For each of `rows`, the core-hours that one more hour adds to its cost."""
-    excuses: bytes = b""
-    """For each of `Cluster.jobs`, an index into `EXCUSES`: why it is not blamed for low use; 0 if it needs none."""
 
 
 class _Columns(NamedTuple):
@@ -120,11 +59,22 @@ class _Found(NamedTuple):
 def find(cluster: Cluster, user: str | None = None) -> Findings:
     """Every finding; or those of one user, by the name that is shown."""
     found, excused = _apply_rules(cluster, user)
-    return structs.replace(_report(cluster, *found) if found else Findings(), excuses=excused)
+    present = structs.replace(_report(cluster, *found) if found else Findings(), excuses=excused)
+    return with_past(present, judge_past(cluster, user))
 
 
-def folds_by_user(cluster: Cluster) -> Callable[[str], list[Fold]]:
-    """Return a function that gives `find(cluster, user).folded` for any user, from one pass of the rules."""
+def folds_by_user(cluster: Cluster, findings: Findings | None = None) -> Callable[[str], list[Fold]]:
+    """Return a function that gives `find(cluster, user).folded` for any user, from one pass of the rules.
+
+    With `findings`, the ledger is not read again.
+    """
+    present, habits = _present_folds(cluster), defaultdict(list)
+    for fold in findings.habits if findings else map(fold_of, judge_past(cluster).verdicts):
+        habits[fold.user].append(fold)
+    return lambda user: sorted([*present(user), *habits.get(user, ())], key=lambda fold: -fold.cost)
+
+
+def _present_folds(cluster: Cluster) -> Callable[[str], list[Fold]]:
     found, _ = _apply_rules(cluster, None)
     if not found:
         return lambda _: []
@@ -219,7 +169,7 @@ def _report(cluster: Cluster, found: _Columns, batch_text: Callable[[int], Text]
     return Findings(
         rows,
         [_fold(cluster, found, rows, members, batch_text) for members in _costliest(fold, found.cost)],
-        max(len(first) - _FOLDS, 0),
+        max(len(first) - MOST_FOLDS, 0),
         dict(zip(found.job[of_jobs].tolist(), of_jobs.tolist(), strict=True)),
         dict(zip(found.node[of_nodes].tolist(), of_nodes.tolist(), strict=True)),
         Tally(
@@ -243,7 +193,7 @@ def _costliest(fold: Ints, cost: Floats) -> Iterator[Ints]:
     """The rows of each of the costliest folds."""
     sizes = np.bincount(fold)
     ends, rows = sizes.cumsum(), np.argsort(fold, kind="stable")
-    for n in np.argsort(-sum_by(fold, cost, len(sizes)), kind="stable")[:_FOLDS].tolist():
+    for n in np.argsort(-sum_by(fold, cost, len(sizes)), kind="stable")[:MOST_FOLDS].tolist():
         yield rows[ends[n] - sizes[n] : ends[n]]
 
 

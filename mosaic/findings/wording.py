@@ -28,6 +28,13 @@ TITLES: dict[Kind, str] = {
     "idle_claim": "Cores claimed with no job",
     "sick_node": "Sick node",
     "unrequested_cores": "Cores that nobody asked for",
+    "failing_node": "Failing node",
+    "repeated_timeouts": "Repeated timeouts",
+    "repeated_memory_kills": "Repeated memory kills",
+    "failed_jobs": "Work lost to failures",
+    "job_flood": "Flood of very short jobs",
+    "wasteful_short_jobs": "Wasteful short jobs",
+    "long_time_limit": "Time limit far too long",
 }
 
 

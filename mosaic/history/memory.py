@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats
 from mosaic.analysis.sources import CLOCK_SLACK, Status
 from mosaic.analysis.totals import Totals, totals
+from mosaic.analysis.usage import Charge
 from mosaic.history import changes, rankings, series
 from mosaic.history._stored import select
 from mosaic.history.changes import Change
@@ -22,6 +23,7 @@ from mosaic.history.series import Series
 from mosaic.units import format_time
 
 T = TypeVar("T")
+_Write = Callable[[sqlite3.Connection, Cluster], None]
 
 _log = logging.getLogger(__name__)
 _HOST_FAULTS = (
@@ -76,48 +78,54 @@ class Memory(Struct, frozen=True):
     """What went wrong, a line each. They have been logged as warnings."""
 
 
-def remember(cluster: Cluster, cost_rates: Floats | None = None, *, whole: Totals | None = None) -> Memory:
+def remember(
+    cluster: Cluster, cost_rates: Floats | None = None, *, whole: Totals | None = None, charges: Sequence[Charge] = ()
+) -> Memory:
     """Record what is new, and return all that is remembered. `whole` is the cluster's totals, if they are at hand."""
-    return _recall(cluster, record(cluster, cost_rates), cost_rates, whole, mend=True)
+    return _recall(
+        cluster,
+        record(cluster, cost_rates, charges=charges),
+        partial(_write, cost_rates=cost_rates, charges=charges),
+        whole,
+    )
 
 
-def record(cluster: Cluster, cost_rates: Floats | None = None) -> list[str]:
+def record(cluster: Cluster, cost_rates: Floats | None = None, *, charges: Sequence[Charge] = ()) -> list[str]:
     """Record what is new, and return the problems.
 
     `cost_rates` has what the findings of each of `Cluster.jobs` cost an hour. Without it, this run's cost is unknown.
+    `charges` are those of the findings on ended jobs.
     """
     problems: list[str] = []
-    _attempt(cluster, partial(_write, cost_rates=cost_rates), problems, cost_rates, write=True, mend=True)
+    write = partial(_write, cost_rates=cost_rates, charges=charges)
+    _attempt(cluster, write, problems, write, write=True)
     return problems
 
 
 def recall(cluster: Cluster, user: str | None = None, *, whole: Totals | None = None) -> Memory:
     """Read all that is remembered, changing nothing on disk. The rankings have every user, so `user` adds nothing."""
-    return _recall(cluster, [], None, whole, mend=False)
+    return _recall(cluster, [], None, whole)
 
 
-def _recall(
-    cluster: Cluster, problems: list[str], cost_rates: Floats | None, whole: Totals | None, mend: bool
-) -> Memory:
+def _recall(cluster: Cluster, problems: list[str], mend: _Write | None, whole: Totals | None) -> Memory:
     def read(database: sqlite3.Connection, cluster: Cluster) -> Memory:
         return Memory(
             _history(database, cluster, whole or totals(cluster, cluster.counted)), changes.read(database), problems
         )
 
     nothing = Memory(History(time=format_time(cluster.now)), {}, problems)
-    return _attempt(cluster, read, problems, cost_rates, write=False, mend=mend) or nothing
+    return _attempt(cluster, read, problems, mend, write=False) or nothing
 
 
 def _attempt(
     cluster: Cluster,
     work: Callable[[sqlite3.Connection, Cluster], T],
     problems: list[str],
-    cost_rates: Floats | None,
+    mend: _Write | None,
     *,
     write: bool,
-    mend: bool,
 ) -> T | None:
-    """Do the work in one transaction, or add to the problems. To mend is to begin a new file with this run."""
+    """Do the work in one transaction, or add to the problems. `mend` begins a new file in place of a damaged one."""
     state = cluster.config.state
     if not cluster.config.history.enabled:
         return None
@@ -129,8 +137,8 @@ def _attempt(
             if not mend:
                 raise
             _tell(problems, f"the history was damaged ({damage}); it is now {set_aside(state)}, and a new one is begun")
-        _attempt(cluster, partial(_write, cost_rates=cost_rates), problems, None, write=True, mend=False)
-        return None if write else _attempt(cluster, work, problems, None, write=False, mend=False)
+        _attempt(cluster, mend, problems, None, write=True)
+        return None if write else _attempt(cluster, work, problems, None, write=False)
     except Damaged as damage:
         _tell(problems, f"{state / NAME} is damaged ({damage}); the next render sets it aside")
     except TooNew:
@@ -158,7 +166,9 @@ def _tell(problems: list[str], line: str, bug: Exception | None = None) -> None:
         _log.warning("%s", line, exc_info=bug)
 
 
-def _write(database: sqlite3.Connection, cluster: Cluster, cost_rates: Floats | None) -> None:
+def _write(
+    database: sqlite3.Connection, cluster: Cluster, cost_rates: Floats | None, charges: Sequence[Charge]
+) -> None:
     recorded = _recorded(database)
     replayed = {source.name for source in cluster.config.sources if source.files}
     for number, source in enumerate(cluster.sources):
@@ -167,7 +177,8 @@ def _write(database: sqlite3.Connection, cluster: Cluster, cost_rates: Floats | 
             continue  # the same saved output, read again
         if stretch := _stretch(source, last, cluster.now):
             series.add(database, source.name, *stretch, series.measure(cluster, number))
-            for shares in rankings.measure(cluster, number, cost_rates):
+            own = [charge for charge in charges if charge.source == source.name and charge.rate]
+            for shares in (*rankings.measure(cluster, number, cost_rates), *rankings.charged(own)):
                 rankings.add(database, *stretch, shares)
             database.execute("REPLACE INTO sources VALUES (?, ?, ?)", (source.name, stretch[1], source.snapshot.time))
     changes.add(database, cluster, set(recorded))

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats, Ints, Labels, sum_by
+from mosaic.analysis.usage import Charge
 from mosaic.history._stored import array, select
 from mosaic.history.database import Damaged
 from mosaic.history.periods import HOUR, RANKINGS, Slots
@@ -73,6 +74,17 @@ def measure(cluster: Cluster, source: int, cost_rates: Floats | None = None) -> 
         return Shares(kind, names, sums[active, :4], None if cost_rates is None else sums[active, 4])
 
     return [shares("user", job.user), shares("group", job.group)]
+
+
+def charged(charges: Sequence[Charge]) -> list[Shares]:
+    """Return what the findings on ended jobs cost, as shares that hold no cores."""
+
+    def shares(kind: Kind) -> Shares:
+        column = Labels.of(getattr(charge, kind) for charge in charges)
+        rates = column.total(np.array([charge.rate for charge in charges], np.float64))
+        return Shares(kind, column.names, np.zeros((len(rates), 4)), rates)
+
+    return [shares("user"), shares("group")] if charges else []
 
 
 def add(database: Connection, start: float, end: float, shares: Shares) -> None:

@@ -60,7 +60,7 @@ class Report:
 
     @cached_property
     def cube(self) -> usage.Cube:
-        return usage.cube(self.cluster, self.verdicts.cost)
+        return usage.cube(self.cluster, self.verdicts.cost, self.findings.charges)
 
     @cached_property
     def queues(self) -> Queues:
@@ -73,15 +73,19 @@ class Report:
 
     def remember(self) -> None:
         """Add this moment to the history, and read `memory` anew. The caller holds the render's lock."""
-        self.memory = history.remember(self.cluster, self.verdicts.cost_rates, whole=self.summary)
+        self.memory = history.remember(
+            self.cluster, self.verdicts.cost_rates, whole=self.summary, charges=self.findings.charges
+        )
 
     def record(self) -> None:
         """Add this moment to the history, and read nothing back."""
-        history.record(self.cluster, self.verdicts.cost_rates)
+        history.record(self.cluster, self.verdicts.cost_rates, charges=self.findings.charges)
 
     def costliest_users(self, count: int) -> list[usage.Holder]:
         """Rank the users by the cost of their findings."""
-        return usage.holders(self.cluster.job.user, self.verdicts.cost, count)
+        cube = self.cube
+        user = Labels(cube.names["user"], np.array(cube.keys["user"], np.int64))
+        return usage.holders(user, np.array(cube.sums["cost"], np.float64), count)
 
     def overview(self) -> Overview:
         return Overview(
@@ -172,7 +176,7 @@ class Report:
 
     @cached_property
     def _folds_of_user(self) -> Callable[[str], list[Fold]]:
-        return folds_by_user(self.cluster)
+        return folds_by_user(self.cluster, self.findings)
 
     @cached_property
     def _history_of_user(self) -> dict[str, dict[str, Rank]]:
