@@ -1,8 +1,8 @@
 """The Slurm collector."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from mosaic.collector import Advice, Collector, Deadline, Document, Need, Rename
+from mosaic.collector import Advice, Collector, Deadline, Document, EndedJobs, Need, Rename
 from mosaic.model import Request, Snapshot
 
 from . import _kinds
@@ -43,10 +43,36 @@ class Slurm(Collector[SlurmSource]):
     @classmethod
     def advise(cls, request: Request, need: Need) -> Advice | None:
         from ._advice import advise
+        from ._ended.advice import is_recorded, on_time, on_totals
 
+        if need.resource == "time":
+            return on_time(request, need)
+        if is_recorded(request):
+            return on_totals(request, need)
         return advise(request, need) if request.asks else super().advise(request, need)
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
         from ._scrub import scrub
+
+        return scrub(documents, rename)
+
+    def fetch_ended(self, cursor: str, since: float, deadline: Deadline) -> list[Document]:
+        from ._ended.fetch import fetch
+
+        return fetch(self.settings, cursor, since, deadline)
+
+    def parse_ended(self, documents: Sequence[Document]) -> Iterable[EndedJobs]:
+        from ._ended.parse import parse
+
+        return parse(documents)
+
+    @classmethod
+    def recognises_ended(cls, document: Document) -> bool:
+        from ._ended.parse import recognises
+
+        return recognises(document)
+
+    def scrub_ended(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        from ._ended.scrub import scrub
 
         return scrub(documents, rename)

@@ -26,6 +26,7 @@ _WORDS = Words(
     ask_cores="--cpus-per-task={}",
     ask_memory="--mem={}M",
     ask_gpus="--gres=gpu:{}",
+    drain="scontrol update NodeName={} State=DRAIN Reason='jobs fail here'",
 )
 
 

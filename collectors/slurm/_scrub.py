@@ -42,7 +42,7 @@ _TAKEN = re.compile(r" AllocTRES=[\w:/=.,-]*")
 _STATE_WORDS = {"down": "ERROR ", "maintenance": "maintenance "}
 
 
-class _Names:
+class Names:
     """Replaces each kind of name, or leaves it where there is no `rename`."""
 
     def __init__(self, rename: Rename | None) -> None:
@@ -77,7 +77,7 @@ class _Names:
 
 
 def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document]:
-    names, listed = _Names(rename), Cluster()
+    names, listed = Names(rename), Cluster()
     logs, documents = SlurmLog.split(documents)
     kinds = sorted_out(documents)
     log = joined(logs, [document for kind, document in kinds if kind == "steps"])
@@ -102,7 +102,7 @@ def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document
     return [*(document for document in scrubbed if document.data), *log.documents()]
 
 
-def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Iterator[str]:
+def _scontrol_lines(document: Document, listed: Cluster, names: Names) -> Iterator[str]:
     yield from (line[0].decode().strip() for line in _text.NOTHING.finditer(document.head))
     for kind, record in _text.records(document, listed.listing):
         if kind == "JobId":
@@ -122,7 +122,7 @@ def _scontrol_lines(document: Document, listed: Cluster, names: _Names) -> Itera
             yield f"{first} {'AllowGroups=ALL AllowAccounts=ALL ' if kind == 'PartitionName' else ''}{rest}{cores}"
 
 
-def _job_line(record: str, listed: Cluster, names: _Names) -> str:
+def _job_line(record: str, listed: Cluster, names: Names) -> str:
     try:
         ids, name, user, fields = _text.job_text(record, listed.listing)
     except ValueError:
@@ -144,14 +144,14 @@ def _job_line(record: str, listed: Cluster, names: _Names) -> str:
     )
 
 
-def _pairs(text: str, names: _Names) -> str:
+def _pairs(text: str, names: Names) -> str:
     values = _text.fields(text)
     keys = dict.fromkeys(token.partition("=")[0] for token in text.split())
     kept = (key for key in keys if key in _text.KEYS and key not in ("Reason", "WorkDir", "CurrentWatts"))
     return " ".join(f"{key}={_value(key, values[key], names)}" for key in kept)
 
 
-def _value(key: str, value: str, names: _Names) -> str:
+def _value(key: str, value: str, names: Names) -> str:
     if key in ("NodeName", "NodeHostName", "NodeAddr", "BatchHost", "NodeList", "Nodes"):
         return names.hostlist(value)
     if key in ("Partition", "Partitions", "PartitionName", "QOS", "Reservation", "ReservationName", "Features"):
@@ -161,7 +161,7 @@ def _value(key: str, value: str, names: _Names) -> str:
     return names.of("group", value) if key == "Account" else value
 
 
-def _listing_lines(document: Document, names: _Names) -> Iterator[str]:
+def _listing_lines(document: Document, names: Names) -> Iterator[str]:
     for line in document.data.decode().split("\n"):
         cells = line.strip().split("/", 7)
         if len(cells) == 8 and cells[0].isdigit():
@@ -171,7 +171,7 @@ def _listing_lines(document: Document, names: _Names) -> Iterator[str]:
             yield line
 
 
-def _step_lines(document: Document, names: _Names) -> Iterator[str]:
+def _step_lines(document: Document, names: Names) -> Iterator[str]:
     header = ""
     for line, cells in _tables.rows(document):
         if kept := {column: cell for column, cell in cells.items() if column in _COLUMNS}:
@@ -185,7 +185,7 @@ def _step_lines(document: Document, names: _Names) -> Iterator[str]:
             yield stepless[0]
 
 
-def _replies(document: Document, names: _Names) -> Iterator[str]:
+def _replies(document: Document, names: Names) -> Iterator[str]:
     for reply in json_values(document, _schema.Reply):
         about = reply.meta and reply.meta.slurm
         yield _formatted(
@@ -207,7 +207,7 @@ def _formatted(value: object) -> str:
     return msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
 
 
-def _records(records: list[Raw] | None, clean: Callable[[Raw, _Names], object], names: _Names) -> list[Raw] | None:
+def _records(records: list[Raw] | None, clean: Callable[[Raw, Names], object], names: Names) -> list[Raw] | None:
     if records is None:
         return None
     cleaned = []
@@ -219,7 +219,7 @@ def _records(records: list[Raw] | None, clean: Callable[[Raw, _Names], object], 
     return cleaned
 
 
-def _node(raw: Raw, names: _Names) -> _schema.Node:
+def _node(raw: Raw, names: Names) -> _schema.Node:
     node = msgspec.json.decode(raw, type=_schema.Node)
     return replace(
         node,
@@ -232,7 +232,7 @@ def _node(raw: Raw, names: _Names) -> _schema.Node:
     )
 
 
-def _job(raw: Raw, names: _Names) -> _schema.Job:
+def _job(raw: Raw, names: Names) -> _schema.Job:
     job = msgspec.json.decode(raw, type=_schema.Job)
     labels = {key: names.labels(getattr(job, key)) for key in ("partition", "qos", "resv_name", "features")}
     return replace(
@@ -249,7 +249,7 @@ def _job(raw: Raw, names: _Names) -> _schema.Job:
     )
 
 
-def _resources(resources: _schema.Resources, names: _Names) -> _schema.Resources:
+def _resources(resources: _schema.Resources, names: Names) -> _schema.Resources:
     def renamed(held: list[_schema.Held] | None) -> list[_schema.Held]:
         return [replace(each, name=names.host(each.name), nodename=names.host(each.nodename)) for each in held or ()]
 
@@ -261,12 +261,12 @@ def _resources(resources: _schema.Resources, names: _Names) -> _schema.Resources
     return _schema.Resources(None, renamed(listed))
 
 
-def _partition(raw: Raw, names: _Names) -> _schema.Partition:
+def _partition(raw: Raw, names: Names) -> _schema.Partition:
     partition = msgspec.json.decode(raw, type=_schema.Partition)
     return replace(partition, name=names.labels(partition.name))
 
 
-def _reservation(raw: Raw, names: _Names) -> _schema.Reservation:
+def _reservation(raw: Raw, names: Names) -> _schema.Reservation:
     each = msgspec.json.decode(raw, type=_schema.Reservation)
     cores = each.core_specializations if isinstance(each.core_specializations, list) else []
     return replace(
@@ -277,7 +277,7 @@ def _reservation(raw: Raw, names: _Names) -> _schema.Reservation:
     )
 
 
-def _answers(document: Document, names: _Names) -> Iterator[str]:
+def _answers(document: Document, names: Names) -> Iterator[str]:
     for answer in json_values(document, _prometheus.Answer):
         result = []
         for series in answer.data.result:

@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from mosaic.collector import Deadline, Document
@@ -78,19 +79,20 @@ class Sacct:
     def __init__(self, settings: SlurmSource, deadline: Deadline) -> None:
         check_paths(settings)
         self._commands = Commands(settings, deadline)
-        self._config: str | None = None
 
     def backlog(self) -> int | None:
         found = _QUEUE.search(self._optional("sdiag"))
         return int(found[1]) if found else None
 
     def kept_for(self) -> int | None:
-        found = _PURGE.search(self._settings_of_database())
+        found = _PURGE.search(self._config)
         return int(found[1]) * _UNITS[found[2]] if found else None
 
     def doubt_of_rights(self) -> str:
         """Behind a prefix mosaic cannot know who it is, so it asks something that only operators are told."""
-        if _PRIVATE.search(self._settings_of_database()):
+        if not self._config:
+            return f"`sacctmgr show config` fails; if slurmdbd.conf has PrivateData=jobs, {MAKE_OPERATOR}"
+        if _PRIVATE.search(self._config):
             timeout = self._commands.deadline.left(self._commands.settings.timeout)
             output = self._commands.run("sacctmgr", "-n", "show", "problems", "user=root", timeout=timeout)
             if output.status:
@@ -140,18 +142,15 @@ class Sacct:
         said = output.complaint or f"exit status {output.status}, and no table"
         raise SourceError(f"sacct failed: {said}" + "; check that slurmdbd runs" * ("Too wide" not in said))
 
-    def _settings_of_database(self) -> str:
+    @cached_property
+    def _config(self) -> str:
         """slurm.conf's settings come first, and its PrivateData does not apply."""
-        if self._config is None:
-            output = self._commands.run(
-                "sacctmgr", "show", "config", timeout=self._commands.deadline.left(self._commands.settings.timeout)
-            )
-            if output.status:
-                raise SourceError(f"sacctmgr failed: {output.complaint}; check that slurmdbd runs")
-            self._config = output.stdout.decode().rpartition("SlurmDBD configuration")[2]
-        return self._config
+        both = self._optional("sacctmgr", "show", "config", timeout=self._commands.settings.timeout)
+        return both.partition("SlurmDBD configuration")[2]
 
-    def _optional(self, program: str, *arguments: str) -> str:
+    def _optional(self, program: str, *arguments: str, timeout: float = _BRIEF) -> str:
         with suppress(SourceError):
-            return self._commands.run(program, *arguments, timeout=self._commands.deadline.left(_BRIEF)).stdout.decode()
+            return self._commands.run(
+                program, *arguments, timeout=self._commands.deadline.left(timeout)
+            ).stdout.decode()
         return ""

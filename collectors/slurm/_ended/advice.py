@@ -54,7 +54,8 @@ def _cores(request: Request, need: Need, nodes: int, cores: int) -> Advice | Non
     if need.more:
         more = max(wanted, cores + 1)
         return Advice(f"ask for {format_count(more, 'core')} in all: raise --cpus-per-task")
-    if wanted >= min(cores, need.held):
+    # A job is given whole physical cores.
+    if wanted >= cores or math.ceil(wanted / need.threads) * need.threads >= need.held:
         return None
     options = "--cpus-per-task, --ntasks or --nodes" if nodes > 1 else "--cpus-per-task or --ntasks"
     text = f"ask for {format_count(wanted, 'core')} in all: lower {options}"

@@ -60,20 +60,20 @@ class Reader:
 
     def _records(self, rows: Iterable[Row | None]) -> Iterator[tuple[Row, list[Row]]]:
         """Yield each job's row with the rows of its steps, which follow it."""
-        job, own = None, ""
+        job, own = None, "."
         steps: list[Row] = []
         for row in rows:
             if row is None:
                 self.skipped += 1
                 continue
             label = row.label or row.raw
-            if label.startswith(own) and job and not row.user:
+            # A column of fixed width may cut a step's id short before its dot.
+            if label.startswith(own) or (label[-1:] == "+" and not row.user and own.startswith(label[:-1])):
                 steps.append(row if row.label else replace(row, label=label))
-            elif row.user or ("." not in label and label[-1:] != "+"):
+            elif "." not in label or "[" in label:
                 if job:
                     yield job, steps
-                # A column of fixed width may cut a step's id short before its dot.
-                job, steps, own = row, [], f"{label}." if len(label) < 11 else label[:11]
+                job, steps, own = row, [], f"{label}."
         if job:
             yield job, steps
 
@@ -105,6 +105,8 @@ class Reader:
         if started:
             if ended < started:
                 raise ValueError("it ends before it starts")
+            if wall and not given.cores:
+                raise ValueError("it ran on no CPUs")
             began, starts = self._beginning(job_id, submitted, started)
             wall, started = max((wall or 0) - (began - started), 0), began
             used = usage(job, steps, given, wall)

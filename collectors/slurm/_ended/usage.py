@@ -32,7 +32,8 @@ _CPU = re.compile(r"cpu=([\d:.-]+)(?:,|$)")
 _MEMORY = re.compile(r",mem=([\d.]+)([KMGTP]?)(?:,|$)")
 _BYTES = {unit: 1024**power for power, unit in enumerate(("", *"KMGTP"))}
 _GPU = re.compile(r"gres/gpuutil=(\d+)(?:,|$)")
-_IDLE_STEPS = (".extern", ".interactive")
+_IDLE_STEP = re.compile(r"\.(?:ex|in)")
+"""The steps extern and interactive, which may use nothing at all."""
 
 
 class Usage(Struct, frozen=True, gc=False):
@@ -53,7 +54,7 @@ def usage(job: Row, steps: Sequence[Row], held: Held, wall: float) -> Usage:
             # A killed step can lose its children's time, and some sites of 25.05 get no TotalCPU at all.
             last_poll = seconds(polled[1]) or 0
             used = last_poll if used < last_poll < _LONGEST else used
-        elif not used and not step.label.endswith(_IDLE_STEPS):
+        elif not used and not _IDLE_STEP.search(step.label):
             silent += 1
         cpu += used
         if (memory := _memory(step)) > peak:
