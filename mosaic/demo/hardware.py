@@ -89,7 +89,7 @@ def _site(name: str, share: float, cores: int) -> Model:
 
 
 _SICK, _STRANDED = Trouble("sick"), Trouble("stranded")
-_FAILING = Trouble("failing", begins=-100 * 60)
+_FAILING = Trouble("failing", begins=-9 * 3600)
 _POWER_CUT = Trouble("down", share=0.27, begins=-15 * 3600, ends=-11.5 * 3600)
 _OLD_AGE = (
     Trouble("down", share=0.03, begins=-3 * 3600),

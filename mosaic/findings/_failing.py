@@ -226,7 +226,7 @@ def _verdict(streak: _Streak, failures: list[_Failures], site: Site, row: int | 
     )
     command = words.drain.replace("{}", shlex.quote(streak.node)) if in_service else ""
     look = "Look at its mounts, scratch space, software and logs, and tell the victims to submit again"
-    advice = f"{look}. First drain it" if in_service else f"It takes no jobs now. {look}"
+    advice = f"{look}. Meanwhile, drain it" if in_service else f"It takes no jobs now. {look}"
     text = Text(evidence, f"{advice}: {command}" if command else f"{advice}.", command or None)
     by_turns = (each.examples[n] for n in range(EXAMPLES) for each in failures if n < len(each.examples))
     examples = tuple(dict.fromkeys(by_turns))[:EXAMPLES]

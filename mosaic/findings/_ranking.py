@@ -1,6 +1,7 @@
 """Putting the findings of ended jobs into the ranking of the present ones."""
 
 from collections import Counter
+from collections.abc import Iterator
 from heapq import merge
 from operator import attrgetter
 
@@ -16,9 +17,11 @@ from mosaic.findings._verdict import WEEK, Verdict
 from mosaic.findings.wording import TITLES
 from mosaic.units import format_count, format_number
 
+_OF_EACH_KIND = 10
+
 
 def with_past(present: Findings, past: Past) -> Findings:
-    """Return one ranking of both. A failing node is never among the folds that are left out."""
+    """Return one ranking of both. The first few folds of each new kind are kept, however little they cost."""
     if not past.verdicts:
         return structs.replace(present, ledger_error=past.error)
     new, folds = list(map(_row, past.verdicts)), list(map(fold_of, past.verdicts))
@@ -30,7 +33,7 @@ def with_past(present: Findings, past: Past) -> Findings:
     failing = [(each.node_row, row) for row, each in enumerate(past.verdicts, len(present.rows)) if each.node]
     of_node |= {node: place[row] for node, row in failing if node is not None}
     ranked = list(merge(present.folded, folds, key=lambda fold: -fold.cost))
-    folded = [fold for n, fold in enumerate(ranked) if n < MOST_FOLDS or fold.kind == "failing_node"]
+    folded = list(_kept(ranked))
     kinds = Counter(present.totals.kinds) + Counter(row.kind for row in new)
     return structs.replace(
         present,
@@ -78,6 +81,14 @@ def fold_of(verdict: Verdict) -> Fold:
         examples=verdict.examples,
         victims=verdict.victims,
     )
+
+
+def _kept(ranked: list[Fold]) -> Iterator[Fold]:
+    seen = Counter[str]()
+    for place, fold in enumerate(ranked):
+        seen[fold.kind] += 1
+        if place < MOST_FOLDS or fold.kind == "failing_node" or (fold.ended and seen[fold.kind] <= _OF_EACH_KIND):
+            yield fold
 
 
 def _row(each: Verdict) -> Finding:

@@ -9,6 +9,7 @@ from msgspec import structs
 from mosaic.analysis.cluster import Cluster
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
+from mosaic.config.findings import KINDS
 from mosaic.demo._past import Past
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
@@ -19,7 +20,9 @@ END = 1_800_000_000
 CORES = 6000
 
 
-@pytest.fixture(scope="module", params=[1, 2])
+@pytest.fixture(
+    scope="module", params=[1, pytest.param(2, marks=pytest.mark.long), pytest.param(3, marks=pytest.mark.long)]
+)
 def world(request, tmp_path_factory):
     simulation = Simulation(CORES, request.param, END, university(CORES))
     config = Config(state=tmp_path_factory.mktemp("state"), strip_domains=("example.org",))
@@ -44,7 +47,8 @@ def test_all_that_was_planted_is_found_and_every_look_alike_spared(world):
     found = [(row.kind, row.source, row.user, row.node) for row in find(cluster).rows if row.examples]
     planted = [truth[:4] for truth in past.truth if truth.kind]
     assert Counter(found) == Counter(planted)
-    assert (len({kind for kind, *_ in planted}), len(past.truth) - len(planted)) == (7, 8)
+    assert {kind for kind, *_ in planted} == set(KINDS[KINDS.index("failing_node") :])
+    assert len(past.truth) - len(planted) == 8
 
 
 def test_the_failing_node_looks_free(world):

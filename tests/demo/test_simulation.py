@@ -128,7 +128,7 @@ def test_a_wasteful_batch_arrives():
 
 def test_every_kind_of_fault_is_planted_on_a_job_or_node_that_the_collectors_see():
     planted = simulation().planted(END)
-    assert {fault.kind for fault in planted} == set(KINDS)
+    assert {fault.kind for fault in planted} == set(KINDS[: KINDS.index("failing_node")])  # the rest: test_past.py
     names = {node.name for node in nodes()}
     assert [each for each in planted if (each.source, each.job) not in jobs() and each.node not in names] == []
 

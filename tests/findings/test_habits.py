@@ -221,6 +221,12 @@ def test_they_share_the_ranking_with_running_jobs(report):
     assert found.folded[1].message.startswith("Repeated timeouts: 4 jobs of ada on pool (")
 
 
+def test_a_habit_that_costs_little_is_shown_beside_any_number_of_costlier_folds(tmp_path):
+    jobs = [running(str(n), 1, 0.0, user=f"user{n}") for n in range(501)]
+    found = find(past(tmp_path, roomy(), jobs=jobs, nodes=[node("n1", *(("busy", 1, n) for n in range(501)))]))
+    assert (len(found.folded), found.folded[-1].kind, found.more_folds) == (501, "long_time_limit", 1)
+
+
 def test_users_and_groups_bear_the_cost_even_with_no_job_now(report):
     assert {row.user: (row.jobs, row.cost) for row in usage.users(report.cube)} == {
         "cy": (1, 63),
