@@ -2,12 +2,13 @@
 
 import os
 import time
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from mosaic.cli import _shared
+from mosaic.cli import _ledger, _shared
 from mosaic.errors import MosaicError
 from mosaic.units import format_duration, printable
 
@@ -25,18 +26,31 @@ if TYPE_CHECKING:
 @click.option("--node", "kind", flag_value="node", help="The name is a node's.")
 @click.option("--user", "kind", flag_value="user", help="The name is a user's.")
 @click.option("--source", metavar="NAME", help="The job or node is this source's.")
+@click.option("--ended", is_flag=True, help="The job has ended, though one that runs may have the same id.")
+@_ledger.until_option
 @_shared.verbose_option
-def command(name: str | None, config_file: Path | None, as_json: bool, kind: str | None, source: str | None) -> None:
+def command(
+    name: str | None,
+    config_file: Path | None,
+    as_json: bool,
+    kind: str | None,
+    source: str | None,
+    ended: bool = False,
+    until: float | None = None,
+) -> None:
     """Print the summary, or all about one job, node or user.
 
-    It reads what was last collected, and changes nothing. Short job ids and host names will do.
+    It reads what was last collected and the whole ledger, and changes nothing. Short job ids and host names will do.
+    Of ended jobs with one id it shows the newest, or the newest that ended before --until.
     """
-    if name is None and (kind or source):
-        raise click.UsageError(f"--{kind or 'source'} needs the name of a job, node or user")
+    if name is None and (option := kind or ("source" * bool(source)) or ("ended" * ended) or ("until" * bool(until))):
+        raise click.UsageError(f"--{option} needs the name of a job, node or user")
+    if (ended or until) and kind in ("node", "user"):
+        raise click.UsageError(f"--ended and --until choose a job, so they do not go with --{kind}")
     with _shared.timed(show=False):
         config = _shared.load(config_file)
         source = _shared.chosen(config, [source])[0].name if source else None
-        answer = _answer(_cluster(config, warn=name is not None), name, kind or None, source)
+        answer = _answer(config, name, kind or None, source, until or (inf if ended else None))
     if as_json:
         import json
 
@@ -50,21 +64,52 @@ def command(name: str | None, config_file: Path | None, as_json: bool, kind: str
         print_answer(answer, config.title)
 
 
-def _cluster(config: "Config", warn: bool) -> "Cluster":
-    from mosaic.analysis.cluster import Cluster
+def _answer(config: "Config", name: str | None, kind: str | None, source: str | None, until: float | None) -> "Answer":
+    """With `until`, only ended jobs are looked at. Otherwise what runs comes first."""
     from mosaic.files import user_name
-    from mosaic.pipeline.readings import current_readings
+    from mosaic.report import Report
+    from mosaic.show._ended_lookup import ended_answer, past_user
+    from mosaic.show._outline import outline_without
+    from mosaic.show.lookup import _UnknownNameError, look_up
 
     if os.access(config.state, os.F_OK) and not os.access(config.state, os.X_OK):
         owner = user_name(config.state.stat().st_uid)
         raise MosaicError(f"{config.state} is closed to all but {owner}; run `mosaic show` as that user")
+    if name is None:
+        return Report(_collected(_cluster(config, warn=False))).overview()
+    name, of_job = name.strip(), kind in (None, "job")
+    outline = outline_without(config, name, time.time()) if of_job else None
+    if outline and (ended := ended_answer(outline, name, source, until or inf)):
+        return ended
+    cluster = _cluster(config, warn=not until)
+    report = Report(cluster)
+    try:
+        if until:
+            _ledger.check_ledger(config)
+            raise _UnknownNameError(
+                f"the ledger has no such ended job as {name[:200]!r}; `mosaic import` adds the past"
+            )
+        subject = look_up(cluster, name, kind, source)
+    except _UnknownNameError:
+        if kind in (None, "user") and not until and (user := past_user(cluster, name)):
+            return report.user(user)
+        if of_job and not outline and (ended := ended_answer(cluster, name, source, until or inf)):
+            return ended
+        _collected(cluster)
+        raise
+    if subject.kind == "user":
+        return report.user(subject.name)
+    return (report.job if subject.kind == "job" else report.node)(subject.row)
+
+
+def _cluster(config: "Config", warn: bool) -> "Cluster":
+    from mosaic.analysis.cluster import Cluster
+    from mosaic.pipeline.readings import current_readings
+
     now = time.time()
-    readings = current_readings(config, now)
-    if not any(reading.snapshot for reading in readings):
-        raise MosaicError("\n".join(f"{reading.name}: {reading.error}" for reading in readings))
-    cluster = Cluster(readings, config, now)
-    for source in cluster.sources:
-        if warn and source.stale:
+    cluster = Cluster(current_readings(config, now), config, now)
+    for source in cluster.sources if warn and any(each.collected for each in cluster.sources) else ():
+        if source.stale:
             age = f"its data is {format_duration(now - source.collected)} old" if source.collected else ""
             click.echo(
                 printable(f"mosaic: {source.name} is stale: {'; '.join(filter(None, (age, source.error)))}"), err=True
@@ -72,14 +117,8 @@ def _cluster(config: "Config", warn: bool) -> "Cluster":
     return cluster
 
 
-def _answer(cluster: "Cluster", name: str | None, kind: str | None, source: str | None) -> "Answer":
-    from mosaic.report import Report
-    from mosaic.show.lookup import look_up
-
-    report = Report(cluster)
-    if name is None:
-        return report.overview()
-    subject = look_up(cluster, name, kind, source)
-    if subject.kind == "user":
-        return report.user(subject.name)
-    return (report.job if subject.kind == "job" else report.node)(subject.row)
+def _collected(cluster: "Cluster") -> "Cluster":
+    """Refuse a cluster of which nothing is known."""
+    if all(source.collected is None for source in cluster.sources):
+        raise MosaicError("\n".join(f"{source.name}: {source.error}" for source in cluster.sources))
+    return cluster

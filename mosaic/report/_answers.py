@@ -9,6 +9,7 @@ from mosaic.findings import Finding, Fold, Tally
 from mosaic.history import Change, Trend
 from mosaic.history.rankings import Rank
 from mosaic.model import Scalar
+from mosaic.report._ended_answers import EndedAttempt, EndedBatchFacts, EndedJobFacts, EndedList
 from mosaic.report._records import NamedCaveat, NamedMember, NamedRequest
 
 
@@ -120,6 +121,7 @@ class JobFacts(JobLine, frozen=True, kw_only=True):
     seconds_measured: float | None = None
     gpus_measured: int | None = None
     gpu_share: float | None = None
+    earlier_attempts: list[EndedAttempt] = field(default_factory=list)
 
 
 class NodeFacts(Struct, frozen=True, kw_only=True):
@@ -143,6 +145,8 @@ class NodeFacts(Struct, frozen=True, kw_only=True):
     jobs: list[JobLine]
     finding: Finding | None
     changes: list[Change]
+    ended: EndedList | None = None
+    """The attempts that ended on it in the last week, if it is a failing node."""
 
 
 class UserFacts(Struct, frozen=True, kw_only=True):
@@ -153,6 +157,8 @@ class UserFacts(Struct, frozen=True, kw_only=True):
     findings: list[Fold]
     jobs: list[JobLine]
     """The costliest findings first, then by size, then those that wait."""
+    ended: EndedList | None = None
+    """The last week's jobs, with each batch folded."""
 
 
-Answer = Overview | JobFacts | NodeFacts | UserFacts
+Answer = Overview | JobFacts | NodeFacts | UserFacts | EndedJobFacts | EndedBatchFacts

@@ -1,8 +1,10 @@
 """What is known of the cluster at one moment, and of each job, node and user."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from msgspec import structs
@@ -14,13 +16,19 @@ from mosaic.analysis.columns import Ints, Labels, exact, known
 from mosaic.analysis.queues import Queues, queues
 from mosaic.analysis.totals import Summary, efficiency_on, summary
 from mosaic.analysis.waiting import Explainer
+from mosaic.errors import StoreError
 from mosaic.findings import Findings, Fold, find
 from mosaic.findings.report import folds_by_user
 from mosaic.history.rankings import Rank
 from mosaic.model import JOB_STATES, NO_JOB, STATES, UNLISTED
+from mosaic.report import _ended
 from mosaic.report._answers import Batch, Device, Grid, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
+from mosaic.report._ended_answers import EndedAttempt, EndedList
 from mosaic.report._records import named_caveats, named_members, named_request
 from mosaic.report._verdicts import Verdicts
+
+_T = TypeVar("_T")
+_log = logging.getLogger(__name__)
 
 _TOP = 5
 _NO_ROWS: Ints = np.empty(0, np.int64)
@@ -71,6 +79,14 @@ class Report:
         """What the history holds."""
         return history.recall(self.cluster, whole=self.summary)
 
+    @cached_property
+    def _on_failing_nodes(self) -> dict[int, EndedList | None]:
+        return _from_ledger(lambda: _ended.on_failing_nodes(self.cluster, self.findings)) or {}
+
+    @cached_property
+    def _attempts_so_far(self) -> dict[tuple[str, str], list[EndedAttempt]]:
+        return _from_ledger(lambda: _ended.attempts_so_far(self.cluster)) or {}
+
     def remember(self) -> None:
         """Add this moment to the history, and read `memory` anew. The caller holds the render's lock."""
         self.memory = history.remember(
@@ -117,6 +133,7 @@ class Report:
             attributes=dict(zip(snapshot.attributes, job.attributes, strict=False)),
             request=None if job.request == UNLISTED else named_request(snapshot.requests[job.request]),
             members=named_members(job.members),
+            earlier_attempts=self._attempts_so_far.get((cluster.sources[source].name, job.id), []),
         )
 
     def node(self, row: int) -> NodeFacts:
@@ -144,6 +161,7 @@ class Report:
             jobs=self._ranked(job for job in jobs if job != NO_JOB),
             finding=findings.rows[findings.of_node[row]] if row in findings.of_node else None,
             changes=self.memory.changes.get(node.name, []),
+            ended=self._on_failing_nodes.get(row),
         )
 
     def user(self, name: str) -> UserFacts:
@@ -156,6 +174,7 @@ class Report:
             history=dict(self._history_of_user.get(name, {})),
             findings=[_without_rows(fold) for fold in self._folds_of_user(name)],
             jobs=self._ranked(by_size.tolist()),
+            ended=_from_ledger(lambda: _ended.last_week(self.cluster, name)),
         )
 
     @cached_property
@@ -225,6 +244,15 @@ class Report:
             int(job.numbers("gpus")[started].sum()),
             round(float(np.nansum(judged * job.efficiency[started]) / judged.sum()), 6) if judged.any() else None,
         )
+
+
+def _from_ledger(read: Callable[[], _T]) -> _T | None:
+    """A ledger that cannot be read does not cost the answer about what runs."""
+    try:
+        return read()
+    except StoreError as error:
+        _log.warning("%s", error)
+        return None
 
 
 def _rows_by_name(column: Labels) -> dict[str, Ints]:

@@ -1,12 +1,13 @@
 """One job laid out for a person: what it asked for, holds and uses, and what each figure proves."""
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from rich.console import RenderableType
 
-from mosaic.model import Ask, Member, Request
+from mosaic.model import Ask, Caveat, Member, Request
 from mosaic.report._verdicts import OLD_FIGURE_SECONDS
-from mosaic.show.answers import JobFacts, JobLine, Share
+from mosaic.show.answers import JobFacts, Share
 from mosaic.show.layout import duration, grid, joined, pairs, percent, section, size, text
 from mosaic.units import format_count, format_duration, format_number, format_percent
 
@@ -21,7 +22,12 @@ _PROOFS = {
 }
 
 
-def bounded(job: JobLine, figure: str, value: str) -> str:
+class _Qualified(Protocol):
+    @property
+    def caveats(self) -> Sequence[Caveat]: ...
+
+
+def bounded(job: _Qualified, figure: str, value: str) -> str:
     """Put "at most" or "at least" before a figure that is only a bound, and "roughly" if it errs both ways."""
     proofs = {caveat.proof for caveat in job.caveats if caveat.figure == figure}
     words = ("", "at most ", "at least ", "roughly ")[("upper_bound" in proofs) + 2 * ("lower_bound" in proofs)]
@@ -46,16 +52,19 @@ def efficiency(job: JobFacts) -> str:
 def resource_sections(job: JobFacts) -> Iterator[RenderableType]:
     columns = ("", "Asked for", "Held", "Used", "Peak")
     table = grid(columns, (row for row in _resources(job) if any(row[1:])), columns[1:])
-    notes = [(_FIGURES[each.figure], f"{_PROOFS[each.proof]}: {each.why}") for each in job.caveats]
     yield section("Resources", table)
-    if notes:
-        yield section("What its figures prove", pairs(*notes))
-    if job.request and job.request.asks:
-        yield section("How it was asked for", *_request(job.request))
+    yield from request_sections(job.caveats, job.request)
     if job.members:
         yield section("Containers or slots", _members(job, job.members))
     if job.parts:
         yield section("On each node", _parts(job, job.parts))
+
+
+def request_sections(caveats: Sequence[Caveat], request: Request | None) -> Iterator[RenderableType]:
+    if notes := [(_FIGURES[each.figure], f"{_PROOFS[each.proof]}: {each.why}") for each in caveats]:
+        yield section("What its figures prove", pairs(*notes))
+    if request and request.asks:
+        yield section("How it was asked for", *_request(request))
 
 
 def _resources(job: JobFacts) -> Iterator[tuple[str, ...]]:

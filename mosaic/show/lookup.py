@@ -29,6 +29,10 @@ class Subject(NamedTuple):
     """What tells it from its namesakes."""
 
 
+class _UnknownNameError(MosaicError):
+    """Nothing that runs, waits or has a job now goes by that name."""
+
+
 def look_up(cluster: Cluster, name: str, kind: str | None = None, source: str | None = None) -> Subject:
     """A whole name wins over a short one, and that over a batch's. Raises MosaicError unless exactly one is meant."""
     name = name.strip()
@@ -42,7 +46,7 @@ def look_up(cluster: Cluster, name: str, kind: str | None = None, source: str | 
             return found[0]
         if found:
             raise MosaicError(_ambiguous(name, found))
-    raise MosaicError(_missing(cluster, name, kind))
+    raise _UnknownNameError(_missing(cluster, name, kind))
 
 
 def _whole(cluster: Cluster, name: str) -> Iterator[Subject]:
@@ -55,7 +59,7 @@ def _whole(cluster: Cluster, name: str) -> Iterator[Subject]:
 
 def _short(cluster: Cluster, name: str) -> Iterator[Subject]:
     lower = name.lower()
-    last, host = _PARTS.split(lower)[-1], short_name(name)
+    last, host = _last_piece(name), short_name(name)
     for row, job in enumerate(cluster.jobs):
         if last in job.id.lower() and _abbreviates(lower, job.id.lower()):
             yield _job(cluster, row)
@@ -75,15 +79,20 @@ def _in_batch(cluster: Cluster, name: str) -> Iterator[Subject]:
 
 
 def _in_range(cluster: Cluster, name: str) -> Iterator[Subject]:
-    """One record may stand for many waiting jobs, as "22_[4-6,10-20:2]" does for "22_5"."""
+    covering = cluster.job.alias.where(lambda alias: "[" in alias and _covers(alias, name))
+    return (_job(cluster, row) for row in np.flatnonzero(covering).tolist())
+
+
+def _covers(alias: str, name: str) -> bool:
+    """One record may stand for many jobs that have not started, as "22_[4-6,10-20:2]" does for "22_5"."""
     stem = name.rstrip("0123456789")
     number = int(digits) if 0 < len(digits := name[len(stem) :]) <= 18 else -1
+    spans = _RANGE.findall(alias) if alias.startswith(f"{stem}[") else []
+    return any(number in range(int(first), int(last or first) + 1, int(step or 1)) for first, last, step in spans)
 
-    def covers(alias: str) -> bool:
-        spans = _RANGE.findall(alias) if alias.startswith(f"{stem}[") else []
-        return any(number in range(int(first), int(last or first) + 1, int(step or 1)) for first, last, step in spans)
 
-    return (_job(cluster, row) for row in np.flatnonzero(cluster.job.alias.where(covers)).tolist())
+def _last_piece(name: str) -> str:
+    return _PARTS.split(name.lower())[-1]
 
 
 def _abbreviates(name: str, whole: str) -> bool:
@@ -118,6 +127,8 @@ def _missing(cluster: Cluster, name: str, kind: str | None) -> str:
     names = {user.partition("@")[0] for user in cluster.job.user.names} if kind in (None, "user") else set()
     names |= {short_name(node.name) for node in cluster.nodes[:5000]} if kind in (None, "node") else set()
     close = get_close_matches(name, names - {name}, 1, 0.75)
-    hint = "jobs that have ended, and those far back in the queue, are not listed"
+    hint = "jobs far back in the queue are not listed, and `mosaic import` adds the past to the ledger"
+    if not cluster.config.ledger.enabled:
+        hint = "jobs that have ended, and those far back in the queue, are not listed"
     hint = f"did you mean {close[0]!r}?" if close else "check the name" if kind == "node" else hint
     return f"no {kind or 'job, node or user'} is known as {name!r}; {hint}"

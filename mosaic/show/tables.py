@@ -11,6 +11,8 @@ from mosaic.analysis.totals import SourceSummary
 from mosaic.findings import TITLES, Finding, Fold
 from mosaic.history.rankings import Rank
 from mosaic.hosts import fold
+from mosaic.report._ended_answers import EndedBatchFacts, EndedJobFacts
+from mosaic.show._ended import attempts, ended_batch, ended_job, listed, short_id
 from mosaic.show._job import bounded, efficiency, resource_sections
 from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, UserFacts
 from mosaic.show.layout import duration, grid, heading, hours, joined, moment, pairs, percent, section, size, text
@@ -35,6 +37,10 @@ def print_answer(answer: Answer, title: str) -> None:
             pieces = _node(answer)
         case UserFacts():
             pieces = _user(answer)
+        case EndedJobFacts():
+            pieces = ended_job(answer)
+        case EndedBatchFacts():
+            pieces = ended_batch(answer)
     with console.capture() as capture:
         for piece in pieces:
             console.print(piece)
@@ -63,11 +69,13 @@ def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
     if any(whole.top_consumers.values()):
         yield section("Top consumers", _consumers(whole))
     found = whole.findings
-    if found.jobs or found.nodes:
-        named = " and ".join(format_count(n, noun) for n, noun in ((found.jobs, "job"), (found.nodes, "node")) if n)
+    if found.jobs or found.nodes or found.habits:
+        counts = ((found.jobs, "job"), (found.nodes, "node"))
+        named = " and ".join(format_count(n, noun) for n, noun in counts if n)
         gpus = f" and {format_count(round(found.wasted_gpus, 2), 'GPU')}" if found.wasted_gpus else ""
-        title = f"Findings: {named}, wasting {format_count(round(found.wasted_cores, 1), 'core')}{gpus}"
-        yield section(title, *_folds(whole.top_findings))
+        now = named and f"{named}, wasting {format_count(round(found.wasted_cores, 1), 'core')}{gpus}"
+        past = f"{found.habits:,} on ended jobs" if found.habits else ""
+        yield section(f"Findings: {'; '.join(filter(None, (now, past)))}", *_folds(whole.top_findings))
     else:
         yield section("Findings", text("None."))
 
@@ -92,9 +100,12 @@ def _consumers(whole: Overview) -> RenderableType:
 def _folds(folds: Sequence[Fold]) -> Iterator[RenderableType]:
     for number, each in enumerate(folds[:_FOLDS]):
         count = format_count(each.count, "node" if each.user is None else "job")
+        count = count.replace(" job", " ended job") if each.ended else count
         about = joined(each.user, f"{count} on {each.source}", _cost(each.cost))
         yield Text.assemble("\n" * bool(number), text(each.title, "yellow"), "  ", text(about))
         yield text(each.evidence, "dim")
+        if each.examples:
+            yield text(f"For example: {joined(*map(short_id, each.examples))}", "dim")
         yield from map(text, each.advice.split("\n"))
 
 
@@ -132,6 +143,8 @@ def _job(job: JobFacts) -> Iterator[RenderableType]:
         yield section("Why it waits", *map(text, job.why.lines))
     yield from _finding(job.finding)
     yield from resource_sections(job)
+    if job.earlier_attempts:
+        yield attempts("Earlier attempts", job.earlier_attempts)
     yield from (section(table.title, grid(table.columns, table.rows)) for table in job.tables)
     if told := [(name, str(value)) for name, value in job.attributes.items() if value not in (None, "")]:
         yield section("Attributes", pairs(*told))
@@ -163,6 +176,7 @@ def _node(node: NodeFacts) -> Iterator[RenderableType]:
     if node.gpus:
         yield section("GPUs", _devices(node.gpus))
     yield from _jobs(node.jobs, with_user=True)
+    yield from listed("Ended here in the last week", node.ended, with_user=True, rest=("--node", node.name))
     if node.changes:
         changes = [
             (
@@ -187,7 +201,9 @@ def _devices(gpus: Sequence[Device]) -> RenderableType:
 
 def _user(user: UserFacts) -> Iterator[RenderableType]:
     yield heading(f"User {user.user}")
-    if now := user.usage:
+    if not user.jobs:
+        yield text("No job runs or is at the head of the queue.")
+    if (now := user.usage) and now.jobs:
         yield pairs(
             (
                 "Jobs",
@@ -207,6 +223,7 @@ def _user(user: UserFacts) -> Iterator[RenderableType]:
     if user.findings:
         yield section("Findings", *_folds(user.findings))
     yield from _jobs(user.jobs, with_user=False)
+    yield from listed("Ended in the last week", user.ended)
     if user.history:
         columns = ("Last", "Cost of findings", "Held", "Used", "Efficiency")
         yield section("Core-hours", grid(columns, starmap(_period, user.history.items()), columns[1:]))

@@ -47,6 +47,7 @@ def _colour_properties() -> str:
         "muted": palette.MUTED,
         "outline": palette.OUTLINE,
         "excused": palette.EXCUSED,
+        "failing": palette.FAILING,
         "glidein-busy": palette.GLIDEIN_BUSY,
         **{f"scale-{name}": gradient(palette.ramp(stops)) for name, stops in palette.RAMPS.items()},
     }

@@ -1,6 +1,7 @@
 """Squares and lettering, for the PNGs."""
 
 import io
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -18,6 +19,7 @@ _Pixels = NDArray[np.uint32]
 
 _HELD = [STATES.index(state) for state in HELD]
 _IDLE = STATES.index("idle")
+_SMALLEST_CROSS = 11
 
 
 def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Image.Image:
@@ -51,6 +53,39 @@ def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Ima
     ):
         pixels[:, down, :, across] = cells[:, None, :, None]
     return _image(pixels.reshape(rows * pitch, columns * pitch))
+
+
+def cross_out(image: Image.Image, strip: Strip, grid: Grid, nodes: Sequence[int]) -> Image.Image:
+    """Return a picture of the grid, at any scale, with a cross over each of these nodes."""
+    if not nodes:
+        return image
+    marked = image.copy()
+    pen, scale = ImageDraw.Draw(marked), image.width / grid.runs.shape[1]
+    rows, columns = np.nonzero(np.append(np.isin(strip.node, nodes), False)[grid.runs])
+    owner = strip.node[grid.runs[rows, columns]]
+    for node in np.unique(owner):
+        x, y = columns[owner == node], rows[owner == node]
+        cross(pen, x.min() * scale, y.min() * scale, (x.max() + 1) * scale - 1, (y.max() + 1) * scale - 1)
+    return marked
+
+
+def cross(pen: ImageDraw.ImageDraw, left: float, top: float, right: float, bottom: float) -> None:
+    """Draw the mark of a failing node: a crossed box, never too small to see. Its dark edge sets it off any colour."""
+    across, down = (max(_SMALLEST_CROSS - length, 0) / 2 for length in (right - left, bottom - top))
+    left, top, right, bottom = left - across, top - down, right + across, bottom + down
+    line = [
+        (left, top),
+        (right, bottom),
+        (right, top),
+        (left, top),
+        (left, bottom),
+        (right, top),
+        (right, bottom),
+        (left, bottom),
+    ]
+    width = 2 if min(right - left, bottom - top) > 2 * _SMALLEST_CROSS else 1
+    pen.line(line, "black", width + 2)
+    pen.line(line, palette.FAILING, width)
 
 
 def blank(width: float, height: float) -> tuple[Image.Image, ImageDraw.ImageDraw]:

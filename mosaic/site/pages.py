@@ -10,6 +10,7 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import Summary, data_time
 from mosaic.findings.report import Tally
 from mosaic.site import assets
+from mosaic.site._ended import NO_NOTES, LedgerNotes
 from mosaic.site._templates import environment
 from mosaic.site.badges import Badges, Mark
 from mosaic.site.scripts import script
@@ -32,6 +33,7 @@ class Private:
 
     badges: Badges
     findings: Tally
+    ledger: LedgerNotes = NO_NOTES
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import data_time
 from mosaic.site import palette
-from mosaic.site.drawing import blank, draw_squares, font, shortened, to_png
+from mosaic.site.drawing import blank, cross, cross_out, draw_squares, font, shortened, to_png
 from mosaic.site.layout import Grid, lay_out
 from mosaic.site.views import View, Wall
 from mosaic.units import format_count, format_local_time, format_number, format_percent
@@ -35,7 +35,8 @@ def pictures(cluster: Cluster, wall: Wall) -> Iterator[tuple[str, bytes]]:
             grid = lay_out(view.strip, *_WALL)
             squares = draw_squares(view.strip, grid, cluster.config.palette, grid.pitch)
             small = _thumbnail(cluster, view, grid, squares)
-            images = (_with_headings(squares, grid, view), small, _legend(view, cluster.config.palette))
+            marked = cross_out(squares, view.strip, grid, view.failing)
+            images = (_with_headings(marked, grid, view), small, _legend(view, cluster.config.palette))
             drawn[view.key] = list(map(to_png, images))
         yield from zip(picture_names(key), drawn[view.key], strict=True)
     whole = wall.views["wall"].totals
@@ -76,6 +77,7 @@ def _thumbnail(cluster: Cluster, view: View, grid: Grid, drawn: Image.Image | No
         else:
             plain = drawn if drawn and grid.pitch == 1 else draw_squares(view.strip, grid, cluster.config.palette, 1)
             squares = plain.resize((max(int(columns * scale), 1), max(int(rows * scale), 1)), Image.Resampling.BOX)
+        squares = cross_out(squares, view.strip, grid, view.failing)
         image.paste(squares, ((width - squares.width) // 2, 40 + (room[1] - squares.height) // 2))
     else:
         pen.text((width / 2, height / 2), view.empty, palette.MUTED, font(18), "mm")
@@ -96,7 +98,7 @@ def _thumbnail(cluster: Cluster, view: View, grid: Grid, drawn: Image.Image | No
 def _legend(view: View, palette_name: str) -> Image.Image:
     """The counts on the left, and the key to the colours of busy squares on the right."""
     counts, colours = view.legend, palette.table(palette_name)
-    image, pen = blank(560, 24 * 10 + 2 * _MARGIN)
+    image, pen = blank(560, 24 * (10 + bool(view.failing_nodes)) + 2 * _MARGIN)
 
     def swatch(x: int, y: int, name: str, text: str) -> None:
         fill = palette.EXCUSED if name == "excused" else palette.to_hex(colours[palette.NAMED.index(name)])
@@ -117,6 +119,11 @@ def _legend(view: View, palette_name: str) -> Image.Image:
             gradient(_MARGIN, y, 16, palette.PLAIN_AGE)
         ink = palette.GLIDEIN_BUSY if (view.key, state) == ("glidein", "busy") else palette.TEXT
         pen.text((230, y + 12), format_number(count), ink if count else palette.MUTED, font(14), "rm")
+
+    if view.failing_nodes:
+        cross(pen, _MARGIN, y + 28, _MARGIN + 15, y + 43)
+        pen.text((_MARGIN + 24, y + 36), "failing nodes", palette.TEXT, font(14), "lm")
+        pen.text((230, y + 36), format_number(view.failing_nodes), palette.TEXT, font(14), "rm")
 
     x, y, by_age = 270, _MARGIN, view.key != "gpu" and palette_name == "classic"
     pen.text((x, y + 12), "GPU use" if view.key == "gpu" else "CPU efficiency", palette.TEXT, font(14), "lm")

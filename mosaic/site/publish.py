@@ -58,12 +58,22 @@ class Folder:
 
     def put_once(self, path: str, make: Callable[[], bytes]) -> None:
         """Add a file whose name stands for its content, unless an earlier run has."""
+        if self.published(path):
+            self.keep(path)
+        else:
+            self.put(path, make())
+
+    def published(self, path: str) -> Path | None:
+        """Return the file that an earlier run has put there, if it is still fit to serve."""
         with contextlib.suppress(FileNotFoundError):
             found = (self._root / path).stat()
             if found.st_size and found.st_mode & 0o777 == self._mode & 0o666 and self._group in (-1, found.st_gid):
-                self._note(path)
-                return
-        self.put(path, make())
+                return self._root / path
+        return None
+
+    def keep(self, path: str) -> None:
+        """Make a published file a part of this generation too, so that it is not pruned."""
+        self._note(path)
 
     def commit(self) -> None:
         self._replaced = self._pointer()

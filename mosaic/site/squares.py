@@ -23,6 +23,7 @@ def squares_script(cluster: Cluster, wall: Wall) -> bytes:
     nodes = {
         "glidein": node.glidein,
         "nested": node.nested,
+        "failing": wall.failing,
         "partitions": Labels.of(",".join(each.partitions) for each in cluster.nodes),
         "home": wall.home,
         "source": Labels([source.name for source in cluster.sources], node.source),

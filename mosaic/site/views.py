@@ -1,6 +1,6 @@
 """The four views of the wall: which squares each shows, in which groups, and what its legend counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from mosaic.analysis.totals import Totals, totals
 from mosaic.hosts import natural_key
 from mosaic.model import BASES, STATES, WORKING
 from mosaic.report import Report
+from mosaic.report._ended import failing_nodes
 from mosaic.report._verdicts import Verdicts
 from mosaic.site import palette
 
@@ -59,6 +60,13 @@ class View:
     """The figures above it."""
     empty: str
     """What to say if it has no squares."""
+    failing: tuple[int, ...] = ()
+    """The nodes of the cluster on which jobs fail at once."""
+
+    @property
+    def failing_nodes(self) -> int:
+        """How many of those it shows."""
+        return int(np.isin(self.failing, self.strip.node).sum()) if self.failing else 0
 
     @property
     def legend(self) -> dict[str, float]:
@@ -109,7 +117,8 @@ class Wall:
                 "gpu", "GPUs", "GPU", self.gpus.where(cluster.counted[self.gpus.node]), whole, "No GPUs are reported."
             ),
         )
-        self.views = {view.key: view for view in views}
+        self.failing = tuple(sorted(failing_nodes(report.findings)))
+        self.views = {view.key: replace(view, failing=self.failing) for view in views}
 
     @property
     def opening(self) -> View:

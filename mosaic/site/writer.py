@@ -10,6 +10,7 @@ from mosaic.history import Memory
 from mosaic.history.frames import Frames
 from mosaic.report import Report
 from mosaic.site import api
+from mosaic.site._ended import ended_files, ledger_notes
 from mosaic.site._usage_reports import put_usage_reports
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
@@ -35,11 +36,13 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
 def write_report(report: Report, frames: Frames | None, timings: Timings) -> None:
     """Publish both sites, or neither."""
     cluster, findings = report.cluster, report.findings
-    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(2) as beside:
+    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(3) as beside:
+        notes = ledger_notes(report)
+        ended = beside.submit(ended_files, report, notes, admin.published)
         with timings.stage("wall"):
             wall, whole, marks = Wall(cluster, report), report.summary, badges(cluster)
             shared_data = {"squares.js": squares_script(cluster, wall), "colours.js": colours_script()}
-        # Pillow, NumPy and zlib let go of the interpreter's lock, so these run while this thread encodes JSON.
+        # DuckDB, Pillow, NumPy and zlib let go of the interpreter's lock, so these run while this thread encodes JSON.
         drawing = beside.submit(dict[str, bytes], pictures(cluster, wall))
         columns = beside.submit(dict[str, bytes], column_scripts(cluster, findings, report))
         with timings.stage("replay"):
@@ -51,7 +54,10 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
         with timings.stage("pages"):
             shared = {"effcy.txt": api.efficiency_text(whole), POINTER: script(generation)}
             trend = report.memory.history.trend
-            audiences = ((public, api.public_summary(whole), None), (admin, whole, Private(marks, findings.totals)))
+            audiences = (
+                (public, api.public_summary(whole), None),
+                (admin, whole, Private(marks, findings.totals, notes)),
+            )
             for folder, told, private in audiences:
                 pages = Pages(cluster, wall, told, generation, trend.change if trend else None, times, private)
                 for name, data in {**shared_data, "status.js": pages.status_script()}.items():
@@ -73,6 +79,8 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
         with timings.stage("details"):
             for name, data in columns.result().items():
                 admin.put_data(name, data)
+        with timings.stage("ended"):
+            ended.result().put(admin)
         with timings.stage("pictures"):
             for name, data in drawing.result().items():
                 public.put(name, data)

@@ -22,12 +22,12 @@ this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this
 this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
 file("squares");index=()=>this.file("index");ids=()=>this.file("ids");figures=()=>this.file("figures");advice=()=>this.file(
-"advice");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"Me\
-mber"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];const caveats2=job.
-caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats2.map(row=>named(fields.Caveat,row));
-if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record("requests",
-job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
-const{shard}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard)}`))[number2%shard]}async#record(shards,number2,type,lists){
+"advice");ended=()=>this.file("ended");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Par\
+t",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];
+const caveats2=job.caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats2.map(row=>named(
+fields.Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record(
+"requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
+const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
 const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
 entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
 return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
@@ -51,8 +51,8 @@ wait=pause}catch(error){console.warn(error);wait=known?0:pause}busy=false;timer=
 addEventListener("visibilitychange",()=>document.hidden||poll());setInterval(showAges,1e3);showAges();poll(root.dataset.
 generation)}function showFragments(fragments,tab){keepingFocus(()=>{for(const[id,html]of Object.entries(fragments)){const element=byId(
 id);if(shown.get(element)===html)continue;const wasOpen=element.querySelector("details[open]");element.innerHTML=html;element.
-querySelector("details")?.toggleAttribute("open",Boolean(wasOpen));shown.set(element,html)}});for(const link of byId("ta\
-bs").querySelectorAll("a"))link.ariaCurrent=link.dataset.tab===tab?"page":null;showAges()}function showAges(){const now=Date.
+querySelector("details")?.toggleAttribute("open",Boolean(wasOpen));shown.set(element,html)}});for(const link2 of byId("t\
+abs").querySelectorAll("a"))link2.ariaCurrent=link2.dataset.tab===tab?"page":null;showAges()}function showAges(){const now=Date.
 now()/1e3;for(const time of document.querySelectorAll("time")){const age=now-Date.parse(time.dateTime)/1e3;const text=age<
 -120?`at ${time.title}`:age<60?"just now":`${duration(age)} ago`;if(time.textContent!==text)time.textContent=text}for(const notice of byId(
 "notices").querySelectorAll("p"))notice.hidden=now<Number(notice.dataset.from??0);root.toggleAttribute("data-stale",Boolean(
@@ -105,33 +105,40 @@ const filled=el("i");filled.style.width=`${Math.min(share2,1)*100}%`;return el("
 ack"},filled),el("span",{},text))}function toggle(text,pressed,changes){const id=`toggle-${text.replace(/\W/g,"-")}`;return el(
 "button",{type:"button",id,"aria-pressed":String(pressed),click:()=>change(changes)},text)}function toggles(label2,...buttons){
 return el("div",{class:"toggles",role:"group","aria-label":label2},muted(label2),...buttons)}function callout(title,lines,calm=false){
-return el("section",{class:calm?"callout calm":"callout"},el("h3",{},title),...lines.map(line=>el("p",{},line)))}function findingCallout(index,text){
-return text&&callout(new Map(index.findings).get(text[0])??text[0],text.slice(1))}function plainTable(name,titles,rows){
-const all=titles.map((title,n)=>({title,value:()=>null,cell:row=>row[n],prose:rows.some(row=>typeof row[n]==="string"&&row[n].
-length>60)}));return table(name,all,rows,{fixed:true})}function costNote(){return el("p",{class:"muted"},"Cost is that o\
-f the ",el("a",{href:"findings.html"},"findings"),", in core-hours, with GPUs and memory counted as the cores that they \
-are worth. ","Unused core-hours blame nobody: they include what the rules excuse, such as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded,more,totals},index,{ids}]=await Promise.all([generation.
-file("findings"),generation.index(),generation.ids()]);if(!folded.length)return[heading("Findings"),nothing("There is no\
- finding among the jobs and nodes that can be judged.")];const kind=setting("kind");const kinds=index.findings.filter(([
-each])=>totals.kinds[each]);const named2=fold=>[...fold.jobs.slice(0,NAMED).map(job=>jobLink(label(index.jobs.source,job),
-ids[job])),...fold.nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],fold.source))];return[heading("Findin\
-gs",el("a",{href:address("index.html",{q:`finding:${kind||"*"}`})},"Show on the wall")),figures([number(totals.wasted_cores,
-0),"cores wasted now"],totals.wasted_gpus>0&&[number(totals.wasted_gpus,2),totals.wasted_gpus===1?"GPU held but unused":
-"GPUs held but unused"],[cost(totals.cost),"core-hours of cost so far"],[number(totals.jobs),totals.jobs===1?"job":"jobs"],
-[number(totals.nodes),totals.nodes===1?"node":"nodes"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title} (${number(
-totals.kinds[each])})`,each===kind,{kind:each===kind?"":each}))),el("div",{class:"cards"},...folded.filter(fold=>!kind||
-fold.kind===kind).map(fold=>card(fold,named2(fold)))),more>0&&muted(`${number(more)} cheaper ones are left out here. `,el(
-"a",{href:address("jobs.html",{q:`finding:${kind||"*"}`})},"List every job"))]}function card(fold,links){const{user,source,
-batch:batch2,kind,submit}=fold;const all=user===null?address("index.html",{q:query({source,finding:kind})}):address("job\
-s.html",{q:query({user,source,...batch2?{batch:batch2}:{},finding:kind})});const rest=fold.count>NAMED&&el("a",{href:all},
-`all ${number(fold.count)}`);const[before,after]=submit&&fold.advice.includes(submit)?fold.advice.split(submit):[fold.advice];
-return el("article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(fold.cost)),el("span",{},"core-hours")),el("\
-div",{},el("h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),count(fold.count,user===null?"node":"job"),source],
-" \xB7 "))),el("p",{class:"muted"},fold.evidence),el("p",{},before,after!==void 0&&el("code",{},submit),after),el("p",{},
-joined([...links,rest]))),el("button",{type:"button",click:event=>copy(fold.message,event.target)},"Copy message"))}async function copy(text,button){
-try{await navigator.clipboard.writeText(text)}catch{const area=el("textarea",{},text);button.after(area);area.select();document.
-execCommand("copy");area.remove();button.focus()}button.textContent="Copied";setTimeout(()=>button.replaceChildren("Copy\
- message"),2e3)}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
+return el("section",{class:calm?"callout calm":"callout"},el("h3",{},title),...lines.map(line=>el("p",{},line)))}function toCopy(lines){
+return el("div",{class:"to-copy"},el("code",{},lines),copyButton("Copy",lines))}function copyButton(label2,text){const button=el(
+"button",{type:"button",click:copy},label2);async function copy(){try{await navigator.clipboard.writeText(text)}catch{const area=el(
+"textarea",{},text);button.after(area);area.select();document.execCommand("copy");area.remove();button.focus()}button.textContent=
+"Copied";setTimeout(()=>button.replaceChildren(label2),2e3)}return button}function findingCallout(index,text){return text&&
+callout(new Map(index.findings).get(text[0])??text[0],text.slice(1))}function plainTable(name,titles,rows){const all=titles.
+map((title,n)=>({title,value:()=>null,cell:row=>row[n],prose:rows.some(row=>typeof row[n]==="string"&&row[n].length>60)}));
+return table(name,all,rows,{fixed:true})}function costNote(){return el("p",{class:"muted"},"Cost is that of the ",el("a",
+{href:"findings.html"},"findings"),", in core-hours, with GPUs and memory counted as the cores that they are worth. ","I\
+t includes those on the last week's ended jobs. ","Unused core-hours blame nobody: they include what the rules excuse, s\
+uch as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded:folded2,more,totals},index]=await Promise.all([generation.
+file("findings"),generation.index()]);if(!folded2.length)return[heading("Findings"),nothing("There is no finding among t\
+he jobs and nodes that can be judged.")];const kind=setting("kind");const kinds=index.findings.filter(([each])=>totals.kinds[each]);
+const shown2=folded2.filter(fold=>!kind||fold.kind===kind);const onWall=address("index.html",{q:`finding:${kind||"*"}`});
+return[heading("Findings",shown2.some(fold=>fold.jobs.length||fold.nodes.length)&&el("a",{href:onWall},"Show on the wall")),
+figures([number(totals.wasted_cores,0),"cores wasted now"],totals.wasted_gpus>0&&[number(totals.wasted_gpus,2),totals.wasted_gpus===
+1?"GPU held but unused":"GPUs held but unused"],[cost(totals.cost),"core-hours of cost so far"],[number(totals.jobs),totals.
+jobs===1?"job":"jobs"],[number(totals.nodes),totals.nodes===1?"node":"nodes"],totals.habits>0&&[number(totals.habits),"o\
+n the last week's ended jobs"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title} (${number(totals.kinds[each])}\
+)`,each===kind,{kind:each===kind?"":each}))),await cards(generation,shown2),more>0&&muted(`${number(more)} cheaper ones \
+are left out here. `,el("a",{href:address("jobs.html",{q:`finding:${kind||"*"}`})},"List every job"))]}async function cards(generation,folds){
+const[index,{ids}]=await Promise.all([generation.index(),generation.ids()]);const named2=fold=>[...fold.jobs.slice(0,NAMED).
+map(job=>jobLink(label(index.jobs.source,job),ids[job])),...fold.nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],
+fold.source))];return el("div",{class:"cards"},...folds.map(fold=>card(fold,named2(fold))))}function card(fold,links){const{
+user,source,batch:batch2,kind,submit}=fold;const all=user===null?address("index.html",{q:query({source,finding:kind})}):
+address("jobs.html",{q:query({user,source,...batch2?{batch:batch2}:{},finding:kind})});const rest=!fold.ended&&fold.count>
+NAMED&&el("a",{href:all},`all ${number(fold.count)}`);const subject=user===null&&fold.ended&&links[0]?links.pop():count(
+fold.count,user===null?"node":fold.ended?"ended job":"job");const examples=fold.examples.slice(0,NAMED).map(id=>jobLink(
+source,id));const[before,after]=submit&&fold.advice.includes(submit)?fold.advice.split(submit):[fold.advice];return el("\
+article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(fold.cost)),el("span",{},"core-hours")),el("div",{},el(
+"h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),subject,source]," \xB7 "))),el("p",{class:"muted"},fold.
+evidence),el("p",{},before,after!==void 0&&el("code",{},submit),after),links.length>0&&el("p",{},joined([...links,rest])),
+examples.length>0&&el("p",{},muted("For example: "),joined(examples)),fold.victims.length>0&&el("p",{},muted("All the jo\
+bs of "),joined(fold.victims.map(userLink)))),copyButton("Copy message",fold.message))}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
 values.length??0;let floor=new Array(points).fill(0);const layers=series.map(({values,colour})=>{const[low,high]=[floor,
 values.map((value,n)=>value===null?null:value+floor[n])];if(stacked)floor=high.map((value,n)=>value??low[n]);return{low,
 high,colour}});const top=roundedUp(Math.max(least,...layers.flatMap(({high})=>high.map(Number))));const at=(n,value)=>`${(n/
@@ -157,7 +164,7 @@ tp://www.w3.org/2000/svg",tag2);for(const[name,value]of Object.entries(attribute
 const[{periods},{frames}]=await Promise.all([generation.file("history"),generation.status()]);const name=Object.hasOwn(periods,
 setting("period"))?setting("period"):"day";const period=periods[name];if(!period)return[heading("History"),nothing("No h\
 istory is kept: it is switched off, or this site was built from saved output.")];const sources=Object.keys(period.sources);
-const source=sources.includes(setting("source"))?setting("source"):"";const{cores:cores2,efficiency:efficiency3,running,
+const source=sources.includes(setting("source"))?setting("source"):"";const{cores:cores2,efficiency:efficiency4,running,
 pending,held}=source?period.sources[source]:period.total;const format=value=>number(value,value!==null&&value<10?1:0);const states=STACK.
 filter(state=>state==="busy"||cores2[state].some(Boolean)).map(state=>({name:state,colour:{busy:"var(--good)",idle:"var(\
 --line)"}[state]??`var(--${state})`,values:cores2[state]}));const jobs=[{name:"running",colour:"var(--good)",values:running},
@@ -165,7 +172,7 @@ filter(state=>state==="busy"||cores2[state].some(Boolean)).map(state=>({name:sta
 History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,each===name,{period:each}))),sources.length>1&&toggles(
 "Only",...sources.map(each=>toggle(each,each===source,{source:each===source?"":each}))),frames.length>1&&el("a",{href:"m\
 ovie/timelapse.gif"},"Time-lapse of the day")),section("Cores",chart("Cores by state",period,states,{format,stacked:true})),
-columns(section("Efficiency",chart("Efficiency",period,[{name:"efficiency",colour:"var(--good)",values:efficiency3}],{format:percent,
+columns(section("Efficiency",chart("Efficiency",period,[{name:"efficiency",colour:"var(--good)",values:efficiency4}],{format:percent,
 least:1})),section("Jobs",chart("Jobs running, waiting and held",period,jobs,{format}))),columns(ranking("Users","user",
 period.users,period),ranking("Groups","group",period.groups,period)),costNote(),period.all_users!==null&&period.all_users.
 cost_coverage<1&&muted(`Cost was recorded for only ${percent(Math.floor(period.all_users.cost_coverage*100)/100)} of the\
@@ -178,7 +185,48 @@ efficiency,format:percent,cell:rank=>bar(rank.efficiency)},{title:"cost coverage
 {title:"since",value:()=>since,csvOnly:true},{title:"until",value:()=>until,csvOnly:true}];const caption=`${title}, in c\
 ore-hours on all sources`;if(!ranks.length||!total)return section(caption,muted("Nothing is recorded yet."));return section(
 caption,el("p",{class:"muted"},[since,until].map(time=>moment(Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,
-{sort:"-cost",csv:true,page:10,total}))}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
+{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
+value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
+domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
+domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
+function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);const[,stem,task]=/^(.*\D)(\d+)$/.
+exec(choice)??[];const covers=([,first,last=first,step="1"])=>+first<=+task&&+task<=+last&&(+task-+first)%+step===0;return alias=>alias!==
+""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}[`)&&[...alias.matchAll(SPAN)].some(covers))})}
+function escaped(text){return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=(value.
+match(CHOICE)??[]).map(testOf);return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
+const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
+".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
+",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
+String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
+(list,n)=>list.some(range=>within(found[n+1],range)))}}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
+read);files.delete(name);files.set(name,loading);if(files.size>KEPT_FILES2)files.delete([...files.keys()][0]);loading.catch(
+()=>files.delete(name));return loading}function shard(ended,part,number2){return file(`${part.name}-${number2}`,({jobs,shared,
+rest})=>{const named2=row=>ended.fields.map((field,n)=>[field,ended.shared.includes(n)?shared[row[n]]:row[n]]);return{jobs:jobs.
+map(named2).map(Object.fromEntries),rest}})}async function where(ended,test){const indexes=await Promise.all(ended.parts.
+map(part=>file(`${part.name}-ids`)));const found=ended.parts.flatMap((part,n)=>indexes[n].flatMap((rows,number2)=>rows.some(
+test)?shard(ended,part,number2):[]));return sifted(await Promise.all(found),job=>test([job.id,job.alias??"",job.batch]))}
+function sifted(shards,keep){const jobs=shards.flatMap(each=>each.jobs.filter(keep)).sort((a,b)=>b.ended-a.ended);return{
+jobs,rest:shards.flatMap(each=>each.rest.filter(keep))}}function meanings(name){const[short,ranged]=[idTest(name),aliasTest(
+name)];const digits=/^\d+/.exec(name.split("#")[1]??name)?.[0]??"";const plain=!/[*,]/.test(name);return[([id])=>id===name,
+([,alias])=>alias===name||plain&&alias.includes("[")&&alias.startsWith(digits)&&ranged(alias),([id,,batch2])=>batch2===name||
+plain&&(id.includes(digits)&&short(id)||batch2.includes(digits)&&short(batch2))]}async function findEnded(ended,name,source){
+for(const[n,test]of name?meanings(name).entries():[]){const{jobs,rest}=sifted([await where(ended,test)],job=>!source||job.
+source===source);const namesakes2=jobs.every(job=>job.source===jobs[0].source&&(n<2||job.id===jobs[0].id));if(jobs.length)
+return{jobs,rest,namesakes:namesakes2}}return{jobs:[],rest:[],namesakes:false}}async function ofBatch(ended,source,batch2){
+return sifted([await where(ended,names=>names[2]===batch2)],job=>job.source===source)}async function ofUser(ended,name){
+const letters=[...name.split("@")[0].replace(/[^A-Za-z0-9]/g,"").toLowerCase()];const number2=letters.reduce((sum2,letter)=>(sum2*
+31+letter.charCodeAt(0))%1000003,0);const parts2=ended.parts.filter(part=>part.until>ended.week);const shards=await Promise.
+all(parts2.map(part=>shard(ended,part,number2%part.shards)));const week=sifted(shards,job=>job.ended>=ended.week);const exact=sifted(
+[week],job=>job.user===name);if(exact.jobs.length||exact.rest.length)return exact;return sifted([week],({user})=>[user,user.
+split("@")[0]].some(each=>each.toLowerCase()===name.toLowerCase()))}function onlyValue(text,field){const rest=text.replace(
+/(^|\s)source:("(?:[^"\\]|\\.)*"|\S+)/i,"").trim();const[,quoted2,plain=""]=new RegExp(`^(?:${field}:)?(?:("(?:[^"\\\\]|\\\\\
+.)*")|([^\\s:"]+))$`,"i").exec(rest)??[];try{return quoted2?JSON.parse(quoted2):plain}catch{return""}}async function offerJob(generation,text,anyName){
+const name=onlyValue(text,"job");if(!anyName&&!/^\d|[#/]/.test(name))return null;const{jobs,namesakes:namesakes2}=await findEnded(
+await generation.ended(),name,"");if(!jobs.length)return null;const[{source,id,alias,user,outcome}]=jobs;if(!namesakes2){
+return el("a",{href:address("job.html",{id:name,ended:"all"})},`List ${count(jobs.length,"ended job")}`)}const href=address(
+"job.html",{source,id,ended:String(jobs[0].ended)});return el("a",{href},`Open the ended job ${alias??shortId(id)} (${user}\
+, ${outcomeWord(outcome)})`)}function outcomeWord(outcome){return{timeout:"timed out",node_failure:"lost with a node"}[outcome]??outcome.replaceAll("\
+_"," ")}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
 A peak",sample:"Sampled",part:"Only a part",unknown:"Not known"};function bounded({caveats:caveats2},figure,value,format){
 const has=proof=>Number(caveats2.some(each=>each.figure===figure&&each.proof===proof));return withBound(has("upper_bound")+
 2*has("lower_bound"),value,format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(
@@ -196,16 +244,61 @@ noun(resource.replace(/s$/,""))];let text=memory?"memory":`${unit}s`;if(amount!=
 mory`:count(amount,unit);if(per!=="job"&&!(per==="container"&&name)){text+=times2===1?` for each ${noun(per)}`:` for eac\
 h of ${count(times2,noun(per))}`}return limit===null?text:`${text}, limit ${memory?size(limit):number(limit)}`}function isWaiting({jobs:{state}},job){return["pending","held"].includes(state.names[state.codes[job]])}function sum(rows,column){
 const known=rows.filter(row=>!Number.isNaN(column[row]));return rows.length&&!known.length?Number.NaN:known.reduce((total,row)=>total+
-column[row],0)}function meanEfficiency(jobs,{jobs:{judged,efficiency:efficiency3}}){let[used,held]=[0,0];for(const job of jobs){
-if(judged[job]>0)[used,held]=[used+judged[job]*efficiency3[job],held+judged[job]]}return used/held}function efficiencyOn(runs,{
-millis},{jobs:{judged,efficiency:efficiency3},cores:cores2},only){let used=0;let held=0;const add=(job,run)=>{if(job<0||
-!(judged[job]>0)||!cores2.measured?.[run]||only?.[job]===0)return;used+=millis[run]*efficiency3[job];held+=millis[run]};
+column[row],0)}function meanEfficiency(jobs,{jobs:{judged,efficiency:efficiency4}}){let[used,held]=[0,0];for(const job of jobs){
+if(judged[job]>0)[used,held]=[used+judged[job]*efficiency4[job],held+judged[job]]}return used/held}function efficiencyOn(runs,{
+millis},{jobs:{judged,efficiency:efficiency4},cores:cores2},only){let used=0;let held=0;const add=(job,run)=>{if(job<0||
+!(judged[job]>0)||!cores2.measured?.[run]||only?.[job]===0)return;used+=millis[run]*efficiency4[job];held+=millis[run]};
 for(const run of runs){add(cores2.job[run],run);if(run in cores2.sharers)for(const job of cores2.sharers[run])add(job,run)}
 return used/held}function batchTotals(job,{codes},index,figures2){const sources=index.jobs.source.codes;const members2=[
 ...codes.keys()].filter(n=>codes[n]===codes[job]&&sources[n]===sources[job]);const[started,waiting]=[false,true].map(waits=>members2.
 filter(n=>isWaiting(index,n)===waits));return{started:started.length,waiting:sum(waiting,figures2.count),cores:sum(started,
 figures2.cores),memory:started.length?sum(started,figures2.memory):Number.NaN,gpus:sum(started,figures2.gpus),efficiency:meanEfficiency(
-started,index)}}var FIGURES={cpu:"CPU",memory:"memory",gpu:"GPU"};var cores=value=>number(value,2);var times=(a,b)=>a===null?null:a*b;function wanted(job){
+started,index)}}var NAMED_NODES=3;var WHEN={day:"numeric",month:"short",hour:"2-digit",minute:"2-digit"};var jobsIn=(outcomes,only)=>Object.
+entries(outcomes).reduce((sum2,[outcome,n])=>only?.includes(outcome)===false?sum2:sum2+n,0);var efficiency2=line=>line.measured_core_seconds?
+(line.cpu_seconds??0)/line.measured_core_seconds:null;var lineOf=job=>({...job,folded:false,wall_seconds:job.started===null?
+null:job.wall_seconds,outcomes:{[job.outcome]:job.count}});function folded(lines){const most=field=>lines.reduce((a,{[field]:b})=>b===
+null?a:Math.max(a??0,b),null);const sum2=field=>lines.reduce((total,line)=>total+(line[field]??0),0);const outcomes={};for(const[
+outcome,n]of lines.flatMap(line=>Object.entries(line.outcomes))){outcomes[outcome]=(outcomes[outcome]??0)+n}return{...lines[0],
+folded:lines.length>1||lines[0].folded,ended:most("ended")??0,wall_seconds:most("wall_seconds"),memory_peak:most("memory\
+_peak"),core_seconds:sum2("core_seconds"),cpu_seconds:sum2("cpu_seconds"),measured_core_seconds:sum2("measured_core_seco\
+nds"),caveats:[...new Set(lines.map(line=>line.caveats))].flat(),outcomes}}function endedJobs(ended,{jobs,rest},{fold=false}={}){
+const counted=rest.map(line=>({...line,id:"",alias:null,name:line.batch&&line.name,folded:true}));const all=[...jobs.map(
+lineOf),...counted];const key=(line,n)=>line.folded||fold&&line.batch?`${line.source}\0${line.batch}`:n;const whole=folded(
+all);const only=Object.hasOwn(whole.outcomes,setting("outcome"))?setting("outcome"):"";const failed=line=>Number(jobsIn(
+line.outcomes,ended.failures)>0);const rows=[...Map.groupBy(all,key).values()].map(folded).filter(line=>!only||line.outcomes[only]);
+rows.sort((a,b)=>failed(b)-failed(a)||b.ended-a.ended);const[total,failures]=[jobsIn(whole.outcomes),jobsIn(whole.outcomes,
+ended.failures)];const choices=failuresFirst(ended,whole.outcomes).map(([each,n])=>toggle(`${outcomeWord(each)} (${number(
+n)})`,each===only,{outcome:each===only?"":each}));const unlisted=rest.reduce((sum2,line)=>sum2+jobsIn(line.outcomes),0);
+return[figures([number(total),total===1?"ended job":"ended jobs"],[number(failures),failures===1?"failure":"failures"],[
+cost(whole.core_seconds/3600),"core-hours held"],[bounded(whole,"cpu",efficiency2(whole),percent),"efficiency"]),choices.
+length>1&&toggles("Only",...choices),endedTable(ended,"ended",rows),unlisted>0&&muted(`The site has room for a page of o\
+nly ${number(total-unlisted)} of these jobs. `,el("code",{},"mosaic jobs")," lists them all.")]}function endedTable(ended,name,rows){
+const differ=field=>rows.some(line=>line[field]!==rows[0][field]);const columns2=[{title:"job",value:line=>line.folded?line.
+batch:line.alias??line.id,cell:link},{title:"outcome",value:line=>outcomeCell(ended,line).textContent,cell:line=>outcomeCell(
+ended,line)},differ("user")&&{title:"user",value:line=>line.user,cell:line=>userLink(line.user)},differ("source")&&{title:"\
+source",value:line=>line.source},rows.some(line=>line.name)&&{title:"name",value:line=>line.name,cell:line=>cut(line.name)},
+{title:"ended",value:line=>line.ended,format:time=>moment(time,WHEN),unit:"s since 1970"},{title:rows.some(line=>line.folded)?
+"longest run":"ran",value:line=>line.wall_seconds,format:seconds=>seconds===null?"never":duration(seconds),unit:"s"},{title:"\
+core-hours",value:line=>line.core_seconds/3600,format:cost},{title:"efficiency",value:efficiency2,format:percent,cell:line=>line.
+wall_seconds!==null&&bar(efficiency2(line),bounded(line,"cpu",efficiency2(line),percent))},{title:"peak memory",value:line=>line.
+memory_peak,format:size,unit:"bytes",cell:line=>line.wall_seconds!==null&&bounded(line,"memory",line.memory_peak,size)},
+rows.some(line=>!line.folded)&&{title:"nodes",value:line=>line.folded?"":line.nodes.join(" "),cell:line=>!line.folded&&nodeLinks(
+line.nodes,line.source,NAMED_NODES)}];return table(name,columns2.filter(column=>column!==false),rows,{csv:true,page:50})}
+function attemptsSection(title,attempts,source){const rows=attempts.map((each,n)=>[String(n+1),each.started===null?"neve\
+r":moment(each.started,WHEN),each.wait_seconds===null?"":duration(each.wait_seconds),each.started===null?"":duration(each.
+wall_seconds),nodeLinks(each.nodes,source,NAMED_NODES),each.ending]);return section(title,plainTable("attempts",["attemp\
+t","started","waited","ran","nodes","outcome"],rows))}var nodeLinks=(names,source,most)=>joined([...names.slice(0,most).
+map(name=>nodeLink(name,source)),names.length>most&&`${number(names.length-most)} more`]);var batchLink=(source,batch2,text=shortId(
+batch2))=>el("a",{href:address("job.html",{source,batch:batch2})},text);function link({source,id,alias,batch:batch2,ended,
+folded:folded2,outcomes}){const jobs=muted(` ${number(jobsIn(outcomes))} jobs`);if(folded2)return el("span",{},batch2?batchLink(
+source,batch2):"others",jobs);return el("a",{href:address("job.html",{source,id,ended:String(ended)})},cut(alias??shortId(
+id),60))}var cut=(text,most=40)=>text.length>most?`${text.slice(0,most-1)}\u2026`:text;var failuresFirst=({failures},outcomes)=>Object.
+entries(outcomes).sort(([a,m],[b,n])=>+failures.includes(b)-+failures.includes(a)||n-m);var marked=({failures},outcome,text)=>el(
+"span",{class:failures.includes(outcome)&&"failure"},text);var outcomeCounts=(ended,outcomes)=>joined(failuresFirst(ended,
+outcomes).map(([each,n])=>marked(ended,each,`${number(n)} ${outcomeWord(each)}`)));function outcomeCell(ended,{outcomes,
+signal,exit_code:code}){if(jobsIn(outcomes)!==1)return outcomeCounts(ended,outcomes);const[outcome]=Object.keys(outcomes);
+const why=signal?`, signal ${signal}`:code?`, exit ${code}`:"";return marked(ended,outcome,outcomeWord(outcome)+(outcome===
+"failed"?why:""))}var FIGURES={cpu:"CPU",memory:"memory",gpu:"GPU"};var cores=value=>number(value,2);var times=(a,b)=>a===null?null:a*b;function wanted(job){
 const amounts=facts([["jobs",job.count>1&&`${number(job.count)}, each asking for this`],["cores",number(job.cores),job.node_count>
 1&&` on ${count(job.node_count,"node")}`],["memory",size(job.memory)],["GPUs",job.gpus>0&&`${job.gpus} ${job.gpu_model}`]]);
 return section("Asks for",amounts)}function usage(job,request){const shareBar=(figure,share2)=>bar(share2,bounded(job,figure,
@@ -232,55 +325,106 @@ rows))}function parts(job){const rows=job.parts.map((part,n)=>({...part,node:job
 part.node)},{title:"cores",value:part=>part.cores,format:number},{title:"efficiency",value:part=>part.efficiency,format:percent,
 cell:part=>bar(part.efficiency,bounded(job,"cpu",part.efficiency,percent))},{title:"memory held",value:part=>part.memory,
 format:size},{title:peak?"peak":"resident",value:part=>part.resident,format:bytes=>bounded(job,"memory",bytes,size)},{title:"\
-GPUs",value:part=>part.gpus,format:number}];return rows.length>0&&section("On each node",table("parts",all,rows))}var NAMED_NODES=8;async function jobPage(generation){const id=setting("id");const[index,{ids},advice]=await Promise.all(
-[generation.index(),generation.ids(),generation.advice()]);const sourceName=index.sources.some(({name})=>name===setting(
-"source"))?setting("source"):"";const row=ids.findIndex((each,n)=>each===id&&(!sourceName||label(index.jobs.source,n)===
-sourceName));if(row<0)return gone(id,index.sources.find(({name})=>name===sourceName));const job=await generation.job(row);
-const request=await generation.request(job);const excuse=index.excuses[index.jobs.excuse[row]];const source=index.sources[index.
-jobs.source.codes[row]];const waiting=isWaiting(index,row);const queues=waiting?await generation.file("queues"):null;const onWall=address(
-"index.html",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.attributes.map((name,n)=>[
-name,String(job.attributes[n]??"")]);return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(job.phase),job.backfill&&
-tag("backfill"),!waiting&&el("a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(job,"cpu",job.efficiency,
-percent),job.efficiency===null?"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],isKnown(index.jobs.
-recent[row])&&[bounded(job,"cpu",index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===1?"core":"co\
-res"],[duration(job.wall),"wall time"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.state==="he\
-ld"?"Why it is held":"Why it waits",queues.whys[queues.why_of[row]].lines),!waiting&&job.reason&&callout(job.phase?`Not \
-judged while it is ${job.phase}`:"The scheduler says",[job.reason],Boolean(job.phase)),findingCallout(index,advice.texts[advice.
-job[row]]),excuse&&!(job.phase&&job.reason)&&callout("Why it is not blamed for low CPU use",[excuse],true),columns(section(
-"About",about(job,row,index)),el("div",{class:"stack"},waiting?wanted(job):usage(job,request),caveats(job),options(request),
-await batch(generation,job,row))),members(job),parts(job),...job.tables.map(({title,columns:titles,rows},n)=>section(title,
-plainTable(`table-${n}`,titles,rows))),attributes.some(([,value])=>value)&&section("The scheduler's attributes",facts(attributes))]}
-function gone(id,source){const ended="This job has ended: the scheduler no longer lists it as running, nor at the head o\
-f the queue.";const text=source?.silent?`Nothing is known of this job, as ${source.name} has not been heard from.`:ended;
-return[heading(`Job ${shortId(id)}`),nothing(id?text:"Choose a job on the wall.")]}function about(job,row,index){const source=index.
-sources[index.jobs.source.codes[row]];const waited=isWaiting(index,row)&&isKnown(job.submitted)&&isKnown(source.time)&&source.
-time-job.submitted;const progress=job.limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.wall/job.limit)} o\
-f ${duration(job.limit)}`);const more=job.nodes.length-NAMED_NODES;return facts([["user",userLink(label(index.jobs.user,
-row))],["group",job.group&&jobsLink({group:job.group},job.group)],["name",job.name],["id",job.id,job.alias&&`, also ${job.
-alias}`],["source",source.name],[source.queue,job.queue],["type",job.type],[job.nodes.length>1?"nodes":"node",job.nodes.
-length>0&&joined(job.nodes.slice(0,NAMED_NODES).map(name=>nodeLink(name,source.name))),more>0&&` and ${number(more)} mor\
-e`],["submitted",moment(job.submitted)],["has waited",waited!==false&&duration(waited)],["started",!isWaiting(index,row)&&
-moment(job.started)],["time limit",progress||(job.limit?duration(job.limit):"none known")],["memory limit",Boolean(job.memory_limit)&&
-size(job.memory_limit)],["restarts",number(job.restarts)],["efficiency",!isWaiting(index,row)&&efficiency(job,index.jobs.
-watched[row],index.oldFigure)]])}async function batch(generation,job,row){if(!job.batch)return null;const[index,ids,all]=await Promise.
-all([generation.index(),generation.ids(),generation.figures()]);const{started,waiting,cores:cores2,memory,gpus,efficiency:efficiency3}=batchTotals(
-row,ids.batch,index,all);if(started+waiting<2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(
-index.jobs.source,row),batch:job.batch},job.batch)],["jobs",count(started,"job"),waiting>0&&` started, ${number(waiting)}\
- at the head of the queue`],["cores",number(cores2)],["memory held",started>0&&size(memory)],["GPUs",gpus>0&&number(gpus)],
-["efficiency",started?percent(efficiency3):muted("none has started")]]))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
-value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
-domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
-domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
-function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);const[,stem,task]=/^(.*\D)(\d+)$/.
-exec(choice)??[];const covers=([,first,last=first,step="1"])=>+first<=+task&&+task<=+last&&(+task-+first)%+step===0;return alias=>alias!==
-""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}[`)&&[...alias.matchAll(SPAN)].some(covers))})}
-function escaped(text){return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=(value.
-match(CHOICE)??[]).map(testOf);return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
-const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
-".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
-",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
-String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
-(list,n)=>list.some(range=>within(found[n+1],range)))}}var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
+GPUs",value:part=>part.gpus,format:number}];return rows.length>0&&section("On each node",table("parts",all,rows))}var NAMED_NODES2=8;async function endedPage(generation,name,source){const[ended,index]=await Promise.all([generation.ended(),
+generation.index()]);const found=await findEnded(ended,name,source);if(!found.jobs.length)return null;if(!found.namesakes)
+return[heading(`Ended jobs of ${shortId(name)}`),...endedJobs(ended,found)];const job=found.jobs.findLast(each=>each.ended>=
+Number(setting("ended")||Number.NaN))??found.jobs[0];const others=found.jobs.filter(each=>each!==job);const tasks=job.batch===
+job.id&&await ofBatch(ended,job.source,job.batch);const ran=job.started!==null;return[heading(`Job ${shortId(job.id)}`,job.
+alias&&muted(job.alias),tag("ended"),tag(outcomeWord(job.outcome))),ran&&figures([bounded(job,"cpu",job.efficiency,percent),
+"efficiency"],[number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall_seconds),job.attempts>1?`wall time of ${number(
+job.attempts)} attempts`:"wall time"],[bounded(job,"cpu",job.cpu_seconds,duration),"CPU time"],[duration(job.wait_seconds),
+"waited"]),callout("How it ended",[job.ending],!ended.failures.includes(job.outcome)),ran&&nextTime(job),others.length>0&&
+namesakes(others),columns(section("About",about(job,index)),el("div",{class:"stack"},resources(job),caveats(job),options(
+job.request))),job.last_attempt&&attemptsSection("Attempts",[...job.earlier_attempts,job.last_attempt],job.source),tasks&&
+tasks.jobs.length>1&&section(`Its array, ${job.batch}`,stack(endedJobs(ended,tasks)))]}async function batchPage(generation,batch2,source){
+const ended=await generation.ended();const tasks=await ofBatch(ended,source,batch2);if(!tasks.jobs.length)return null;const[
+{user,name}]=tasks.jobs;return[heading(`Batch ${shortId(batch2)}`,muted(joined([userLink(user),name,source]," \xB7 ")),jobsLink(
+{source,batch:batch2},"List those that run or wait")),...endedJobs(ended,tasks)]}function notOnTheSite({enabled,since,parts:parts2,
+notes},id){const gone="This job has ended, or is far back in the queue: the scheduler does not list it now.";if(!enabled)
+return[nothing(`${gone} The ledger of ended jobs is turned off.`)];const crowded=parts2.some(part=>part.left_out)?", but\
+ on busy days only some of each user's":"";const held=`This site holds the jobs that ended since ${moment(since,{dateStyle:"\
+medium"})}${crowded}.`;return[callout("It is not on this site",[gone,`${held} One that has only just ended comes with th\
+e next collection.`],true),section("To search the whole ledger",toCopy(`mosaic show ${/^[\w.+/][\w.+/-]*$/.test(id)?id:quoted(
+id)}`)),ledgerNotes(notes)]}function ledgerNotes(notes){return notes.length>0&&section("What the ledger lacks",...notes.
+map(line=>el("p",{},muted(line))))}var stack=content=>el("div",{class:"stack close"},...content);var quoted=word=>`${word.
+startsWith("-")?"-- ":""}'${word.replace(/\p{C}/gu," ").replaceAll("'","'\\''")}'`;function nextTime({next_time:{summary,
+changes}}){const lines=changes.flatMap(change2=>change2.submit??[]);return el("section",{class:changes.length?"callout a\
+dvice":"callout calm"},el("h3",{},"Next time"),...changes.map(({why,text})=>el("p",{},`${why} ${text[0].toUpperCase()}${text.
+slice(1)}.`)),lines.length>0&&toCopy(lines.join("\n")),el("p",{class:changes.length>0&&"muted"},summary))}function namesakes(jobs){
+const links=jobs.map(({source,id,ended,user,outcome})=>{const href=address("job.html",{source,id,ended:String(ended)});return el(
+"a",{href},`${moment(ended)} (${user}, ${outcomeWord(outcome)})`)});return el("p",{},`${jobs.length>1?"Other jobs":"Anot\
+her job"} with this id ended on `,joined(links),".")}function about(job,index){const summed=job.attempts>1&&!job.last_attempt;
+return facts([["user",userLink(job.user)],["group",job.group&&jobsLink({group:job.group},job.group)],["name",job.name],[
+"id",job.id,job.alias&&`, also ${job.alias}`],["stands for",job.count>1&&count(job.count,"job")],["batch",job.batch&&batchLink(
+job.source,job.batch)],["source",job.source],[index.sources.find(({name})=>name===job.source)?.queue??"queue",job.queue],
+[job.nodes.length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,job.source,NAMED_NODES2)],["submitted",moment(
+job.submitted)],["started",job.started===null?"never":moment(job.started)],["ended",moment(job.ended)],["attempts",number(
+job.attempts),summed&&muted("; the scheduler keeps only their sums, and the last node")]])}function resources(job){const{
+request,cores:cores2,gpus,memory,memory_peak:peak,limit_seconds:limit,last_wall_seconds:ran}=job;const asked2={cores:request?.
+whole_nodes?"whole nodes":request?.cores?number(request.cores):"",memory:request?.memory?size(request.memory):request?"n\
+one":""};if(job.started===null){const amounts=facts([["cores",asked2.cores||cores2>0&&number(cores2)],["memory",asked2.memory||
+memory!==null&&size(memory)],["GPUs",gpus>0&&number(gpus)],["time limit",Boolean(limit)&&duration(limit)]]);return amounts.
+children.length>0&&section("It asked for",amounts)}const used=(figure,amount,share2,format)=>[bounded(job,figure,amount,
+format),bar(share2,bounded(job,figure,share2,percent))];const busy=(figure,held,share2)=>used(figure,share2===null?null:
+held*share2,share2,n=>number(n,2));const ratio=(part,whole)=>part===null||!whole?null:part/whole;const rows=[["cores",asked2.
+cores,number(cores2),...busy("cpu",cores2,job.efficiency)],["peak memory",asked2.memory,size(memory),...used("memory",peak,
+ratio(peak,memory),size)]];if(gpus)rows.push(["GPUs","",number(gpus),...busy("gpu",gpus,job.gpu_use)]);const time=job.attempts>
+1?"time, last attempt":"time";if(limit)rows.push([time,duration(limit),"",...used("time",ran,ratio(ran,limit),duration)]);
+return section("Resources",plainTable("usage",["resource","asked for","held","used","share"],rows))}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
+all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
+job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
+jobs.bound[job],value,format);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.excuse[job]];
+const started=[{...numeric("efficiency",jobs.efficiency,percent),cell:job=>bar(jobs.efficiency[job],bounded2(job,jobs.efficiency[job]))},
+labelled("basis"),{...numeric("recently",jobs.recent,percent),cell:job=>bounded2(job,jobs.recent[job])},numeric("cost",figures2.
+cost,cost,"core-hours"),numeric("wall time",figures2.wall,duration,"s"),{...numeric("CPU time",figures2.cpu,duration,"s"),
+cell:job=>bounded2(job,figures2.cpu[job],duration)},{title:"finding",value:job=>finding(job)??(excuse(job)&&`Excused. ${excuse(
+job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:excuse(job)},"excused"))}];const queued=[numeric(
+"jobs",figures2.count,number),numeric("memory",figures2.memory,size,"bytes"),labelled("queue")];const columns2=[{title:"\
+job",value:job=>ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job])},{...labelled("user"),cell:job=>userLink(label(
+jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.gpus[job])?[numeric("GPUs",figures2.
+gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!=="running")?[labelled("state")]:[]];
+return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var NAMED_NODES3=8;async function jobPage(generation){const name=(setting("id")||setting("batch")).trim();if(!name)return[
+heading("Job"),nothing("Choose a job on the wall.")];const[index,{ids,alias,batch:batch2}]=await Promise.all([generation.
+index(),generation.ids()]);const source=index.sources.find(each=>each.name===setting("source"));const present=async test=>{
+const rows=[...ids.keys()].filter(n=>test([ids[n],label(alias,n),label(batch2,n)])&&(!source||label(index.jobs.source,n)===
+source.name));if(rows.length<2)return rows.length?presentJob(generation,rows[0]):null;return[heading(`Jobs of ${shortId(
+name)}`),await jobTable(generation,"jobs",rows)]};const[whole,aliased,short]=meanings(name).map(test=>()=>present(test));
+const ended=()=>endedPage(generation,name,source?.name??"");const ways=setting("ended")?[ended,whole]:[whole,aliased,ended,
+short];for(const way of setting("id")?ways:[()=>batchPage(generation,name,setting("source")),short]){const content=await way();
+if(content)return content}const silent=source?.silent&&`Nothing is known of this job, as ${source.name} has not been hea\
+rd from.`;return[heading(`Job ${shortId(name)}`),...silent?[nothing(silent)]:notOnTheSite(await generation.ended(),name)]}
+async function presentJob(generation,row){const[index,advice,ended,job]=await Promise.all([generation.index(),generation.
+advice(),generation.ended(),generation.job(row)]);const{id}=job;const request=await generation.request(job);const excuse=index.
+excuses[index.jobs.excuse[row]];const source=index.sources[index.jobs.source.codes[row]];const waiting=isWaiting(index,row);
+const earlier=ended.attempts.find(each=>each[0]===source.name&&each[1]===id)?.[2];const queues=waiting?await generation.
+file("queues"):null;const onWall=address("index.html",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.
+attributes.map((name,n)=>[name,String(job.attributes[n]??"")]);return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&
+tag(job.phase),job.backfill&&tag("backfill"),!waiting&&el("a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(
+job,"cpu",job.efficiency,percent),job.efficiency===null?"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],
+isKnown(index.jobs.recent[row])&&[bounded(job,"cpu",index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===
+1?"core":"cores"],[duration(job.wall),"wall time"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.
+state==="held"?"Why it is held":"Why it waits",queues.whys[queues.why_of[row]].lines),!waiting&&job.reason&&callout(job.
+phase?`Not judged while it is ${job.phase}`:"The scheduler says",[job.reason],Boolean(job.phase)),findingCallout(index,advice.
+texts[advice.job[row]]),excuse&&!(job.phase&&job.reason)&&callout("Why it is not blamed for low CPU use",[excuse],true),
+columns(section("About",about2(job,row,index)),el("div",{class:"stack"},waiting?wanted(job):usage(job,request),caveats(job),
+options(request),await batch(generation,job,row))),earlier&&attemptsSection("Earlier attempts",earlier,source.name),members(
+job),parts(job),...job.tables.map(({title,columns:titles,rows},n)=>section(title,plainTable(`table-${n}`,titles,rows))),
+attributes.some(([,value])=>value)&&section("The scheduler's attributes",facts(attributes))]}function about2(job,row,index){
+const source=index.sources[index.jobs.source.codes[row]];const waited=isWaiting(index,row)&&isKnown(job.submitted)&&isKnown(
+source.time)&&source.time-job.submitted;const progress=job.limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.
+wall/job.limit)} of ${duration(job.limit)}`);return facts([["user",userLink(label(index.jobs.user,row))],["group",job.group&&
+jobsLink({group:job.group},job.group)],["name",job.name],["id",job.id,job.alias&&`, also ${job.alias}`],["source",source.
+name],[source.queue,job.queue],["type",job.type],[job.nodes.length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,
+source.name,NAMED_NODES3)],["submitted",moment(job.submitted)],["has waited",waited!==false&&duration(waited)],["started",
+!isWaiting(index,row)&&moment(job.started)],["time limit",progress||(job.limit?duration(job.limit):"none known")],["memo\
+ry limit",Boolean(job.memory_limit)&&size(job.memory_limit)],["restarts",number(job.restarts)],["efficiency",!isWaiting(
+index,row)&&efficiency(job,index.jobs.watched[row],index.oldFigure)]])}async function batch(generation,job,row){if(!job.
+batch)return null;const[index,ids,all]=await Promise.all([generation.index(),generation.ids(),generation.figures()]);const{
+started,waiting,cores:cores2,memory,gpus,efficiency:efficiency4}=batchTotals(row,ids.batch,index,all);if(started+waiting<
+2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(index.jobs.source,row),batch:job.batch},
+job.batch)],["jobs",count(started,"job"),waiting>0&&` started, ${number(waiting)} at the head of the queue`],["cores",number(
+cores2)],["memory held",started>0&&size(memory)],["GPUs",gpus>0&&number(gpus)],["efficiency",started?percent(efficiency4):
+muted("none has started")]]))}var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
 :(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function parse(text,known){return[...text.matchAll(
 TERM)].map(([,field="",value])=>{const literal=unquoted(value);if(literal!==null){const jobTests=/^[\w.#/-]+$/.test(literal)?
 {id:idTest(literal)}:{};return matching(field.toLowerCase(),name=>name===literal,jobTests,known)}const id=idTest(value);
@@ -294,7 +438,7 @@ return found}function matchJobs(terms,strip,links,jobCount){const found=new Uint
 const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);
 for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function jobsOf(runs,links,jobCount){
 const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=
-1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked(mask){
+1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked2(mask){
 const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{
 nodes,states,index,ids}){const wanted2=name=>!field||field===name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.
 map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{
@@ -323,59 +467,58 @@ n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-
 this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.floor(this.start[run]/1e3),lastSquare);return from===
 square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){return Uint8Array.from(this.states,
 state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
-...links.sharers[run]??[]]))].filter(job=>job>=0)}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
-all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
-job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
-jobs.bound[job],value,format);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.excuse[job]];
-const started=[{...numeric("efficiency",jobs.efficiency,percent),cell:job=>bar(jobs.efficiency[job],bounded2(job,jobs.efficiency[job]))},
-labelled("basis"),{...numeric("recently",jobs.recent,percent),cell:job=>bounded2(job,jobs.recent[job])},numeric("cost",figures2.
-cost,cost,"core-hours"),numeric("wall time",figures2.wall,duration,"s"),{...numeric("CPU time",figures2.cpu,duration,"s"),
-cell:job=>bounded2(job,figures2.cpu[job],duration)},{title:"finding",value:job=>finding(job)??(excuse(job)&&`Excused. ${excuse(
-job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:excuse(job)},"excused"))}];const queued=[numeric(
-"jobs",figures2.count,number),numeric("memory",figures2.memory,size,"bytes"),labelled("queue")];const columns2=[{title:"\
-job",value:job=>ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job])},{...labelled("user"),cell:job=>userLink(label(
-jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.gpus[job])?[numeric("GPUs",figures2.
-gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!=="running")?[labelled("state")]:[]];
-return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2]=await Promise.all(
-[generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.figures()]);const terms=parse(
-text,{nodes:squares.nodes,states:colours.states,index,ids});const found=marked(matchJobs(terms,Strip.of(squares.cores,colours),
+...links.sharers[run]??[]]))].filter(job=>job>=0)}var FEW=8;async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2]=await Promise.
+all([generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.figures()]);const terms=parse(
+text,{nodes:squares.nodes,states:colours.states,index,ids});const found=marked2(matchJobs(terms,Strip.of(squares.cores,colours),
 index.cores,ids.ids.length));const[started,waiting]=[false,true].map(waits=>found.filter(job=>isWaiting(index,job)===waits));
-return[heading("Jobs",el("a",{href:address("index.html",{q:text})},"Show on the wall")),!found.length&&nothing("No job m\
-atches."),started.length>0&&figures([percent(meanEfficiency(started,index)),"efficiency"],[number(started.length),started.
-length===1?"job":"jobs"],[number(sum(started,columns2.cores)),"cores"],[cost(sum(started,columns2.cost)),"core-hours of \
-cost so far"]),started.length>0&&await jobTable(generation,"jobs",started),waiting.length>0&&section("At the head of the\
- queue",await jobTable(generation,"waiting",waiting,{waiting:true}))]}async function nodePage(generation){const[squares,index]=await Promise.all([generation.squares(),generation.index()]);const name=setting(
+const[name,ended]=[onlyValue(text,"user"),await generation.ended()];const week=name?await ofUser(ended,name):null;const user=(week?.
+jobs[0]??week?.rest[0])?.user??(index.jobs.user.names.includes(name)?name:null);const past=week&&week.jobs.length+week.rest.
+length>0&&endedJobs(ended,week,{fold:true});const offer=user===null&&await offerJob(generation,text,!found.length);const folds=user===
+null?[]:(await generation.file("findings")).folded;const habits=folds.filter(fold=>fold.ended&&fold.user===user);const lastWeek=past?
+section("Ended in the last week",stack(past)):null;const down=()=>lastWeek?.scrollIntoView();return[heading(user===null?
+"Jobs":`Jobs of ${user}`,lastWeek&&found.length>FEW&&el("button",{type:"button",click:down},"Go to the ended jobs"),found.
+length>0&&el("a",{href:address("index.html",{q:text})},"Show on the wall")),offer&&el("p",{},offer),!found.length&&(past||
+offer?muted("None runs or waits now."):nothing("No job matches.")),started.length>0&&figures([percent(meanEfficiency(started,
+index)),"efficiency"],[number(started.length),started.length===1?"job":"jobs"],[number(sum(started,columns2.cores)),"cor\
+es"],[cost(sum(started,columns2.cost)),"core-hours of cost so far"]),started.length>0&&await jobTable(generation,"jobs",
+started),waiting.length>0&&section("At the head of the queue",await jobTable(generation,"waiting",waiting,{waiting:true})),
+habits.length>0&&section("Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.
+notes)]}async function nodePage(generation){const[squares,index]=await Promise.all([generation.squares(),generation.index()]);const name=setting(
 "name");const rows=find(index.nodes.names,name);const own=rows.filter(row=>label(squares.nodes.source,row)===setting("so\
 urce"));const shown2=await Promise.all((own.length?own:rows).slice(0,20).map(row=>machine(generation,row)));if(shown2.length)
 return shown2.flat();return[heading(name||"Node"),nothing(name?"No source reports this machine now.":"Choose a node on t\
-he wall.")]}function find(names,name){const wanted2=name.toLowerCase();const where=test=>[...names.keys()].filter(row=>test(
-names[row].toLowerCase()));const exact=where(each=>each===wanted2);return exact.length?exact:where(each=>each.startsWith(
+he wall.")]}function find(names,name){const wanted2=name.toLowerCase();const where2=test=>[...names.keys()].filter(row=>test(
+names[row].toLowerCase()));const exact=where2(each=>each===wanted2);return exact.length?exact:where2(each=>each.startsWith(
 `${wanted2}.`)||wanted2.startsWith(`${each}.`))}async function machine(generation,row){const[squares,colours,index,advice,
-node,history2]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.advice(),generation.
-node(row),generation.file("changes")]);const strip=Strip.of(squares.cores,colours);const runs=strip.runsOf(row);const cores2=some=>some.
-reduce((total,run)=>total+strip.millis[run],0)/1e3;const states=strip.states.map((state,code)=>({state,cores:cores2(runs.
-filter(run=>strip.state[run]===code))})).filter(each=>each.cores>0);const jobs=jobsOn(index.cores,runs);const here={title:"\
-cores here",value:job=>cores2(runs.filter(run=>jobsOn(index.cores,[run]).includes(job))),format:number};const changes=new Map(
-history2).get(node.name)??[];const onWall=address(node.glidein?"glidein.html":"index.html",{q:query({node:node.name})});
-return[heading(node.name,node.glidein&&tag("glidein"),el("a",{href:onWall},"Show on the wall")),figures([number(cores2(runs)),
-"cores"],jobs.length>0&&[percent(efficiencyOn(runs,strip,index)),"efficiency of its jobs"],[number(node.load,2),"load"],
-[size(node.memory),"memory"]),node.note&&callout("Note",[node.note]),findingCallout(index,advice.texts[advice.node[row]]),
-columns(section("About",facts([["cores",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.state),` ${number(
-each.cores)} ${each.state}`)))],["status",node.status],["source",label(squares.nodes.source,row)],["partitions",node.partitions.
-join(", ")],["site",node.site],["threads a core",node.threads>1&&number(node.threads)],["memory given out",share(node,node.
-memory!==null&&node.memory_free!==null?node.memory-node.memory_free:null)],["memory in use",share(node,node.memory_used),
-node.memory_used!==null&&muted(" including file cache")]])),section("Recent changes",changes.length?facts(changes.map(told)):
-muted("None is on record."))),node.gpus.length>0&&section("GPUs",await gpuTable(generation,node,Strip.of(squares.gpus,colours).
-first[row])),section("Jobs",jobs.length?await jobTable(generation,"jobs",jobs,{first:[here]}):muted("No known job is on \
-it."))]}var share=(node,bytes)=>bar(node.memory&&isKnown(bytes)?bytes/node.memory:null,size(bytes));var told=({time,was,
-state,note})=>[moment(time),was?`${was} \u2192 ${state}`:`found ${state}`,note&&muted(` ${note}`)];async function gpuTable(generation,node,first){
-const[{jobs,gpus},{ids}]=await Promise.all([generation.index(),generation.ids()]);const rows=node.gpus.map((gpu,number2)=>({
-...gpu,number:number2,job:gpus.job[first+number2],used:["busy","backfill"].includes(gpu.state)}));const all=[{title:"GPU",
-value:gpu=>gpu.number},{title:"model",value:gpu=>gpu.model||"unknown"},{title:"state",value:gpu=>gpu.state},{title:"use",
-value:gpu=>gpu.use,cell:gpu=>gpu.used&&bar(gpu.use)},{title:"memory",value:gpu=>size(gpu.memory)},{title:"memory used",value:gpu=>gpu.
-used?sizeAndPeak(gpu.memory_used,gpu.memory_peak):""},{title:"job",value:()=>null,cell:({job})=>job>=0&&jobLink(label(jobs.
-source,job),ids[job])},{title:"user",value:()=>null,cell:({job})=>job>=0&&userLink(label(jobs.user,job))}];return table(
-"gpus",all,rows,{fixed:true})}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
+node,history2,ended]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.advice(),
+generation.node(row),generation.file("changes"),generation.ended()]);const strip=Strip.of(squares.cores,colours);const runs=strip.
+runsOf(row);const cores2=some=>some.reduce((total,run)=>total+strip.millis[run],0)/1e3;const states=strip.states.map((state,code)=>({
+state,cores:cores2(runs.filter(run=>strip.state[run]===code))})).filter(each=>each.cores>0);const jobs=jobsOn(index.cores,
+runs);const here={title:"cores here",value:job=>cores2(runs.filter(run=>jobsOn(index.cores,[run]).includes(job))),format:number};
+const changes=new Map(history2).get(node.name)??[];const[,failing,lately]=ended.nodes.find(each=>each[0]===row)??[];const onWall=address(
+node.glidein?"glidein.html":"index.html",{q:query({node:node.name})});return[heading(node.name,node.glidein&&tag("glidei\
+n"),failing&&tag("failing"),el("a",{href:onWall},"Show on the wall")),figures([number(cores2(runs)),"cores"],jobs.length>
+0&&[percent(efficiencyOn(runs,strip,index)),"efficiency of its jobs"],[number(node.load,2),"load"],[size(node.memory),"m\
+emory"]),node.note&&callout("Note",[node.note]),failing?failure(index,failing):findingCallout(index,advice.texts[advice.
+node[row]]),columns(section("About",facts([["cores",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.
+state),` ${number(each.cores)} ${each.state}`)))],["status",node.status],["source",label(squares.nodes.source,row)],["pa\
+rtitions",node.partitions.join(", ")],["site",node.site],["threads a core",node.threads>1&&number(node.threads)],["memor\
+y given out",share(node,node.memory!==null&&node.memory_free!==null?node.memory-node.memory_free:null)],["memory in use",
+share(node,node.memory_used),node.memory_used!==null&&muted(" including file cache")]])),section("Recent changes",changes.
+length?facts(changes.map(told)):muted("None is on record."))),node.gpus.length>0&&section("GPUs",await gpuTable(generation,
+node,Strip.of(squares.gpus,colours).first[row])),section("Jobs",jobs.length?await jobTable(generation,"jobs",jobs,{first:[
+here]}):muted("No known job is on it.")),lately&&section("Lately ended here",el("p",{},muted("In the last week: "),outcomeCounts(
+ended,lately.outcomes)),endedTable(ended,"ended",lately.lines))]}function failure(index,{evidence,advice,submit,victims}){
+const box=callout(new Map(index.findings).get("failing_node")??"",[evidence,submit?advice.replace(submit,""):advice]);box.
+append(submit?toCopy(submit):"",el("p",{},muted("All the jobs of "),joined(victims.map(userLink))));return box}var share=(node,bytes)=>bar(
+node.memory&&isKnown(bytes)?bytes/node.memory:null,size(bytes));var told=({time,was,state,note})=>[moment(time),was?`${was}\
+ \u2192 ${state}`:`found ${state}`,note&&muted(` ${note}`)];async function gpuTable(generation,node,first){const[{jobs,gpus},
+{ids}]=await Promise.all([generation.index(),generation.ids()]);const rows=node.gpus.map((gpu,number2)=>({...gpu,number:number2,
+job:gpus.job[first+number2],used:["busy","backfill"].includes(gpu.state)}));const all=[{title:"GPU",value:gpu=>gpu.number},
+{title:"model",value:gpu=>gpu.model||"unknown"},{title:"state",value:gpu=>gpu.state},{title:"use",value:gpu=>gpu.use,cell:gpu=>gpu.
+used&&bar(gpu.use)},{title:"memory",value:gpu=>size(gpu.memory)},{title:"memory used",value:gpu=>gpu.used?sizeAndPeak(gpu.
+memory_used,gpu.memory_peak):""},{title:"job",value:()=>null,cell:({job})=>job>=0&&jobLink(label(jobs.source,job),ids[job])},
+{title:"user",value:()=>null,cell:({job})=>job>=0&&userLink(label(jobs.user,job))}];return table("gpus",all,rows,{fixed:true})}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
 setting("active"));const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
 queue)===setting("queue"))??all.find(queue=>queue.waits.length)??all[0];const top=heading("Queues",toggles("Show",toggle(
 "active only",activeOnly,{active:activeOnly?"":"1"})));if(!chosen)return[top,nothing("There is no queue to show.")];return[
@@ -411,17 +554,18 @@ costNote()]}function regrouped({names,keys,sums},by){const rows=new Map;const am
 jobs.keys()){const id=by.map(key=>keys[key][cell2]).join();const row=rows.get(id)??{of:Object.fromEntries(by.map(key=>[key,
 names[key][keys[key][cell2]]])),sums:{}};for(const[name,values]of amounts)row.sums[name]=(row.sums[name]??0)+values[cell2];
 rows.set(id,row)}return[...rows.values()].sort((a,b)=>b.sums.cores-a.sums.cores)}var keyColumn=key=>({title:key,value:({
-of})=>of[key],cell:({of})=>jobsLink(of,of[key]||`no ${key}`)});var efficiency2=({sums})=>sums.used_cores/sums.judged_cores;
-var FIGURES2=[{title:"cost",value:({sums})=>sums.cost,format:cost,unit:"core-hours"},{title:"jobs",value:({sums})=>sums.
-jobs,format:number},{title:"cores",value:({sums})=>sums.cores,format:number},{title:"efficiency",value:efficiency2,format:percent,
-cell:row=>bar(efficiency2(row))},{title:"cores covered",value:({sums})=>sums.judged_cores/sums.busy_cores,format:percent},
-{title:"unused core-hours",value:({sums})=>sums.judged_cores&&sums.wall_jobs?sums.wasted_core_hours:null,format:hours=>number(
-hours,1)},{title:"wall time",value:({sums})=>sums.wall_jobs?Math.round(sums.wall_seconds):null,format:duration,unit:"s"},
-{title:"CPU time",value:({sums})=>sums.cpu_jobs?Math.round(sums.cpu_seconds):null,format:duration,unit:"s"},{title:"memo\
-ry",value:({sums})=>sums.memory_jobs?sums.memory:null,format:size,unit:"bytes"},{title:"GPUs",value:({sums})=>sums.gpus,
-format:number}];function leaders(title,holders,format,none="Nobody holds any."){const rows=holders.slice(0,TOP).flatMap(
-({user,amount,share:share2})=>[el("dt",{},userLink(user)),el("dd",{},bar(amount/holders[0].amount,format(amount)),muted(
-percent(share2)))]);return section(title,rows.length?el("dl",{class:"facts leaders"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,queues:queuesPage,users:usersPage};
+of})=>of[key],cell:({of,sums})=>jobsLink(sums.jobs||!of.user?of:{user:of.user},of[key]||`no ${key}`)});var efficiency3=({
+sums})=>sums.used_cores/sums.judged_cores;var FIGURES2=[{title:"cost",value:({sums})=>sums.cost,format:cost,unit:"core-h\
+ours"},{title:"jobs",value:({sums})=>sums.jobs,format:number},{title:"cores",value:({sums})=>sums.cores,format:number},{
+title:"efficiency",value:efficiency3,format:percent,cell:row=>bar(efficiency3(row))},{title:"cores covered",value:({sums})=>sums.
+judged_cores/sums.busy_cores,format:percent},{title:"unused core-hours",value:({sums})=>sums.judged_cores&&sums.wall_jobs?
+sums.wasted_core_hours:null,format:hours=>number(hours,1)},{title:"wall time",value:({sums})=>sums.wall_jobs?Math.round(
+sums.wall_seconds):null,format:duration,unit:"s"},{title:"CPU time",value:({sums})=>sums.cpu_jobs?Math.round(sums.cpu_seconds):
+null,format:duration,unit:"s"},{title:"memory",value:({sums})=>sums.memory_jobs?sums.memory:null,format:size,unit:"bytes"},
+{title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title,holders,format,none="Nobody holds any."){
+const rows=holders.slice(0,TOP).flatMap(({user,amount,share:share2})=>[el("dt",{},userLink(user)),el("dd",{},bar(amount/
+holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title,rows.length?el("dl",{class:"facts leade\
+rs"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,queues:queuesPage,users:usersPage};
 var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;var latest=null;
 var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;const[status,content]=await Promise.
 all([generation.status(),PAGES[page](generation)]);if(request!==requests)return;showFragments(status.fragments.all,page);

@@ -14,12 +14,12 @@ this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this
 this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
 file("squares");index=()=>this.file("index");ids=()=>this.file("ids");figures=()=>this.file("figures");advice=()=>this.file(
-"advice");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"Me\
-mber"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];const caveats=job.
-caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats.map(row=>named(fields.Caveat,row));
-if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record("requests",
-job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
-const{shard}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard)}`))[number2%shard]}async#record(shards,number2,type,lists){
+"advice");ended=()=>this.file("ended");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Par\
+t",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];
+const caveats=job.caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats.map(row=>named(fields.
+Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record(
+"requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
+const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
 const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
 entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
 return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}function el(tag,attributes={},...children){const element=document.createElement(tag);for(const[name,value]of Object.entries(
@@ -40,7 +40,62 @@ return whole<60?`${whole} s`:`${Math.floor(whole/60)} min`;const[large,unit,smal
 bytes,1))/10),5);return`${number(bytes/1024**power,1)} ${["B","KiB","MiB","GiB","TiB","PiB"][power]}`}function sizeAndPeak(now,peak){
 if(!isKnown(peak))return size(now);return isKnown(now)?`${size(now)}, peak ${size(peak)}`:`peak ${size(peak)}`}function moment(seconds,parts={
 dateStyle:"medium",timeStyle:"short"}){return isKnown(seconds)?new Date(seconds*1e3).toLocaleString("en-GB",parts):UNKNOWN}
-function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,"$1$2")}var root=document.documentElement;var shown=new WeakMap;function follow(show){let current="";let pause=5;let busy=false;
+function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,"$1$2")}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
+value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
+domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
+domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
+function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);const[,stem,task]=/^(.*\D)(\d+)$/.
+exec(choice)??[];const covers=([,first,last=first,step2="1"])=>+first<=+task&&+task<=+last&&(+task-+first)%+step2===0;return alias=>alias!==
+""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}[`)&&[...alias.matchAll(SPAN)].some(covers))})}
+function escaped(text){return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=(value.
+match(CHOICE)??[]).map(testOf);return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
+const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
+".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
+",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
+String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
+(list,n)=>list.some(range=>within(found[n+1],range)))}}var seen=new Map;function setting(name){return new URLSearchParams(location.hash.slice(1)).get(name)??""}function change(changes,{
+replace=false,quietly=false}={}){const all={...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),...changes};
+const next=address(location.href.split("#")[0],all);if(next===location.href)return;history[replace?"replaceState":"pushS\
+tate"](null,"",next);if(quietly)for(const[name,value]of Object.entries(changes))seen.set(name,value);else dispatchEvent(
+new PopStateEvent("popstate"))}function onChange(name,react){seen.set(name,setting(name));addEventListener("popstate",()=>{
+if(seen.get(name)!==setting(name))react();seen.set(name,setting(name))})}function address(page,settings){const hash=new URLSearchParams(
+Object.entries(settings).filter(([,value])=>value)).toString();return hash?`${page}#${hash}`:page}function query(values){
+const terms=Object.entries(values).map(([field,value])=>`${field}:${/^[\w.@-]+$/.test(value)?value:JSON.stringify(value)}`);
+return terms.join(" ")}var jobAddress=(source,id)=>address("job.html",{source,id});var nodeAddress=(name,source="")=>address(
+"node.html",{name,source});var jobLink=(source,id,text=shortId(id))=>el("a",{href:jobAddress(source,id)},text);var nodeLink=(name,source)=>el(
+"a",{href:nodeAddress(name,source)},name);var jobsLink=(values,text)=>el("a",{href:address("jobs.html",{q:query(values)})},
+text);function bindSearch(input){let typing=false;let timer2=0;const send=()=>{clearTimeout(timer2);change({q:input.value},{replace:typing});
+typing=true};input.value=setting("q");input.addEventListener("input",()=>{clearTimeout(timer2);timer2=setTimeout(send,100)});
+input.addEventListener("change",()=>{send();typing=false});onChange("q",()=>{if(input.value!==setting("q"))input.value=setting(
+"q")})}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
+read);files.delete(name);files.set(name,loading);if(files.size>KEPT_FILES2)files.delete([...files.keys()][0]);loading.catch(
+()=>files.delete(name));return loading}function shard(ended,part,number2){return file(`${part.name}-${number2}`,({jobs,shared,
+rest})=>{const named2=row=>ended.fields.map((field,n)=>[field,ended.shared.includes(n)?shared[row[n]]:row[n]]);return{jobs:jobs.
+map(named2).map(Object.fromEntries),rest}})}async function where(ended,test){const indexes=await Promise.all(ended.parts.
+map(part=>file(`${part.name}-ids`)));const found=ended.parts.flatMap((part,n)=>indexes[n].flatMap((rows,number2)=>rows.some(
+test)?shard(ended,part,number2):[]));return sifted(await Promise.all(found),job=>test([job.id,job.alias??"",job.batch]))}
+function sifted(shards,keep){const jobs=shards.flatMap(each=>each.jobs.filter(keep)).sort((a,b)=>b.ended-a.ended);return{
+jobs,rest:shards.flatMap(each=>each.rest.filter(keep))}}function meanings(name){const[short,ranged]=[idTest(name),aliasTest(
+name)];const digits=/^\d+/.exec(name.split("#")[1]??name)?.[0]??"";const plain=!/[*,]/.test(name);return[([id])=>id===name,
+([,alias])=>alias===name||plain&&alias.includes("[")&&alias.startsWith(digits)&&ranged(alias),([id,,batch])=>batch===name||
+plain&&(id.includes(digits)&&short(id)||batch.includes(digits)&&short(batch))]}async function findEnded(ended,name,source){
+for(const[n,test]of name?meanings(name).entries():[]){const{jobs,rest}=sifted([await where(ended,test)],job=>!source||job.
+source===source);const namesakes=jobs.every(job=>job.source===jobs[0].source&&(n<2||job.id===jobs[0].id));if(jobs.length)
+return{jobs,rest,namesakes}}return{jobs:[],rest:[],namesakes:false}}async function ofUser(ended,name){const letters=[...name.split("@")[0].replace(/[^A-Za-z0-9]/g,"").toLowerCase()];const number2=letters.
+reduce((sum,letter)=>(sum*31+letter.charCodeAt(0))%1000003,0);const parts=ended.parts.filter(part=>part.until>ended.week);
+const shards=await Promise.all(parts.map(part=>shard(ended,part,number2%part.shards)));const week=sifted(shards,job=>job.
+ended>=ended.week);const exact=sifted([week],job=>job.user===name);if(exact.jobs.length||exact.rest.length)return exact;
+return sifted([week],({user})=>[user,user.split("@")[0]].some(each=>each.toLowerCase()===name.toLowerCase()))}function onlyValue(text,field){
+const rest=text.replace(/(^|\s)source:("(?:[^"\\]|\\.)*"|\S+)/i,"").trim();const[,quoted,plain=""]=new RegExp(`^(?:${field}\
+:)?(?:("(?:[^"\\\\]|\\\\.)*")|([^\\s:"]+))$`,"i").exec(rest)??[];try{return quoted?JSON.parse(quoted):plain}catch{return""}}
+async function offerJob(generation,text,anyName){const name=onlyValue(text,"job");if(!anyName&&!/^\d|[#/]/.test(name))return null;
+const{jobs,namesakes}=await findEnded(await generation.ended(),name,"");if(!jobs.length)return null;const[{source,id,alias,
+user,outcome}]=jobs;if(!namesakes){return el("a",{href:address("job.html",{id:name,ended:"all"})},`List ${count(jobs.length,
+"ended job")}`)}const href=address("job.html",{source,id,ended:String(jobs[0].ended)});return el("a",{href},`Open the en\
+ded job ${alias??shortId(id)} (${user}, ${outcomeWord(outcome)})`)}async function offerUser(generation,text){const name=onlyValue(
+text,"user");const[job]=name?(await ofUser(await generation.ended(),name)).jobs:[];return job?jobsLink({user:job.user},`\
+List the ended jobs of ${job.user}`):null}function outcomeWord(outcome){return{timeout:"timed out",node_failure:"lost wi\
+th a node"}[outcome]??outcome.replaceAll("_"," ")}var root=document.documentElement;var shown=new WeakMap;function follow(show){let current="";let pause=5;let busy=false;
 let timer2=0;async function adopt(name){const generation=new Generation(name);const status=await generation.status();if(status.
 code!==root.dataset.code)return location.reload();pause=Math.min(Math.max(status.interval/10,1),30);await show(generation);
 current=root.dataset.generation=name;root.dataset.ready=""}async function poll(known){if(busy)return;busy=true;clearTimeout(
@@ -54,18 +109,7 @@ bs").querySelectorAll("a"))link.ariaCurrent=link.dataset.tab===tab?"page":null;s
 now()/1e3;for(const time of document.querySelectorAll("time")){const age=now-Date.parse(time.dateTime)/1e3;const text=age<
 -120?`at ${time.title}`:age<60?"just now":`${duration(age)} ago`;if(time.textContent!==text)time.textContent=text}for(const notice of byId(
 "notices").querySelectorAll("p"))notice.hidden=now<Number(notice.dataset.from??0);root.toggleAttribute("data-stale",Boolean(
-byId("notices").querySelector("p:not([hidden])")))}var seen=new Map;function setting(name){return new URLSearchParams(location.hash.slice(1)).get(name)??""}function change(changes,{
-replace=false,quietly=false}={}){const all={...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),...changes};
-const next=address(location.href.split("#")[0],all);if(next===location.href)return;history[replace?"replaceState":"pushS\
-tate"](null,"",next);if(quietly)for(const[name,value]of Object.entries(changes))seen.set(name,value);else dispatchEvent(
-new PopStateEvent("popstate"))}function onChange(name,react){seen.set(name,setting(name));addEventListener("popstate",()=>{
-if(seen.get(name)!==setting(name))react();seen.set(name,setting(name))})}function address(page,settings){const hash=new URLSearchParams(
-Object.entries(settings).filter(([,value])=>value)).toString();return hash?`${page}#${hash}`:page}var jobAddress=(source,id)=>address("job.html",{source,id});var nodeAddress=(name,source="")=>address("node.html",{name,
-source});var jobLink=(source,id,text=shortId(id))=>el("a",{href:jobAddress(source,id)},text);var nodeLink=(name,source)=>el(
-"a",{href:nodeAddress(name,source)},name);function bindSearch(input){let typing=false;let timer2=0;const send=()=>{clearTimeout(timer2);change({q:input.value},{replace:typing});
-typing=true};input.value=setting("q");input.addEventListener("input",()=>{clearTimeout(timer2);timer2=setTimeout(send,100)});
-input.addEventListener("change",()=>{send();typing=false});onChange("q",()=>{if(input.value!==setting("q"))input.value=setting(
-"q")})}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
+byId("notices").querySelector("p:not([hidden])")))}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
 made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
 length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
 this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
@@ -113,10 +157,12 @@ for(const run of lit?order.filter(each=>lit[each]):order){const[name,node]=[grou
 states.length)})}rows[rows.length-1].runs.push(run);rows[rows.length-1].counts[strip.state[run]]+=strip.millis[run]/1e3;
 present.add(strip.state[run])}const columns=[{title:"group",value:row=>row.group},{title:`${unit}s`,value:row=>row.counts.
 reduce((a,b)=>a+b),format:number}];for(const[state,title]of strip.states.entries()){if(present.has(state))columns.push({
-title,value:row=>row.counts[state],format:number})}if(index&&links){const{names}=index.nodes;const cell2=({node})=>nodeLink(
-names[node],label(squares2.nodes.source,node));columns.unshift({title:"node",value:row=>names[row.node],cell:cell2});columns.
-push({title:"CPU efficiency",value:row=>view==="gpu"?meanEfficiency(jobsOn(links,row.runs),index):efficiencyOn(row.runs,
-strip,index),format:percent})}return table("wall",columns,rows,{csv:true})}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
+title,value:row=>row.counts[state],format:number})}const failing=new Set(squares2.nodes.failing);const crossed=row=>new Set(
+row.runs.map(run=>strip.node[run]).filter(node=>failing.has(node))).size;if(failing.size)columns.push({title:"failing no\
+des",value:crossed,format:number});if(index&&links){const{names}=index.nodes;const cell2=({node})=>nodeLink(names[node],
+label(squares2.nodes.source,node));columns.unshift({title:"node",value:row=>names[row.node],cell:cell2});columns.push({title:"\
+CPU efficiency",value:row=>view==="gpu"?meanEfficiency(jobsOn(links,row.runs),index):efficiencyOn(row.runs,strip,index),
+format:percent})}return table("wall",columns,rows,{csv:true})}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
 "=":ZOOM_STEP,"-":1/ZOOM_STEP,0:0};function listenToPointers(stage2,on){const{canvas}=stage2;const down=new Map;let travelled=0;
 let tapped="";const move=(...how)=>{stage2.move(...how);on.point(null);on.moved()};canvas.addEventListener("pointerdown",
 event=>{if(event.button>1)return;travelled=down.size?DRAG:0;down.set(event.pointerId,{x:event.x,y:event.y});canvas.setPointerCapture(
@@ -258,48 +304,43 @@ background:fill3;const seam=bits&STYLE.joined?mix(background,fill3,.72):backgrou
 n]=rim;body[x+n]=n===0||n===side-1?rim:fill3;dot[x+n]=n>=dotFrom&&n<dotTo?centre:body[x+n];gap[x+n]=below}for(let n=side;n<
 pitch;n++){edge[x+n]=body[x+n]=dot[x+n]=right;gap[x+n]=right===below?right:background}}for(let n=0,y=top+row*pitch;n<pitch&&
 y<height;n++,y++){const line=n>=side?gap:n>=dotFrom&&n<dotTo?dot:n===0||n===side-1?edge:body;if(y>=0&&cutFrom<cutTo)pixels2.
-set(line.subarray(cutFrom,cutTo),y*width+lineLeft+cutFrom)}}}var SMALLEST_BADGE=7;var look=getComputedStyle(document.documentElement);function drawNames(pen,layout,{pitch,left,top},em){
-const{width,height}=pen.canvas;const{scene,headings}=layout;const names=pitch>=NAMED*em?scene.index?.nodes.names:void 0;
-const[text,muted2,yellow]=["--text","--muted","--glidein-busy"].map(name=>look.getPropertyValue(name));const headed=(headings[0]?.
-y??0)*pitch>=(names?1.2+NAMED:1.2)*em;for(const{group,...heading}of headings){const y=top+heading.y*pitch-(names?NAMED+.45:
-.5)*em;const end=left+(heading.x+heading.width)*pitch;let x=Math.max(left+heading.x*pitch,0);if(headed&&y>0&&y<height+em&&
-x<width&&end>0){pen.font=`600 ${.95*em}px ${look.fontFamily}`;x+=write(pen,group.name,x,y,end-x,text)+.6*em;pen.font=`${.88*
-em}px ${look.fontFamily}`;const[busy,rest]=[number(group.busy,1),scene.view==="sugar"?" busy":` of ${number(group.size,1)}\
- busy`];if(pen.measureText(busy+rest).width<=end-x){x+=write(pen,busy,x,y,width,scene.view==="glidein"?yellow:muted2);write(
-pen,rest,x,y,width,muted2)}}}if(!names)return;const size2=Math.min(.85*pitch,.9*em);pen.font=`${size2}px ${look.fontFamily}`;
-for(let tile=0;tile<layout.node.length;tile++){const x=left+layout.x[tile]*pitch;const y=top+layout.y[tile]*pitch-.25*size2;
-const room=(layout.width[tile]+.7)*pitch;if(y>0&&y<height+size2&&x<width&&x+room>0&&room>2.5*em){write(pen,names[layout.
-node[tile]].replace(/^(\D[^.]*)\..*/,"$1"),x,y,room,muted2)}}}function write(pen,text,x,y,room,colour){let shown2=text;let{
-width}=pen.measureText(text);for(let keep=Math.floor(text.length*room/width)-1;width>room;keep--){if(keep<3)return 0;shown2=
-`${text.slice(0,keep>>1)}\u2026${text.slice((keep>>1)-keep)}`;({width}=pen.measureText(shown2))}pen.fillStyle=colour;pen.
-fillText(shown2,x,y);return width}var Badges=class _Badges{#sprites=new Map;#side=0;constructor({marks,badges},icons){this.
-marks=marks??[];this.ofRun=badges??[];this.icons=icons}static async load(status){const icons=(status.marks??[]).map(({icon})=>icon?
-Object.assign(new Image,{src:icon}):null);await Promise.all(icons.map(icon=>icon?.decode()));return new _Badges(status,icons)}draw(pen,{
-cells,columns,rows},{colour,style},{pitch,left,top}){const side=squareSide(pitch);if(side<SMALLEST_BADGE*Math.sqrt(devicePixelRatio))
-return;if(side!==this.#side)this.#sprites.clear();this.#side=side;const[firstColumn,endColumn]=inView(left,pitch,pen.canvas.
-width,columns);const[firstRow,endRow]=inView(top,pitch,pen.canvas.height,rows);const seen2=new Set;for(let row=firstRow;row<
-endRow;row++){for(let column=firstColumn;column<endColumn;column++){const run=cells[row*columns+column];if(run<0||!this.
-ofRun[run]||style[run]&STYLE.dimmed||seen2.has(run))continue;seen2.add(run);pen.drawImage(this.#sprite(this.ofRun[run]-1,
-isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark,onLight){const[key,side]=[`${mark} ${onLight}`,this.#side];
-const known=this.#sprites.get(key);if(known)return known;const sprite=Object.assign(document.createElement("canvas"),{width:side,
-height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark];if(icon){const scale=(side<16?side:side*.8)/
-Math.max(icon.width,icon.height);const[width,height]=[icon.width*scale,icon.height*scale];pen.drawImage(icon,(side-width)/
-2,(side-height)/2,width,height)}else{const size2=side<14?side:.4*side+7;pen.font=`600 ${size2}px ${look.fontFamily}`;pen.
-textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.marks[mark].letter,side/2,Math.round(side/2+.36*
-size2),side)}this.#sprites.set(key,sprite);return sprite}};var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
-value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
-domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
-domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
-function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);const[,stem,task]=/^(.*\D)(\d+)$/.
-exec(choice)??[];const covers=([,first,last=first,step2="1"])=>+first<=+task&&+task<=+last&&(+task-+first)%+step2===0;return alias=>alias!==
-""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}[`)&&[...alias.matchAll(SPAN)].some(covers))})}
-function escaped(text){return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=(value.
-match(CHOICE)??[]).map(testOf);return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
-const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
-".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
-",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
-String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
-(list,n)=>list.some(range=>within(found[n+1],range)))}}var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
+set(line.subarray(cutFrom,cutTo),y*width+lineLeft+cutFrom)}}}var SMALLEST_BADGE=7;var SMALLEST_CROSS=.75;var look=getComputedStyle(document.documentElement);function drawNames(pen,layout,{
+pitch,left,top},em){const{width,height}=pen.canvas;const{scene,headings}=layout;const names=pitch>=NAMED*em?scene.index?.
+nodes.names:void 0;const[text,muted2,yellow]=["--text","--muted","--glidein-busy"].map(name=>look.getPropertyValue(name));
+const headed=(headings[0]?.y??0)*pitch>=(names?1.2+NAMED:1.2)*em;for(const{group,...heading}of headings){const y=top+heading.
+y*pitch-(names?NAMED+.45:.5)*em;const end=left+(heading.x+heading.width)*pitch;let x=Math.max(left+heading.x*pitch,0);if(headed&&
+y>0&&y<height+em&&x<width&&end>0){pen.font=`600 ${.95*em}px ${look.fontFamily}`;x+=write(pen,group.name,x,y,end-x,text)+
+.6*em;pen.font=`${.88*em}px ${look.fontFamily}`;const[busy,rest]=[number(group.busy,1),scene.view==="sugar"?" busy":` of\
+ ${number(group.size,1)} busy`];if(pen.measureText(busy+rest).width<=end-x){x+=write(pen,busy,x,y,width,scene.view==="gl\
+idein"?yellow:muted2);write(pen,rest,x,y,width,muted2)}}}if(!names)return;const size2=Math.min(.85*pitch,.9*em);pen.font=
+`${size2}px ${look.fontFamily}`;for(let tile=0;tile<layout.node.length;tile++){const x=left+layout.x[tile]*pitch;const y=top+
+layout.y[tile]*pitch-.25*size2;const room=(layout.width[tile]+.7)*pitch;if(y>0&&y<height+size2&&x<width&&x+room>0&&room>
+2.5*em){write(pen,names[layout.node[tile]].replace(/^(\D[^.]*)\..*/,"$1"),x,y,room,muted2)}}}function drawCrosses(pen,layout,{
+pitch,left,top},em){const failing=new Set(layout.scene.squares.nodes.failing);if(!failing.size)return;const[path,gap]=[new Path2D,
+pitch-squareSide(pitch)];for(const[tile,node]of layout.node.entries()){if(!failing.has(node)||!layout.size[tile])continue;
+const[columns,rows]=[Math.min(layout.width[tile],layout.size[tile]),Math.ceil(layout.size[tile]/layout.width[tile])];const[
+width,height]=[columns,rows].map(cells=>Math.max(cells*pitch-gap,SMALLEST_CROSS*em));const x=left+(layout.x[tile]+columns/
+2)*pitch-(gap+width)/2;const y=top+(layout.y[tile]+rows/2)*pitch-(gap+height)/2;path.addPath(new Path2D(`M${x} ${y}h${width}\
+v${height}h${-width}zl${width} ${height}m0 ${-height}l${-width} ${height}`))}const thickness=Math.min(Math.max(pitch/5,.09*
+em),.2*em);pen.save();Object.assign(pen,{lineJoin:"round",strokeStyle:"#000",lineWidth:thickness+.14*em}).stroke(path);Object.
+assign(pen,{strokeStyle:look.getPropertyValue("--failing"),lineWidth:thickness}).stroke(path);pen.restore()}function write(pen,text,x,y,room,colour){
+let shown2=text;let{width}=pen.measureText(text);for(let keep=Math.floor(text.length*room/width)-1;width>room;keep--){if(keep<
+3)return 0;shown2=`${text.slice(0,keep>>1)}\u2026${text.slice((keep>>1)-keep)}`;({width}=pen.measureText(shown2))}pen.fillStyle=
+colour;pen.fillText(shown2,x,y);return width}var Badges=class _Badges{#sprites=new Map;#side=0;constructor({marks,badges},icons){
+this.marks=marks??[];this.ofRun=badges??[];this.icons=icons}static async load(status){const icons=(status.marks??[]).map(
+({icon})=>icon?Object.assign(new Image,{src:icon}):null);await Promise.all(icons.map(icon=>icon?.decode()));return new _Badges(
+status,icons)}draw(pen,{cells,columns,rows},{colour,style},{pitch,left,top}){const side=squareSide(pitch);if(side<SMALLEST_BADGE*
+Math.sqrt(devicePixelRatio))return;if(side!==this.#side)this.#sprites.clear();this.#side=side;const[firstColumn,endColumn]=inView(
+left,pitch,pen.canvas.width,columns);const[firstRow,endRow]=inView(top,pitch,pen.canvas.height,rows);const seen2=new Set;
+for(let row=firstRow;row<endRow;row++){for(let column=firstColumn;column<endColumn;column++){const run=cells[row*columns+
+column];if(run<0||!this.ofRun[run]||style[run]&STYLE.dimmed||seen2.has(run))continue;seen2.add(run);pen.drawImage(this.#sprite(
+this.ofRun[run]-1,isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark,onLight){const[key,side]=[`${mark}\
+ ${onLight}`,this.#side];const known=this.#sprites.get(key);if(known)return known;const sprite=Object.assign(document.createElement(
+"canvas"),{width:side,height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark];if(icon){const scale=(side<
+16?side:side*.8)/Math.max(icon.width,icon.height);const[width,height]=[icon.width*scale,icon.height*scale];pen.drawImage(
+icon,(side-width)/2,(side-height)/2,width,height)}else{const size2=side<14?side:.4*side+7;pen.font=`600 ${size2}px ${look.
+fontFamily}`;pen.textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.marks[mark].letter,side/2,Math.
+round(side/2+.36*size2),side)}this.#sprites.set(key,sprite);return sprite}};var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
 :(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function parse(text,known){return[...text.matchAll(
 TERM)].map(([,field="",value])=>{const literal=unquoted(value);if(literal!==null){const jobTests=/^[\w.#/-]+$/.test(literal)?
 {id:idTest(literal)}:{};return matching(field.toLowerCase(),name=>name===literal,jobTests,known)}const id=idTest(value);
@@ -385,42 +426,44 @@ box2.left)*devicePixelRatio,y:(y-box2.top)*devicePixelRatio}}#drawSoon(){this.#r
 cancelAnimationFrame(this.#request);this.#request=0;const{layout,pen,place}=this;if(!layout||!this.#look||!this.#image)return;
 const{paint:paint2,badges}=this.#look;const lit=(this.#focus?.runs??[]).map(run=>[run,paint2.colour[run]]);for(const[run,
 colour]of lit)paint2.colour[run]=mix(colour,WHITE,.55);rasterise(this.#image,layout,paint2,place);pen.putImageData(this.#image,
-0,0);badges?.draw(pen,layout,paint2,place);for(const[run,colour]of lit)paint2.colour[run]=colour;drawNames(pen,layout,place,
-this.#em);if(this.#focus){const{x,y}=this.#focus.cell;const side=squareSide(place.pitch);pen.strokeStyle="#fff";pen.lineWidth=
-2*Math.round(devicePixelRatio);pen.strokeRect(place.left+x*place.pitch-1,place.top+y*place.pitch-1,side+2,side+2)}this.canvas.
-toggleAttribute("data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.min(Math.max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
+0,0);badges?.draw(pen,layout,paint2,place);for(const[run,colour]of lit)paint2.colour[run]=colour;drawCrosses(pen,layout,
+place,this.#em);drawNames(pen,layout,place,this.#em);if(this.#focus){const{x,y}=this.#focus.cell;const side=squareSide(place.
+pitch);pen.strokeStyle="#fff";pen.lineWidth=2*Math.round(devicePixelRatio);pen.strokeRect(place.left+x*place.pitch-1,place.
+top+y*place.pitch-1,side+2,side+2)}this.canvas.toggleAttribute("data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.
+min(Math.max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
 [run,...strip.runsOn(strip.node[run],square)]):[]}async function pageOf(generation,scene,spot){const{index,strip,squares:squares2}=scene;
 if(!index)return null;const jobs=jobsAt(scene,spot);const node=strip.node[spot.run];if(jobs.length!==1)return nodeAddress(
 index.nodes.names[node],label(squares2.nodes.source,node));return jobAddress(label(index.jobs.source,jobs[0]),(await generation.
 job(jobs[0])).id)}async function describe(generation,scene,spot){const{strip,index,squares:squares2,unit}=scene;const state=strip.
-states[strip.state[spot.run]];const host=strip.node[spot.run];if(!index)return[el("b",{},scene.groupNames[scene.group[spot.
-run]]),el("p",{},...fromShade(scene,spot.run))];const numbers=jobsAt(scene,spot);const[node,...jobs]=await Promise.all([
-generation.node(host),...numbers.slice(0,LISTED).map(generation.job)]);const finding=index.findings[index.nodes.finding[host]-
-1];const about=facts([["state",joined([state!=="busy"&&swatch(state),state]," "),state==="busy"&&!jobs.length&&", with a\
-n unknown job"],["note",node.note],["finding",finding?.[1]],["load",number(node.load,2)],...scene.view==="gpu"?gpuFacts(
-node.gpus[spot.square]):[]]);return[el("p",{},el("b",{},nodeLink(node.name,label(squares2.nodes.source,host)))," ",muted(
-`${unit} ${spot.square}`)),about,...jobs.map((job,n)=>el("div",{class:"job"},(jobs.length>IN_FULL?briefly:inFull)(job,numbers[n],
-index))),numbers.length>LISTED&&el("p",{},muted(`and ${count(numbers.length-LISTED,"more job")}`))]}function showTooltip(content,{
-x,y},pinned){fill(box,...content).hidden=false;box.toggleAttribute("data-pinned",pinned);for(const link of box.querySelectorAll(
-"a"))link.tabIndex=-1;const{width,height}=box.getBoundingClientRect();const left=x+18+width<innerWidth?x+18:x-18-width;const top=y+
-18+height<innerHeight?y+18:y-18-height;box.style.left=`${clamp(left,4,innerWidth-width-4)}px`;box.style.top=`${Math.max(
-top,4)}px`}function hideTooltip(){box.hidden=true}function fromShade({strip,colours:{named:named2,steps},view},run){const[
-state,shade]=[strip.states[strip.state[run]],strip.shade[run]];if(state!=="busy")return[swatch(named2[shade]),` ${state}`];
-const figure={young:"a job that has just begun",over:"efficiency over 120 %"}[named2[shade]];const graded=percent(shade<
-named2.length?null:(shade-named2.length)%steps/100);return[`busy, ${figure??`${view==="gpu"?"use":"efficiency"} ${graded}`}`,
-strip.estimated[run]===1&&" (estimated)",strip.excused?.[run]===1&&", which is excused"]}function gpuFacts(gpu){const used=gpu.
-state==="busy"||gpu.state==="backfill";const of=gpu.memory===null?"":` of ${size(gpu.memory)}`;return[["model",gpu.model||
-"unknown"],["use",used&&percent(gpu.use)],["memory",used?sizeAndPeak(gpu.memory_used,gpu.memory_peak)+of:size(gpu.memory)]]}
-function inFull(job,row,{jobs,findings,excuses,oldFigure}){return facts([["user",el("b",{},label(jobs.user,row)||"unknow\
-n"),job.group&&muted(` ${job.group}`)],["job",jobLink(label(jobs.source,row),job.id),job.alias&&muted(` ${job.alias}`)],
-["name",job.name.slice(0,200)],["holds",count(job.cores,"core"),job.nodes.length>1&&` on ${job.nodes.length} nodes`,job.
-state!=="running"&&`, ${job.state}`,job.phase&&`, ${job.phase}`],["wall time",duration(job.wall)],["CPU time",bounded(job,
-"cpu",job.cpu,duration)],["efficiency",el("b",{},efficiency(job,jobs.watched[row],oldFigure))],["recently",isKnown(jobs.
-recent[row])&&bounded(job,"cpu",jobs.recent[row],percent)],["resident",resident(job)],["virtual",sizeAndPeak(job.virtual,
-job.virtual_peak)],["finding",findings[jobs.finding[row]-1]?.[1]],["excused",excuses[jobs.excuse[row]]],["CPU figure",job.
-caveats.filter(({figure})=>figure==="cpu").map(proves).join(". ")]])}function briefly(job,row,{jobs}){const figures=[label(
-jobs.user,row),count(job.cores,"core"),`efficiency ${bounded(job,"cpu",job.efficiency,percent)}`,jobs.excuse[row]>0&&"ex\
-cused"];return el("p",{},jobLink(label(jobs.source,row),job.id),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
+states[strip.state[spot.run]];const host=strip.node[spot.run];if(!index){return[el("b",{},scene.groupNames[scene.group[spot.
+run]]),el("p",{},...fromShade(scene,spot.run)),squares2.nodes.failing?.includes(host)&&el("p",{},"Jobs fail at once on t\
+his node.")]}const numbers=jobsAt(scene,spot);const[node,...jobs]=await Promise.all([generation.node(host),...numbers.slice(
+0,LISTED).map(generation.job)]);const finding=index.findings[index.nodes.finding[host]-1];const about=facts([["state",joined(
+[state!=="busy"&&swatch(state),state]," "),state==="busy"&&!jobs.length&&", with an unknown job"],["note",node.note],["f\
+inding",finding?.[1]],["load",number(node.load,2)],...scene.view==="gpu"?gpuFacts(node.gpus[spot.square]):[]]);return[el(
+"p",{},el("b",{},nodeLink(node.name,label(squares2.nodes.source,host)))," ",muted(`${unit} ${spot.square}`)),about,...jobs.
+map((job,n)=>el("div",{class:"job"},(jobs.length>IN_FULL?briefly:inFull)(job,numbers[n],index))),numbers.length>LISTED&&
+el("p",{},muted(`and ${count(numbers.length-LISTED,"more job")}`))]}function showTooltip(content,{x,y},pinned){fill(box,
+...content).hidden=false;box.toggleAttribute("data-pinned",pinned);for(const link of box.querySelectorAll("a"))link.tabIndex=
+-1;const{width,height}=box.getBoundingClientRect();const left=x+18+width<innerWidth?x+18:x-18-width;const top=y+18+height<
+innerHeight?y+18:y-18-height;box.style.left=`${clamp(left,4,innerWidth-width-4)}px`;box.style.top=`${Math.max(top,4)}px`}
+function hideTooltip(){box.hidden=true}function fromShade({strip,colours:{named:named2,steps},view},run){const[state,shade]=[
+strip.states[strip.state[run]],strip.shade[run]];if(state!=="busy")return[swatch(named2[shade]),` ${state}`];const figure={
+young:"a job that has just begun",over:"efficiency over 120 %"}[named2[shade]];const graded=percent(shade<named2.length?
+null:(shade-named2.length)%steps/100);return[`busy, ${figure??`${view==="gpu"?"use":"efficiency"} ${graded}`}`,strip.estimated[run]===
+1&&" (estimated)",strip.excused?.[run]===1&&", which is excused"]}function gpuFacts(gpu){const used=gpu.state==="busy"||
+gpu.state==="backfill";const of=gpu.memory===null?"":` of ${size(gpu.memory)}`;return[["model",gpu.model||"unknown"],["u\
+se",used&&percent(gpu.use)],["memory",used?sizeAndPeak(gpu.memory_used,gpu.memory_peak)+of:size(gpu.memory)]]}function inFull(job,row,{
+jobs,findings,excuses,oldFigure}){return facts([["user",el("b",{},label(jobs.user,row)||"unknown"),job.group&&muted(` ${job.
+group}`)],["job",jobLink(label(jobs.source,row),job.id),job.alias&&muted(` ${job.alias}`)],["name",job.name.slice(0,200)],
+["holds",count(job.cores,"core"),job.nodes.length>1&&` on ${job.nodes.length} nodes`,job.state!=="running"&&`, ${job.state}`,
+job.phase&&`, ${job.phase}`],["wall time",duration(job.wall)],["CPU time",bounded(job,"cpu",job.cpu,duration)],["efficie\
+ncy",el("b",{},efficiency(job,jobs.watched[row],oldFigure))],["recently",isKnown(jobs.recent[row])&&bounded(job,"cpu",jobs.
+recent[row],percent)],["resident",resident(job)],["virtual",sizeAndPeak(job.virtual,job.virtual_peak)],["finding",findings[jobs.
+finding[row]-1]?.[1]],["excused",excuses[jobs.excuse[row]]],["CPU figure",job.caveats.filter(({figure})=>figure==="cpu").
+map(proves).join(". ")]])}function briefly(job,row,{jobs}){const figures=[label(jobs.user,row),count(job.cores,"core"),`\
+efficiency ${bounded(job,"cpu",job.efficiency,percent)}`,jobs.excuse[row]>0&&"excused"];return el("p",{},jobLink(label(jobs.
+source,row),job.id),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
 this.stage=stage2}use(generation,scene){const target=this.#target;this.#data={generation,scene};this.#begin();this.#target=
 null;if(target)this.point(target.cell,target.pinned)}async point(cell2,pinned=false){if(cell2&&cell2.x===this.#target?.cell.
 x&&cell2.y===this.#target.cell.y)return;const target=cell2&&{cell:cell2,pinned};this.#target=target;const spot=cell2&&this.
@@ -458,10 +501,13 @@ view);showControls(status,draw);document.documentElement.dataset.colour=index?co
 status.views[view].empty;byId("empty").hidden=scene.order.length>0;byId("table").hidden=!asText;stage.canvas.hidden=asText;
 const lit=showMatches(scene,text,ids,frame>0&&isAdmin);keepingFocus(()=>fill(byId("table"),asText&&asTable(scene,lit)));
 showReplay(status.frames,frame);stage.show(scene,paint(scene,chosen("palette"),colour,lit),badges);if(named2&&!index)generation.
-index().then(draw).catch(console.warn);else pointing.use(generation,scene)}function readCamera(){clearTimeout(saving);const[
-zoom=1,tile=0,x=0,y=0]=setting("zoom").split(",").filter(Boolean).map(Number).filter(Number.isFinite);stage.camera={zoom:clamp(
-zoom,1,400),tile:Math.floor(tile),x,y}}function saveCamera(){const{zoom,tile,x,y}=stage.camera;const value=zoom>1?[zoom.
-toFixed(3),tile,x.toFixed(3),y.toFixed(3)].join():"";change({zoom:value},{replace:Boolean(setting("zoom")&&value),quietly:true})}
+index().then(draw).catch(console.warn);else pointing.use(generation,scene);if(named2&&setting("q"))offerEnded(generation,
+request).catch(console.warn)}async function offerEnded(generation,request){const[text,unmatched]=[setting("q"),!byId("ma\
+tches").querySelector("a")];const link=unmatched&&await offerUser(generation,text)||await offerJob(generation,text,unmatched);
+if(link&&request===requests)byId("matches").append(link)}function readCamera(){clearTimeout(saving);const[zoom=1,tile=0,
+x=0,y=0]=setting("zoom").split(",").filter(Boolean).map(Number).filter(Number.isFinite);stage.camera={zoom:clamp(zoom,1,
+400),tile:Math.floor(tile),x,y}}function saveCamera(){const{zoom,tile,x,y}=stage.camera;const value=zoom>1?[zoom.toFixed(
+3),tile,x.toFixed(3),y.toFixed(3)].join():"";change({zoom:value},{replace:Boolean(setting("zoom")&&value),quietly:true})}
 var reactions={point:(cell2,pinned)=>pointing.point(cell2,pinned),open(cell2,apart){saveCamera();pointing.open(cell2,apart)},
 moved(){clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);listenToKeys(stage,reactions);
 bindControls(factor=>{stage.move(factor);saveCamera()});byId("search").addEventListener("focus",()=>isAdmin&&latest?.ids().

@@ -28,7 +28,7 @@
  */
 
 /** @typedef {{perNode: Ints, millis: Ints, shade: Ints, estimated: Ints, excused?: Ints, model?: Labels}} PackedStrip */
-/** @typedef {Record<"glidein" | "nested", Ints> & Record<"home" | "source" | "partition" | "partitions" | "site", Labels>} Places */
+/** @typedef {Record<"glidein" | "nested", Ints> & {failing?: number[]} & Record<"home" | "source" | "partition" | "partitions" | "site", Labels>} Places */
 /** @typedef {{nodes: Places, cores: PackedStrip, gpus: PackedStrip}} Squares */
 /** @typedef {{job: Ints, sharers: Record<number, number[]>, recentShade?: Ints, recentExcused?: Ints, measured?: Ints}} Links */
 /** @typedef {"source" | "state" | "basis" | "user" | "group" | "type" | "site" | "queue"} JobLabel */
@@ -73,6 +73,42 @@
  * @typedef {Record<"name" | "site" | "note" | "status", string>
  *   & Record<"load" | "memory" | "memory_free" | "memory_used", number | null>
  *   & {partitions: string[], glidein: boolean, threads: number, gpus: Gpu[]}} Host
+ */
+
+/**
+ * The records of mosaic/report/_ended_answers.py.
+ * @typedef {Record<"id" | "source" | "user" | "name" | "batch", string>
+ *   & Record<"ended" | "core_seconds" | "measured_core_seconds", number>
+ *   & Record<"exit_code" | "signal" | "wall_seconds" | "cpu_seconds" | "memory_peak", number | null>
+ *   & {alias: string | null, nodes: string[], caveats: Caveat[]}} EndedFigures
+ * @typedef {EndedFigures & {folded: boolean, outcomes: Record<string, number>}} EndedLine
+ * @typedef {Record<"started" | "wait_seconds", number | null>
+ *   & {ending: string, wall_seconds: number, nodes: string[]}} EndedAttempt
+ * @typedef {{summary: string, changes: {why: string, text: string, submit: string | null}[]}} NextTime
+ * @typedef {EndedFigures & Record<"group" | "queue" | "outcome" | "ending", string>
+ *   & Record<"count" | "attempts" | "cores" | "gpus", number>
+ *   & Record<"submitted" | "started" | "wait_seconds" | "last_wall_seconds" | "limit_seconds", number | null>
+ *   & Record<"efficiency" | "memory" | "gpu_use", number | null>
+ *   & {request: JobRequest | null, next_time: NextTime}
+ *   & {earlier_attempts: EndedAttempt[], last_attempt: EndedAttempt | null}} EndedJob
+ */
+
+/** @typedef {Record<"since" | "until" | "shards" | "left_out", number> & {name: string}} EndedPart */
+/** @typedef {Record<"evidence" | "advice" | "source", string> & {submit: string | null, victims: string[]}} FailingNode */
+
+/**
+ * What a generation knows of ended jobs.
+ * @typedef {object} Ended
+ * @property {boolean} enabled
+ * @property {number} since from when the site holds jobs
+ * @property {number} week from when a user's page lists them
+ * @property {EndedPart[]} parts newest first
+ * @property {string[]} notes
+ * @property {string[]} failures the outcomes that come first
+ * @property {string[]} fields of a job's row
+ * @property {number[]} shared the places in a row that point into its shard's shared values
+ * @property {[source: string, id: string, attempts: EndedAttempt[]][]} attempts of the jobs that run or wait
+ * @property {[node: number, finding: FailingNode, lately: {outcomes: Record<string, number>, lines: EndedLine[]} | null][]} nodes
  */
 
 export {};

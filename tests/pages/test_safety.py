@@ -78,6 +78,10 @@ def every_page(site):
     wall = ["index.html", "index.html#table=1&q=hpc", "glidein.html", "gpu.html"]
     lists = ["users.html", "queues.html", "findings.html#kind=one_thread", "history.html", "jobs.html#q=finding:no_cpu"]
     one = [f"job.html#{urlencode({'id': found['job']})}", f"node.html#{urlencode({'name': found['node']})}"]
+    habit = next(row for row in api(site, "findings") if row["kind"] == "repeated_memory_kills")
+    failing = next(row for row in api(site, "findings") if row["kind"] == "failing_node")
+    one += [f"job.html#{urlencode({'id': habit['examples'][0]})}", f"node.html#name={failing['node']}"]
+    one += [f"jobs.html#q=user:{habit['user']}", "job.html#id=unheard-of"]
     return ["public/index.html", *(f"admin/{path}" for path in wall + lists + one)]
 
 

@@ -5,11 +5,15 @@ import shutil
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 from PIL import Image
 
+from mosaic._ledger import SourceLedger
 from mosaic.config import Badge
 from mosaic.model import STATES, Gpu, Job, Queue, Table
 from tests.support.cli import api
+from tests.support.ended import add, eaten, present
+from tests.support.ledger import NOON, attempt
 from tests.support.records import NOW, node, reading, running
 from tests.support.sites import all_text, publish
 
@@ -50,6 +54,22 @@ def test_the_public_site_is_the_same_whatever_the_private_names_are(tmp_path):
 
     assert public_files("ada") == public_files("someone-else")
     assert Image.open(tmp_path / "site/public/sys.png").size == (640, 400)
+
+
+def test_the_public_site_is_the_same_whatever_the_ended_jobs_are_called(tmp_path):
+    def public_files(s):
+        shutil.rmtree(tmp_path)
+        tmp_path.mkdir()
+        texts = dict.fromkeys(("alias", "user", "group", "queue", "name", "batch", "reason"), s)
+        add(tmp_path, [attempt(s, NOON, **texts), *eaten(f"n3{s}", [f"{s}{n}" for n in range(3)])])
+        with SourceLedger(tmp_path / "state", "pool").changing() as status:
+            status.error = s
+        site = publish(tmp_path, structs.replace(present(third=f"n3{s}"), collected=NOON), now=NOON)
+        assert "1 failing node" in (site / "public/index.html").read_text()
+        assert any(s.encode() in text for _, text in all_text(site / "admin/ended"))
+        return sorted(re.sub(rb"\d{8}T\d{6}-[0-9a-f]{6}", b"", text) for _, text in all_text(site / "public"))
+
+    assert public_files("canary") == public_files("someone-else")
 
 
 def test_the_names_of_the_recordings_are_not_public(recorded_site):

@@ -1,11 +1,15 @@
 /* One job: what it asked for, what it uses, and what is wrong with it. */
 
 import { label } from "../data.js";
-import { el, facts, joined, muted } from "../dom.js";
+import { el, facts, muted } from "../dom.js";
+import { meanings } from "../ended.js";
 import { count, duration, isKnown, moment, number, percent, shortId, size } from "../format.js";
 import { bounded, efficiency } from "../proofs.js";
 import { batchTotals, isWaiting } from "../totals.js";
-import { address, jobsLink, nodeLink, query, setting, userLink } from "../url.js";
+import { address, jobsLink, query, setting, userLink } from "../url.js";
+import { batchPage, endedPage, notOnTheSite } from "./ended.js";
+import { attemptsSection, nodeLinks } from "./endedlist.js";
+import { jobTable } from "./joblist.js";
 import { bar, callout, columns, figures, findingCallout, heading, nothing, plainTable, section, tag } from "./parts.js";
 import { caveats, members, options, parts, usage, wanted } from "./resources.js";
 
@@ -16,22 +20,52 @@ const NAMED_NODES = 8;
 
 /** @param {Generation} generation */
 export async function jobPage(generation) {
-  const id = setting("id");
-  const [index, { ids }, advice] = await Promise.all([generation.index(), generation.ids(), generation.advice()]);
+  const name = (setting("id") || setting("batch")).trim();
+  if (!name) return [heading("Job"), nothing("Choose a job on the wall.")];
+  const [index, { ids, alias, batch }] = await Promise.all([generation.index(), generation.ids()]);
   // A source may have been renamed since the address was saved.
-  const sourceName = index.sources.some(({ name }) => name === setting("source")) ? setting("source") : "";
-  const row = ids.findIndex((each, n) => each === id && (!sourceName || label(index.jobs.source, n) === sourceName));
-  if (row < 0)
-    return gone(
-      id,
-      index.sources.find(({ name }) => name === sourceName),
+  const source = index.sources.find((each) => each.name === setting("source"));
+  /** @param {(names: import("../ended.js").Names) => boolean} test */
+  const present = async (test) => {
+    const rows = [...ids.keys()].filter(
+      (n) =>
+        test([ids[n], label(alias, n), label(batch, n)]) && (!source || label(index.jobs.source, n) === source.name),
     );
+    if (rows.length < 2) return rows.length ? presentJob(generation, rows[0]) : null;
+    return [heading(`Jobs of ${shortId(name)}`), await jobTable(generation, "jobs", rows)];
+  };
+  // A link to a job that has ended must not lead to the others of its array that still run.
+  const [whole, aliased, short] = meanings(name).map((test) => () => present(test));
+  const ended = () => endedPage(generation, name, source?.name ?? "");
+  const ways = setting("ended") ? [ended, whole] : [whole, aliased, ended, short];
+  for (const way of setting("id") ? ways : [() => batchPage(generation, name, setting("source")), short]) {
+    const content = await way();
+    if (content) return content;
+  }
+  const silent = source?.silent && `Nothing is known of this job, as ${source.name} has not been heard from.`;
+  return [
+    heading(`Job ${shortId(name)}`),
+    ...(silent ? [nothing(silent)] : notOnTheSite(await generation.ended(), name)),
+  ];
+}
 
-  const job = await generation.job(row);
+/**
+ * @param {Generation} generation
+ * @param {number} row
+ */
+async function presentJob(generation, row) {
+  const [index, advice, ended, job] = await Promise.all([
+    generation.index(),
+    generation.advice(),
+    generation.ended(),
+    generation.job(row),
+  ]);
+  const { id } = job;
   const request = await generation.request(job);
   const excuse = index.excuses[index.jobs.excuse[row]];
   const source = index.sources[index.jobs.source.codes[row]];
   const waiting = isWaiting(index, row);
+  const earlier = ended.attempts.find((each) => each[0] === source.name && each[1] === id)?.[2];
   /** @type {import("./queues.js").Queues | null} */
   const queues = waiting ? await generation.file("queues") : null;
   // In quotes, as an array's last task has the id of the whole array.
@@ -79,21 +113,12 @@ export async function jobPage(generation) {
         await batch(generation, job, row),
       ),
     ),
+    earlier && attemptsSection("Earlier attempts", earlier, source.name),
     members(job),
     parts(job),
     ...job.tables.map(({ title, columns: titles, rows }, n) => section(title, plainTable(`table-${n}`, titles, rows))),
     attributes.some(([, value]) => value) && section("The scheduler's attributes", facts(attributes)),
   ];
-}
-
-/**
- * @param {string} id
- * @param {Index["sources"][number]} [source]
- */
-function gone(id, source) {
-  const ended = "This job has ended: the scheduler no longer lists it as running, nor at the head of the queue.";
-  const text = source?.silent ? `Nothing is known of this job, as ${source.name} has not been heard from.` : ended;
-  return [heading(`Job ${shortId(id)}`), nothing(id ? text : "Choose a job on the wall.")];
 }
 
 /**
@@ -108,7 +133,6 @@ function about(job, row, index) {
     job.limit &&
     isKnown(job.wall) &&
     bar(job.wall / job.limit, `${percent(job.wall / job.limit)} of ${duration(job.limit)}`);
-  const more = job.nodes.length - NAMED_NODES;
   return facts([
     ["user", userLink(label(index.jobs.user, row))],
     ["group", job.group && jobsLink({ group: job.group }, job.group)],
@@ -117,11 +141,7 @@ function about(job, row, index) {
     ["source", source.name],
     [source.queue, job.queue],
     ["type", job.type],
-    [
-      job.nodes.length > 1 ? "nodes" : "node",
-      job.nodes.length > 0 && joined(job.nodes.slice(0, NAMED_NODES).map((name) => nodeLink(name, source.name))),
-      more > 0 && ` and ${number(more)} more`,
-    ],
+    [job.nodes.length > 1 ? "nodes" : "node", job.nodes.length > 0 && nodeLinks(job.nodes, source.name, NAMED_NODES)],
     ["submitted", moment(job.submitted)],
     ["has waited", waited !== false && duration(waited)],
     ["started", !isWaiting(index, row) && moment(job.started)],

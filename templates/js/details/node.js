@@ -7,8 +7,9 @@ import { jobsOn, Strip } from "../strip.js";
 import { table } from "../table.js";
 import { efficiencyOn } from "../totals.js";
 import { address, jobLink, query, setting, userLink } from "../url.js";
+import { endedTable, outcomeCounts } from "./endedlist.js";
 import { jobTable } from "./joblist.js";
-import { bar, callout, columns, figures, findingCallout, heading, nothing, section, tag } from "./parts.js";
+import { bar, callout, columns, figures, findingCallout, heading, nothing, section, tag, toCopy } from "./parts.js";
 
 /** @import { Generation } from "../data.js" */
 /** @import { Host } from "../types.js" */
@@ -47,13 +48,14 @@ function find(names, name) {
  * @param {number} row
  */
 async function machine(generation, row) {
-  const [squares, colours, index, advice, node, history] = await Promise.all([
+  const [squares, colours, index, advice, node, history, ended] = await Promise.all([
     generation.squares(),
     generation.colours(),
     generation.index(),
     generation.advice(),
     generation.node(row),
     generation.file("changes"),
+    generation.ended(),
   ]);
   const strip = Strip.of(squares.cores, colours);
   const runs = strip.runsOf(row);
@@ -71,9 +73,15 @@ async function machine(generation, row) {
   };
   /** @type {Change[]} */
   const changes = new Map(history).get(node.name) ?? [];
+  const [, failing, lately] = ended.nodes.find((each) => each[0] === row) ?? [];
   const onWall = address(node.glidein ? "glidein.html" : "index.html", { q: query({ node: node.name }) });
   return [
-    heading(node.name, node.glidein && tag("glidein"), el("a", { href: onWall }, "Show on the wall")),
+    heading(
+      node.name,
+      node.glidein && tag("glidein"),
+      failing && tag("failing"),
+      el("a", { href: onWall }, "Show on the wall"),
+    ),
     figures(
       [number(cores(runs)), "cores"],
       jobs.length > 0 && [percent(efficiencyOn(runs, strip, index)), "efficiency of its jobs"],
@@ -81,7 +89,7 @@ async function machine(generation, row) {
       [size(node.memory), "memory"],
     ),
     node.note && callout("Note", [node.note]),
-    findingCallout(index, advice.texts[advice.node[row]]),
+    failing ? failure(index, failing) : findingCallout(index, advice.texts[advice.node[row]]),
     columns(
       section(
         "About",
@@ -114,7 +122,26 @@ async function machine(generation, row) {
       "Jobs",
       jobs.length ? await jobTable(generation, "jobs", jobs, { first: [here] }) : muted("No known job is on it."),
     ),
+    lately &&
+      section(
+        "Lately ended here",
+        el("p", {}, muted("In the last week: "), outcomeCounts(ended, lately.outcomes)),
+        endedTable(ended, "ended", lately.lines),
+      ),
   ];
+}
+
+/**
+ * @param {import("../types.js").Index} index
+ * @param {import("../types.js").FailingNode} finding
+ */
+function failure(index, { evidence, advice, submit, victims }) {
+  const box = callout(new Map(index.findings).get("failing_node") ?? "", [
+    evidence,
+    submit ? advice.replace(submit, "") : advice,
+  ]);
+  box.append(submit ? toCopy(submit) : "", el("p", {}, muted("All the jobs of "), joined(victims.map(userLink))));
+  return box;
 }
 
 /** @type {(node: Host, bytes: number | null) => HTMLElement} */

@@ -92,6 +92,38 @@ export function callout(title, lines, calm = false) {
 }
 
 /**
+ * Lines for a script or a shell, with a button that copies them.
+ * @param {string} lines
+ */
+export function toCopy(lines) {
+  return el("div", { class: "to-copy" }, el("code", {}, lines), copyButton("Copy", lines));
+}
+
+/**
+ * @param {string} label
+ * @param {string} text
+ */
+export function copyButton(label, text) {
+  const button = el("button", { type: "button", click: copy }, label);
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      // Pages that come over plain HTTP have no clipboard, but can still copy a selection.
+      const area = el("textarea", {}, text);
+      button.after(area);
+      area.select();
+      document.execCommand("copy");
+      area.remove();
+      button.focus();
+    }
+    button.textContent = "Copied";
+    setTimeout(() => button.replaceChildren(label), 2000);
+  }
+  return button;
+}
+
+/**
  * The finding of one job or node, if it has one.
  * @param {import("../types.js").Index} index
  * @param {import("../types.js").Advice["texts"][number] | undefined} text
@@ -125,6 +157,7 @@ export function costNote() {
     "Cost is that of the ",
     el("a", { href: "findings.html" }, "findings"),
     ", in core-hours, with GPUs and memory counted as the cores that they are worth. ",
+    "It includes those on the last week's ended jobs. ",
     "Unused core-hours blame nobody: they include what the rules excuse, such as the cores of GPU jobs.",
   );
 }

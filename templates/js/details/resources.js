@@ -77,7 +77,7 @@ export function usage(job, request) {
   return section("Resources", plainTable("usage", /** @type {string[]} */ (titles), body));
 }
 
-/** @param {Job} job */
+/** @param {Pick<Job, "caveats">} job */
 export function caveats(job) {
   const rows = job.caveats.map((each) => /** @type {[string, string]} */ ([FIGURES[each.figure], proves(each)]));
   return rows.length > 0 && section("What its figures prove", facts(rows));

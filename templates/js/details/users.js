@@ -64,7 +64,8 @@ function regrouped({ names, keys, sums }, by) {
 const keyColumn = (key) => ({
   title: key,
   value: ({ of }) => of[key],
-  cell: ({ of }) => jobsLink(of, of[key] || `no ${key}`),
+  // A row without running jobs has only the cost of ended ones, which are on the user's page.
+  cell: ({ of, sums }) => jobsLink(sums.jobs || !of.user ? of : { user: of.user }, of[key] || `no ${key}`),
 });
 
 /** @param {Row} row */

@@ -34,6 +34,10 @@ export function asTable({ strip, order, group, groupNames, index, links, squares
   for (const [state, title] of strip.states.entries()) {
     if (present.has(state)) columns.push({ title, value: (row) => row.counts[state], format: number });
   }
+  const failing = new Set(squares.nodes.failing);
+  /** @param {Row} row */
+  const crossed = (row) => new Set(row.runs.map((run) => strip.node[run]).filter((node) => failing.has(node))).size;
+  if (failing.size) columns.push({ title: "failing nodes", value: crossed, format: number });
   if (index && links) {
     const { names } = index.nodes;
     /** @param {Row} row */

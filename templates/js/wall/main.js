@@ -2,6 +2,7 @@
 
 import { isAdmin, load } from "../data.js";
 import { byId, fill, keepingFocus } from "../dom.js";
+import { offerJob, offerUser } from "../ended.js";
 import { follow, showFragments } from "../live.js";
 import { change, onChange, setting } from "../url.js";
 import { asTable } from "./astext.js";
@@ -62,6 +63,18 @@ async function draw() {
   stage.show(scene, paint(scene, chosen("palette"), colour, lit), badges);
   if (named && !index) generation.index().then(draw).catch(console.warn);
   else pointing.use(generation, scene);
+  if (named && setting("q")) offerEnded(generation, request).catch(console.warn);
+}
+
+/**
+ * Add a link to the ended job or the user that is typed. The wall does not wait for it.
+ * @param {Generation} generation
+ * @param {number} request
+ */
+async function offerEnded(generation, request) {
+  const [text, unmatched] = [setting("q"), !byId("matches").querySelector("a")];
+  const link = (unmatched && (await offerUser(generation, text))) || (await offerJob(generation, text, unmatched));
+  if (link && request === requests) byId("matches").append(link);
 }
 
 function readCamera() {

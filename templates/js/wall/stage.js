@@ -1,7 +1,7 @@
 /* The canvas, and the part of the wall that it looks at. */
 
 import { GAPPED, Layout } from "./layout.js";
-import { drawNames } from "./lettering.js";
+import { drawCrosses, drawNames } from "./lettering.js";
 import { mix } from "./paint.js";
 import { rasterise, squareSide } from "./raster.js";
 
@@ -160,6 +160,7 @@ export class Stage {
     pen.putImageData(this.#image, 0, 0);
     badges?.draw(pen, layout, paint, place);
     for (const [run, colour] of lit) paint.colour[run] = colour;
+    drawCrosses(pen, layout, place, this.#em);
     drawNames(pen, layout, place, this.#em);
     if (this.#focus) {
       const { x, y } = this.#focus.cell;

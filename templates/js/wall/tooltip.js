@@ -51,7 +51,13 @@ export async function describe(generation, scene, spot) {
   const { strip, index, squares, unit } = scene;
   const state = strip.states[strip.state[spot.run]];
   const host = strip.node[spot.run];
-  if (!index) return [el("b", {}, scene.groupNames[scene.group[spot.run]]), el("p", {}, ...fromShade(scene, spot.run))];
+  if (!index) {
+    return [
+      el("b", {}, scene.groupNames[scene.group[spot.run]]),
+      el("p", {}, ...fromShade(scene, spot.run)),
+      squares.nodes.failing?.includes(host) && el("p", {}, "Jobs fail at once on this node."),
+    ];
+  }
 
   const numbers = jobsAt(scene, spot);
   const [node, ...jobs] = await Promise.all([generation.node(host), ...numbers.slice(0, LISTED).map(generation.job)]);
