@@ -51,13 +51,13 @@ def test_all_that_was_planted_is_found_and_every_look_alike_spared(world):
     assert len(past.truth) - len(planted) == 8
 
 
-def test_the_failing_node_looks_free(world):
+def test_the_failing_node_looks_free_and_comes_with_its_drain_command(world):
     past, cluster = world
     [name] = [truth.node for truth in past.truth if truth.kind == "failing_node"]
     [row] = [row for row, node in enumerate(cluster.nodes) if node.name == name]
     found = find(cluster)
     assert [run.state for run in cluster.nodes[row].runs] == ["idle"]
-    assert found.rows[found.of_node[row]].kind == "failing_node"
+    assert found.rows[found.of_node[row]].submit.startswith(f"scontrol update NodeName={name} State=DRAIN")
 
 
 def test_it_ran_on_the_pools_nodes_since_last_month_and_kept_them_about_as_busy(world):
