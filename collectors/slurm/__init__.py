@@ -15,6 +15,7 @@ class Slurm(Collector[SlurmSource]):
     """Reads one cluster through Slurm's commands or slurmrestd, and measures its jobs with sstat or Prometheus."""
 
     Settings = SlurmSource
+    plans_by_time_limit = True
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
         from ._fetch import fetch

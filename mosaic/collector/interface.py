@@ -54,6 +54,8 @@ class Collector(ABC, Generic[S]):
     Settings: ClassVar[type[Source]] = Source
     wants_previous: ClassVar[bool] = True
     """If False, `previous` is always None, which saves memory on a large cluster."""
+    plans_by_time_limit: ClassVar[bool] = False
+    """Whether a job with a shorter time limit may start sooner. Only then is a limit ever called too long."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings

@@ -43,7 +43,9 @@ def timeouts(name: str, jobs: int, of: int, limit: int | None, hung: int, change
 
 
 def memory_kills(name: str, jobs: int, of: int, memory: int | None, change: Change | None) -> Text:
-    evidence = f"{_some(jobs, of, name)} ran out of memory{f', with {format_size(memory)}' if memory else ''}."
+    evidence = (
+        f"{_some(jobs, of, name)} ran out of memory{f', having asked for {format_size(memory)}' if memory else ''}."
+    )
     return _advised(evidence, "Their work is lost", ". ", [change] if change else [])
 
 

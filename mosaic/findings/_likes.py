@@ -119,9 +119,13 @@ class Site:
         return self._requests[stored]
 
     def advise(self, source: str, request: Request | None, need: Need) -> Advice | None:
-        """Ask the source's collector. Without a request, or without that collector, the advice has no line."""
-        collector = self._collectors.get(source, Collector) if request else Collector
+        """Ask the source's collector. Without it, or without a request to change, the advice has no line."""
+        collector = self.collector(source) if request or need.resource == "time" else Collector
         return collector.advise(request or Request(), need)
+
+    def collector(self, source: str) -> type[Collector[Any]]:
+        """Return the class that reads a source, also one that has left the config."""
+        return self._collectors.get(source, Collector)
 
     def hardware(self, source: str, nodes: Iterable[str | None]) -> Hardware:
         """Describe nodes by name. One that has gone may have been like any of its source."""

@@ -110,7 +110,7 @@ def _advised(site: Site, job: _Job, like: Like, hardware: Hardware, exempt: bool
         changes = sizing.less(cores, "unused_memory" not in off, "long_time_limit" not in off)
     jobs = f"this job and {format_count(count - 1, 'other')} like it" if count > 1 else "this job alone"
     if changes:
-        summary = f"Going by {jobs}" + (f", in {_DAYS} days, this suits the neediest." if count > 1 else ".")
+        summary = f"Going by {jobs}" + (" in that week. The advice suits the neediest." if count > 1 else ".")
     elif job.outcome != "completed":
         summary = "It did not complete, so its figures do not show that less would do."
     elif exempt:

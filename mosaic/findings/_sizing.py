@@ -111,6 +111,8 @@ class Sizing:
         enough = _round_time(self._enough_time() * (2 if slower else 1))
         if not like.completed or not limit or limit >= NO_LIMIT or limit < 2 * enough:
             return None
+        if not self._site.collector(self.held.source).plans_by_time_limit:
+            return None
         why = f"ran for {format_duration(like.longest)} of its {format_duration(limit)}"
         return self._change(self._need("time", enough, limit), self._of_most("The longest", why))
 
@@ -146,7 +148,7 @@ class Sizing:
 
     def _sets_memory(self, fewer_cores: Change) -> bool:
         """Whether a line for memory, worked out for the cores that it has now, would be wrong beside this one."""
-        return any(
+        return self.held.nodes > 1 or any(
             ask.per in ("core", "task") or (ask.option and ask.option in (fewer_cores.submit or ""))
             for ask in self._asked.asks
             if ask.resource == "memory"

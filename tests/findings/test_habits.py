@@ -51,7 +51,7 @@ def later(jobs):
 
 
 @pytest.fixture
-def rows(tmp_path):
+def rows(tmp_path, planning):
     return lambda attempts, **more: [row for row in find(past(tmp_path, attempts, **more)).rows if row.user]
 
 
@@ -156,6 +156,11 @@ def test_a_habit_is_mended_once_a_better_request_is_in_the_queue(rows, jobs, pre
     assert rows(jobs, jobs=[Job("w", "ada", "pending", 8, name="fit", submitted=NOON, **present)]) == []
 
 
+@pytest.mark.parametrize(("kind", "lines"), [("slurm", ["--time=01:30:00"]), ("htcondor", []), ("kubernetes", [])])
+def test_a_limit_is_too_long_only_where_it_delays_the_start(tmp_path, kind, lines):
+    assert [row.submit for row in find(past(tmp_path, roomy(request=None), kind=kind)).rows] == lines
+
+
 def test_a_limit_is_not_too_long_for_a_job_that_still_runs(rows):
     assert rows(roomy(), jobs=[running("r", wall=DAY, name="fit")]) == []
 
@@ -221,7 +226,7 @@ def test_they_share_the_ranking_with_running_jobs(report):
     assert found.folded[1].message.startswith("Repeated timeouts: 4 jobs of ada on pool (")
 
 
-def test_a_habit_that_costs_little_is_shown_beside_any_number_of_costlier_folds(tmp_path):
+def test_a_habit_that_costs_little_is_shown_beside_any_number_of_costlier_folds(tmp_path, planning):
     jobs = [running(str(n), 1, 0.0, user=f"user{n}") for n in range(501)]
     found = find(past(tmp_path, roomy(), jobs=jobs, nodes=[node("n1", *(("busy", 1, n) for n in range(501)))]))
     assert (len(found.folded), found.folded[-1].kind, found.more_folds) == (501, "long_time_limit", 1)

@@ -11,7 +11,7 @@ from tests.support.records import GIB
 
 
 @pytest.fixture
-def advice(tmp_path):
+def advice(tmp_path, planning):
     def of_the_first(*attempts, **more):
         key = ("pool", attempts[0].id, attempts[0].ended)
         return next_time(past(tmp_path, attempts, **more), [key])[key]
@@ -134,6 +134,10 @@ def test_a_job_that_hung_is_not_given_more_time(advice):
 def test_memory_for_each_core_is_not_lowered_beside_the_cores(advice):
     request = Request((Ask("memory", 2 * GIB, "core", 8),), 8, 16 * GIB)
     assert texts(advice(ended(busy=1, peak=1, request=request))) == ["ask for 1 core in all"]
+
+
+def test_memory_is_not_lowered_beside_the_cores_of_several_nodes(advice):
+    assert texts(advice(ended(busy=1, peak=1, nodes=("n1", "n2")))) == ["ask for 1 core in all"]
 
 
 def test_one_call_serves_jobs_of_several_days_and_those_that_never_ran(tmp_path):
