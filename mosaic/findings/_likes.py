@@ -121,7 +121,11 @@ class Site:
     def advise(self, source: str, request: Request | None, need: Need) -> Advice | None:
         """Ask the source's collector. Without it, or without a request to change, the advice has no line."""
         collector = self.collector(source) if request or need.resource == "time" else Collector
-        return collector.advise(request or Request(), need)
+        try:
+            return collector.advise(request or Request(), need)
+        except LookupError:
+            # A stored request may be of another release or kind of source, and lack what this collector looks for.
+            return Collector.advise(Request(), need)
 
     def collector(self, source: str) -> type[Collector[Any]]:
         """Return the class that reads a source, also one that has left the config."""

@@ -116,6 +116,13 @@ def test_a_source_tells_ended_namesakes_apart(tmp_path):
     assert answer(tmp_path, "7", "--source", "b")["user"] == "b"
 
 
+def test_a_request_that_another_scheduler_stored_gets_advice_without_a_line(tmp_path):
+    add(tmp_path, attempts())
+    write_config(tmp_path, {"kind": "slurm", "name": "pool"})
+    [change] = answer(tmp_path, "1")["next_time"]["changes"]
+    assert (change["resource"], change["more"], change["submit"]) == ("memory", True, None)
+
+
 def test_an_ended_job_is_shown_without_decoding_the_running_ones(tmp_path, monkeypatch):
     add(tmp_path, [attempt("123456", NOON)])
     collected(tmp_path, present().snapshot)
