@@ -14,7 +14,7 @@ import numpy as np
 
 from mosaic._ledger.folder import DAY
 from mosaic.analysis.cluster import Cluster
-from mosaic.findings._likes import Site
+from mosaic.findings._likes import STEM, Site
 from mosaic.findings._verdict import EXAMPLES, Verdict
 from mosaic.findings.wording import Text
 from mosaic.model import STATES, Words
@@ -27,6 +27,7 @@ _MOST_NODES = 200
 _NAMED = 8
 _OTHERS = 3  # failures must be left without the user who has the most
 _SLACK = 60
+_NAME = f"coalesce(nullif({STEM}, ''), batch) AS name"
 _IN_SERVICE = [STATES.index(state) for state in ("busy", "backfill", "claimed", "idle", "unknown")]
 
 
@@ -40,6 +41,8 @@ class _Failures(NamedTuple):
     examples: list[str]
     name_works: bool
     """Jobs of that name complete on other nodes."""
+    still_works: bool
+    """One of those started no earlier than these."""
     name_fails: bool
     """They fail at once on nodes that have no streak, too."""
     user_works: bool
@@ -64,12 +67,12 @@ def find_streaks(database: "DuckDBPyConnection", site: Site) -> None:
     settings = site.settings
     enough = f"""count(*) >= {settings.failing_node_jobs} AND count(DISTINCT "user") >= {settings.failing_node_users}"""
     database.execute(f"""
-        CREATE VIEW good AS SELECT source, "user", name, started, ended, nodes, outcome = 'completed' AS done
+        CREATE VIEW good AS SELECT source, "user", {_NAME}, started, ended, nodes, outcome = 'completed' AS done
         FROM attempts WHERE started IS NOT NULL AND (
             outcome = 'completed' OR outcome != 'node_failure' AND attempts = 1
                 AND wall_seconds > greatest({settings.grace:f}, {settings.brief:f})
         );
-        CREATE TABLE failures AS SELECT source, id, "user", name, started, ended, wall_seconds, core_seconds, nodes
+        CREATE TABLE failures AS SELECT source, id, "user", {_NAME}, started, ended, wall_seconds, core_seconds, nodes
         FROM attempts WHERE outcome = 'failed' AND started IS NOT NULL;
         CREATE VIEW quick AS SELECT *, nodes[1] AS node FROM failures
         WHERE wall_seconds <= {settings.brief:f} AND len(nodes) = 1;
@@ -134,16 +137,16 @@ def _open_streaks(database: "DuckDBPyConnection", site: Site) -> Iterator[tuple[
                 max(wall_seconds) AS longest, max_by(id, ended, {EXAMPLES}) AS examples
             FROM victims GROUP BY ALL
         ), works AS MATERIALIZED (
-            SELECT source, "user", name, max(ended) AS ended FROM lately ANTI JOIN judged j
-                ON (lately.source = j.source AND lately.nodes[1] = j.node)
+            SELECT source, "user", name, max(ended) AS ended, max(started) AS started
+            FROM lately ANTI JOIN judged j ON (lately.source = j.source AND lately.nodes[1] = j.node)
             WHERE done AND "user" IN (SELECT "user" FROM victims) GROUP BY ALL
         ), fails AS (
             SELECT source, "user", name, max(ended) AS ended FROM quick ANTI JOIN eaten USING (source, id, ended)
             GROUP BY ALL
         ), users AS (SELECT source, "user", max(ended) AS ended FROM works GROUP BY ALL)
         SELECT source, node, "user", jobs, core_seconds, longest, examples,
-            coalesce(works.ended >= first - {DAY}, false), coalesce(fails.ended >= first - {DAY}, false),
-            coalesce(users.ended >= first - {DAY}, false)
+            coalesce(works.ended >= first - {DAY}, false), coalesce(works.started >= first - {_SLACK}, false),
+            coalesce(fails.ended >= first - {DAY}, false), coalesce(users.ended >= first - {DAY}, false)
         FROM sorts LEFT JOIN works USING (source, "user", name) LEFT JOIN fails USING (source, "user", name)
             LEFT JOIN users USING (source, "user")
         ORDER BY jobs DESC, "user", name
@@ -191,10 +194,10 @@ class _Running:
 
 
 def _enough(failures: list[_Failures], site: Site) -> bool:
-    """An array that has worked nowhere may be broken, and two stray failures beside it do not condemn a node."""
+    """An array that works nowhere else may be broken, and two stray failures beside it do not condemn a node."""
     unproven = Counter[str]()
     for each in failures:
-        unproven[each.user] += 0 if each.name_works else each.jobs
+        unproven[each.user] += 0 if each.still_works else each.jobs
     jobs, least = sum(each.jobs for each in failures), site.settings.failing_node_jobs
     return jobs >= least and jobs - max(unproven.values()) >= min(_OTHERS, least // 2)
 

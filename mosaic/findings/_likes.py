@@ -88,6 +88,13 @@ KIN = """coalesce(nullif(if(batch = '', name, min(name) OVER (PARTITION BY sourc
 """What jobs are called that share a name or a batch; empty for those that have neither."""
 
 
+NUMBERS = "[0-9a-f-]{8,}|[0-9]+"
+LABEL = "if(contains(batch, '/'), batch, name)"
+"""A batch that is a path names its jobs better than they do: a pod's name ends in random letters."""
+STEM = f"regexp_replace({LABEL}, '{NUMBERS}', '*', 'g')"
+"""What the jobs of one sort are called, whatever the numbers in their names."""
+
+
 def caveat(figure: str) -> str:
     """Return the SQL for whether a figure may be too low. A sample of an ended job cannot be watched for longer."""
     return f"""coalesce(regexp_matches(caveats, '\\["{figure}", ?"(lower_bound|part|sample|unknown)"'), false)"""

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from mosaic.findings._likes import LIKE, Like, Site, aggregates, caveat, proven
+from mosaic.findings._likes import LABEL, LIKE, NUMBERS, STEM, Like, Site, aggregates, caveat, proven
 from mosaic.findings._sizing import NO_LIMIT
 from mosaic.findings._verdict import EXAMPLES
 
@@ -26,7 +26,6 @@ HABIT_SHARE = 0.1
 """Of the jobs of a sort, or of their core-hours, that must end badly."""
 LIMIT_EXCESS = 3600
 _MOST_CELLS = 8000
-_NUMBERS = "[0-9a-f-]{8,}|[0-9]+"
 _SESSIONS = "^(interactive|(ba|z|t?c)?sh)$|^(ondemand/)?sys/dashboard"
 """Names of interactive sessions, which end at their limit or with their last command's exit code."""
 
@@ -81,9 +80,7 @@ def sum_week(database: "DuckDBPyConnection", site: Site, user: str | None) -> No
         CREATE TABLE cells AS
         WITH named AS (
             SELECT p.*, coalesce(submitted, started) AS queued, wall_seconds / greatest(attempts, 1) AS own_seconds,
-                -- A batch that is a path names its jobs better than they do: a pod's name ends in random letters.
-                if(contains(batch, '/'), batch, name) AS label,
-                gpu_use IS NOT NULL AND NOT {caveat("gpu")} AS gpu_proven, CASE
+                {LABEL} AS label, gpu_use IS NOT NULL AND NOT {caveat("gpu")} AS gpu_proven, CASE
                 WHEN NOT final OR eaten.id IS NOT NULL OR regexp_matches(name, '{_SESSIONS}') THEN 'other'
                 WHEN outcome IN ('timeout', 'out_of_memory') THEN outcome
                 WHEN outcome = 'failed' THEN if(wall_seconds < {settings.brief:f}, 'failed_at_once', 'failed')
@@ -94,7 +91,7 @@ def sum_week(database: "DuckDBPyConnection", site: Site, user: str | None) -> No
             FROM {proven(settings)} p LEFT JOIN eaten USING (source, id, ended)
             WHERE {"true" if user is None else '"user" = ?'}
         )
-        SELECT source, "user", regexp_replace(label, '{_NUMBERS}', '*', 'g') AS stem, full_user, "group", queue,
+        SELECT source, "user", {STEM} AS stem, full_user, "group", queue,
             request, cores, gpus, memory, time_limit, greatest(len(nodes), 1) AS node_count, ending,
             min(node) AS node, max(node) AS other_node, min(queued) AS first, max(queued) AS last,
             max_by(id, ended, {EXAMPLES}) FILTER (ending != 'other') AS examples, min(label) AS name,
@@ -168,7 +165,7 @@ def stem_of(name: str, batch: str) -> str:
 
 @lru_cache(1 << 12)
 def _without_numbers(name: str) -> str:
-    return re.sub(_NUMBERS, "*", name)
+    return re.sub(NUMBERS, "*", name)
 
 
 def together(cells: Iterable[Cell]) -> Like:

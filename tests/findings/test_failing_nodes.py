@@ -55,6 +55,8 @@ SPARED = {
     "two users": eaten((9, 9)) + successes(),
     "one broken array": eaten((90,), name="typo") + successes(),
     "a broken array and two strays": eaten((90, 1, 1), name="typo") + successes(),
+    "an array that worked before, and two strays": eaten((90, 1, 1)) + successes(),
+    "a nameless array and two strays": eaten((90, 1, 1), name="", batch="1") + successes(60, wall=500, name=""),
     "late failures": eaten(wall=1800) + successes(3 * HOUR),
     "cancelled": eaten(outcome="cancelled") + successes(),
     "lost power": eaten(outcome="node_failure") + successes(),
@@ -65,7 +67,7 @@ SPARED = {
     "success in between": eaten() + successes() + successes(590, ["dan"], "n1", wall=8),
     "success since": eaten() + successes() + successes(60, ["dan"], "n1", wall=100),
     "success since, among other nodes": [*eaten(), *successes(), ended(60, 100, nodes=("n2", "n1"))],
-    "broken everywhere": eaten(name="typo") + eaten((1, 1, 1), "n2", 3 * HOUR, name="typo") + successes(),
+    "broken everywhere": eaten(name="typo-1") + eaten((1, 1, 1), "n2", 3 * HOUR, name="typo-2") + successes(),
     "the whole cluster": [job for n in range(1, 8) for job in eaten(node=f"n{n}")] + successes(),
     "the whole cluster, mostly on one node": (
         eaten((9, 9, 9)) + eaten((1, 1), "n2") + eaten((0, 1, 1), "n3") + successes()
@@ -88,7 +90,7 @@ def test_spared(named, case):
 NAMED = {
     "it worked before": eaten() + successes() + successes(node="n1"),
     "a job from before the fault completes": eaten() + successes() + successes(60, node="n1"),
-    "an array that works elsewhere, and two more": eaten((90, 1, 1)) + successes(),
+    "an array that works elsewhere, and two more": eaten((90, 1, 1)) + successes(60, wall=500),
     "nothing has been sent there for days": eaten(ago=3 * DAY) + successes(),
     "it has failed again": eaten(ago=9000) + successes(8000, node="n1", wall=90) + eaten() + successes(),
     "a broken array elsewhere": eaten() + eaten((30,), "n2", name="typo") + successes(),
