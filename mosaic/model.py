@@ -74,6 +74,19 @@ class Gpu(Record, frozen=True):
     """How many times over it is offered. A job that asks for one GPU gets one share."""
     shares_free: Count = 0
     """Those that a job could still get while others use the device."""
+    mean: bool = False
+    """`use` and `memory_used` are the mean over its job's devices, as the scheduler tells no more."""
+
+
+class Outage(Record, frozen=True):
+    """Why a node takes no new jobs. Those that run there may go on."""
+
+    cause: Literal["down", "fault", "planned"]
+    """It is dead or has gone; the scheduler or a health check took it out; a person or a plan did."""
+    reason: Text = ""
+    by: Text = ""
+    since: Moment | None = None
+    """By the scheduler's own word."""
 
 
 class Node(Record, frozen=True):
@@ -98,6 +111,12 @@ class Node(Record, frozen=True):
     """How many of its squares share one physical core."""
     transient: bool = False
     """It comes and goes by design, like a cloud node, so it is not missed when it vanishes."""
+    outage: Outage | None = None
+    """Without one, a node is taken to be out if all its cores are down, offline or in maintenance."""
+    asleep: bool = False
+    """It is off to save power, and is started when a job needs it. That is no outage."""
+    noted: Outage | None = None
+    """An operator's note. mosaic fills this in."""
 
     @property
     def cores(self) -> float:
@@ -262,6 +281,10 @@ class Job(Record, frozen=True):
     other_device: bool = False
     """It has a GPU, a part of one or another accelerator that `gpus` does not count."""
     members: tuple[Member, ...] = ()
+    lost_seconds: Amount | None = None
+    """How long its earlier attempts ran, as when it was evicted, less what a checkpoint saved."""
+    needs_mending: bool = False
+    """It is held for a fault, such as a missing file, and would be held again if it were only released."""
 
 
 class Queue(Record, frozen=True):
@@ -274,6 +297,21 @@ class Queue(Record, frozen=True):
     note: Text = ""
     partition: Text = ""
     """Its jobs can run only on nodes of this partition; if empty, on any node of the source."""
+
+
+class Service(Record, frozen=True):
+    """A daemon of the scheduler that can stop while the source still answers. mosaic misses one that vanishes."""
+
+    kind: Text
+    """The scheduler's word for it, such as "negotiator"."""
+    name: Text = ""
+    """Its host, where a source may have several. It must not change while the service works."""
+    fault: Text = ""
+    """What is wrong with it, to follow its kind and name: "does not answer". Empty if it works."""
+    queue: Text = ""
+    """The `Queue` that it keeps. If empty, no job of the source can start without it."""
+    seen: Moment | None = None
+    """When it was last reported, if it has vanished. mosaic fills this in."""
 
 
 class Words(Struct, frozen=True):
@@ -324,6 +362,11 @@ class Snapshot(Struct, frozen=True, kw_only=True, gc=False):
     """Each set of caveats that some job has. `mosaic.collector.Catalog` numbers them, and the requests."""
     watched: bytes = b""
     """For how long the jobs' sampled figures have been watched. mosaic fills this in, like `samples`."""
+    services: Annotated[tuple[Service, ...], Meta(max_length=limits.NODES)] = ()
+    partial: tuple[Text, ...] = ()
+    """Those of `warnings` that tell of a failure, which leaves out jobs, counts or figures that are usually there."""
+    moments: tuple[Text, ...] = ()
+    """Those of `attributes` whose values are moments."""
 
 
 class Reading(Struct, frozen=True, kw_only=True, gc=False):

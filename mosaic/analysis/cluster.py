@@ -12,6 +12,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec import structs
 
+from mosaic.analysis._outages import outages
 from mosaic.analysis._proofs import Caveats, Requests, renumbered
 from mosaic.analysis._sampling import SAMPLE_SECONDS, Watched, watched
 from mosaic.analysis.columns import (
@@ -33,7 +34,7 @@ from mosaic.analysis.sources import Status, judge
 from mosaic.analysis.tracking import recent_efficiency
 from mosaic.analysis.twins import without_repeats
 from mosaic.config import Config
-from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Reading, Run, Snapshot
+from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Outage, Reading, Run, Snapshot
 
 _JOB_NUMBERS = (
     *("cores", "cores_measured", "wall", "cpu", "cpu_wall", "efficiency", "backfill", "count"),
@@ -218,6 +219,11 @@ class Cluster:
     def counted(self) -> Flags:
         """The nodes that make up the totals."""
         return ~self.node.nested
+
+    @cached_property
+    def outages(self) -> dict[int, Outage]:
+        """For each of `nodes` that takes no new jobs, why."""
+        return outages(self)
 
 
 def _first_nodes(run: RunColumns, jobs: int) -> Ints:

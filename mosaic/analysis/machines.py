@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import structs
@@ -76,6 +77,8 @@ def _as_one(group: list[Machine]) -> Machine:
             threads=max(node.threads, other.threads),
             status="; ".join(dict.fromkeys(filter(None, (node.status, other.status)))),
             note="; ".join(dict.fromkeys(filter(None, (node.note, other.note)))),
+            outage=min(filter(None, (node.outage, other.outage)), key=attrgetter("cause"), default=None),  # down first
+            noted=node.noted or other.noted,
         )
     return Machine(node, group[0].source, 0)
 

@@ -67,4 +67,6 @@ def _unknown(node: Node) -> Node:
         memory_free=None,
         memory_used=None,
         status="",
+        outage=None,
+        asleep=False,
     )

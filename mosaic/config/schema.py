@@ -102,6 +102,10 @@ class Config(Struct, frozen=True, kw_only=True):
     findings: Annotated[FindingSettings, Meta(extra=MAY_BE_ZERO)] = FindingSettings()
     history: HistorySettings = HistorySettings()
     ledger: LedgerSettings = LedgerSettings()
+    fault_reasons: Annotated[
+        tuple[str, ...],
+        Meta(description="More reasons for a drain that mean a fault: any part of one, in any case, with `*` and `?`."),
+    ] = ()
 
     def interval_of(self, source: Source) -> float:
         """How often a source is meant to be collected."""

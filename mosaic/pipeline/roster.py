@@ -7,9 +7,10 @@ from os.path import commonprefix
 from msgspec import structs
 
 from mosaic import limits
+from mosaic.analysis._outages import outage_of
 from mosaic.config import Config
 from mosaic.hosts import HostIndex, qualified, short_name
-from mosaic.model import STATES, Gpu, Node, Reading, Run, Snapshot, State
+from mosaic.model import STATES, Gpu, Node, Outage, Reading, Run, Snapshot, State
 from mosaic.pipeline.notes import Note, Notes
 from mosaic.store import Entry, Picture, Vanished
 from mosaic.units import format_local_time
@@ -89,7 +90,8 @@ def _missing(
             index.add(name, True)
             note = f"vanished; last seen {format_local_time(each.seen)}"
             gpus = tuple(Gpu("down", model) for model in each.gpu_models)
-            yield number, Node(each.name, (Run("down", each.cores),), each.partitions, note=note, gpus=gpus)
+            runs, outage = (Run("down", each.cores),), Outage("down", "vanished", since=each.seen)
+            yield number, Node(each.name, runs, each.partitions, note=note, gpus=gpus, outage=outage)
     if absent := [name for name in unmatched if not index.find(name)]:
         # A source that has never answered may be the one that has them.
         state: State = "unknown" if unheard else "down"
@@ -126,7 +128,8 @@ def _stem_and_number(name: str) -> tuple[str, int]:
 def _noted(node: Node, notes: Sequence[Note]) -> Node:
     if not notes:
         return node
-    reason = max(notes, key=lambda note: note.time).reason
+    newest = max(notes, key=lambda note: note.time)
+    reason = newest.reason
     withheld: State = "maintenance" if "maintenance" in reason.lower() else "offline"
 
     def changed(state: State) -> State:
@@ -137,4 +140,6 @@ def _noted(node: Node, notes: Sequence[Note]) -> Node:
         runs=tuple(structs.replace(run, state=changed(run.state)) for run in node.runs),
         gpus=tuple(structs.replace(gpu, state=changed(gpu.state)) for gpu in node.gpus),
         note="; ".join(dict.fromkeys(filter(None, (reason, node.note)))),
+        outage=outage_of(node),
+        noted=Outage("planned", reason, newest.by, newest.time),
     )
