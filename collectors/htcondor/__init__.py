@@ -1,8 +1,8 @@
 """The collector for HTCondor pools."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from mosaic.collector import Advice, Collector, Deadline, Document, Need, Rename
+from mosaic.collector import Advice, Collector, Deadline, Document, EndedJobs, Need, Rename
 from mosaic.model import Request, Snapshot
 
 from ._settings import HTCondorSource
@@ -11,7 +11,7 @@ __all__ = ["HTCondor", "HTCondorSource"]
 
 
 class HTCondor(Collector[HTCondorSource]):
-    """Reads slots from a pool's collector and jobs from its schedds, or both from saved output."""
+    """Reads slots from a pool's collector, and jobs and their history from its schedds; or all from saved output."""
 
     Settings = HTCondorSource
     wants_previous = False
@@ -29,14 +29,15 @@ class HTCondor(Collector[HTCondorSource]):
     @classmethod
     def recognises(cls, document: Document) -> bool:
         from ._forms import holds_ads
+        from ._history import holds_no_snapshot
 
-        return holds_ads(document)
+        return holds_ads(document) and not holds_no_snapshot(document)
 
     @classmethod
     def misfit(cls, document: Document) -> str | None:
-        from ._forms import misfit
+        from . import _forms, _history
 
-        return misfit(document)
+        return _history.misfit(document) or _forms.misfit(document)
 
     @classmethod
     def detect(cls) -> dict[str, str] | None:
@@ -54,3 +55,24 @@ class HTCondor(Collector[HTCondorSource]):
         from ._scrub import scrub
 
         return scrub(documents, self.settings, rename)
+
+    def fetch_ended(self, cursor: str, since: float, deadline: Deadline) -> list[Document]:
+        from ._fetch_ended import fetch_ended
+
+        return fetch_ended(self.settings, cursor, since, deadline)
+
+    def parse_ended(self, documents: Sequence[Document]) -> Iterable[EndedJobs]:
+        from ._attempts import parse_ended
+
+        return parse_ended(documents)
+
+    @classmethod
+    def recognises_ended(cls, document: Document) -> bool:
+        from ._history import holds_history
+
+        return holds_history(document)
+
+    def scrub_ended(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
+        from ._scrub_ended import scrub_ended
+
+        return scrub_ended(documents, self.settings, rename)

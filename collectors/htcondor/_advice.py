@@ -4,21 +4,39 @@ import math
 
 from mosaic.collector import Advice, Need
 from mosaic.model import Ask, Request
-from mosaic.units import format_count, format_size
+from mosaic.units import format_count, format_duration, format_size
 
 from ._ads import MIB
 from ._requests import CORES, DEFAULT, DERIVED, GPUS, MEMORY, OUTGROWN, RETRY, SLOTS
 
+_LONGEST_LIMIT = 2**31 - 1
 _UNSEEN = Ask("cores", None)
 """In place of an option that the job's ad lacks, or of any where there is no ad."""
 
 
 def advise(request: Request, need: Need) -> Advice | None:
     """Return how to change the submit file, or None if no change would help."""
+    if need.resource == "time":
+        return _time(request, need)
     adviser = _Adviser(request, need)
     advice = {"cores": adviser.cores, "memory": adviser.memory, "gpus": adviser.gpus}[need.resource]()
     # A line would apply to the slots that were not seen, too.
     return Advice(advice.text) if advice and adviser.partly_seen else advice
+
+
+def _time(request: Request, need: Need) -> Advice | None:
+    """Change each limit that is in the way, or else the one that ends the job first."""
+    amount = min(max(math.ceil(need.amount), 1), _LONGEST_LIMIT)
+    limits = {ask.option: ask.amount for ask in request.asks if ask.resource == "time" and ask.amount}
+    text = f"ask for a time limit of {format_duration(amount)}"
+    if not limits:
+        where = "in its `periodic_remove` or `periodic_hold`, or from whoever sets the pool's policy"
+        return Advice(f"{text}, {where}") if need.more and amount > need.held else None
+    if need.more:
+        options = [option for option, limit in limits.items() if limit < amount]
+    else:
+        options = [min(limits, key=limits.__getitem__)] if amount < min(limits.values()) else []
+    return Advice(text, "\n".join(f"{option} = {amount}" for option in options)) if options else None
 
 
 class _Adviser:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
+import classad2
 import htcondor2
 import msgspec
 
@@ -32,6 +33,10 @@ class Bindings:
     def jobs(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int | None) -> bytes:
         ads = _schedd(schedd).query(constraint, list(attributes), limit=limit or -1)
         return _array(map(_with_requests, ads) if limit else ads)
+
+    def history(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int, stop: str) -> bytes:
+        # Some versions refuse an expression that is given as a string.
+        return _array(_schedd(schedd).history(constraint, list(attributes), limit, classad2.ExprTree(stop)))
 
 
 @cache

@@ -19,7 +19,7 @@ from ._log import Log, QueueLog
 from ._query import Query, Summary, ask
 from ._reading import Ads
 from ._settings import HTCondorSource
-from ._tools import Tools
+from ._tools import Tools, has_history_tool
 
 _USUAL_CONFIGS = ("/etc/condor/condor_config", "/usr/local/etc/condor_config", "~condor/condor_config")
 _SCHEDD_PATIENCE = 20
@@ -27,7 +27,7 @@ _SCHEDD_PATIENCE = 20
 
 
 def fetch(settings: HTCondorSource, deadline: Deadline) -> list[Document]:
-    pool = _Pool(settings, deadline)
+    pool = Pool(settings, deadline)
     pool.choose_collector()
     schedds = pool.schedds()
     shown = shown_attributes(settings.attributes)
@@ -63,7 +63,9 @@ def _has_usual_config() -> bool:
     return any(os.path.isfile(os.path.expanduser(path)) for path in _USUAL_CONFIGS)  # noqa: PTH111, PTH113
 
 
-class _Pool:
+class Pool:
+    """Asks a pool's daemons, each query in a process of its own."""
+
     def __init__(self, settings: HTCondorSource, deadline: Deadline) -> None:
         self._settings = settings
         self._deadline = deadline
@@ -121,7 +123,9 @@ class _Pool:
             raise SourceError(f"cannot read {pool}: {cause}; check {check} and that condor_status works") from None
 
     def _answer(self, query: Query, timeout: float) -> tuple[Summary, bytes]:
-        if not self._use_bindings:
+        # Only the tool can read past a schedd's HISTORY_HELPER_MAX_HISTORY.
+        by_tool = query.subject == "history" and self._settings.client == "auto" and has_history_tool()
+        if by_tool or not self._use_bindings:
             return ask(Tools(self._environment, Deadline(timeout)), query)
         command = (sys.executable, "-P", "-W", "ignore", "-m", f"{__package__}._bindings")
         given = msgspec.json.encode(query)

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 import msgspec
 from msgspec import Raw
@@ -133,7 +133,7 @@ def _blocks(text: str) -> Iterator[dict[str, str]]:
     for match in _ASSIGNMENT.finditer(text):
         name = (match[1] or "").lower()
         if block and (not name or name in block):
-            early = _out_of_order(block) if name else {}
+            early = _out_of_order(block, name) if name else {}
             yield block
             block = early
         if name:
@@ -142,11 +142,10 @@ def _blocks(text: str) -> Iterator[dict[str, str]]:
         yield block
 
 
-def _out_of_order(block: dict[str, str]) -> dict[str, str]:
-    """Where blank lines were lost, take from the block the first attributes of the next ad."""
-    names = list(block)
-    falls = [place for place in range(1, len(names)) if names[place] < names[place - 1]]
-    return {name: block.pop(name) for name in names[falls[0] :]} if len(falls) == 1 else {}
+def _out_of_order(block: dict[str, str], repeated: str) -> dict[str, str]:
+    """Where blank lines were lost, take from the block the attributes that the next ad has before a repeated one."""
+    early = list(takewhile(lambda name: name < repeated, reversed(block)))
+    return {name: block.pop(name) for name in reversed(early)} if len(early) < len(block) else {}
 
 
 def _stops_short(ad: dict[str, str], common: set[str] | None) -> bool:

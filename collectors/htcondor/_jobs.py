@@ -21,7 +21,7 @@ from ._reasons import phase, reason
 from ._requests import Shape, SlotSize, request, retry_ceiling
 
 _UNIVERSES = {5: "vanilla", 7: "scheduler", 9: "grid", 10: "java", PARALLEL: "parallel", 12: "local", 13: "vm"}
-_WITHOUT_SLOTS = (7, 9, 12)
+WITHOUT_SLOTS = (7, 9, 12)
 _SOME_SLOTS = "only some of its slots are shown"
 
 
@@ -109,7 +109,7 @@ class JobMaker:
             "suspended" if suspended else "running",
             slot.cpus,
             host.names,
-            ad.acct_group or _group(ad.accounting_group or slot.accounting_group, ad.acct_group_user, user),
+            ad.acct_group or group_of(ad.accounting_group or slot.accounting_group, ad.acct_group_user, user),
             ad.job_batch_name,
             intern(schedd) if mark else "",
             _dag_batch(ad) if ad.dagman_job_id else job_id.rpartition(".")[0] if mark else "",
@@ -178,7 +178,7 @@ class JobMaker:
     def waiting(self, ad: JobAd) -> Job:
         """Return a pending or held job. What its ad says of use is about an earlier run."""
         state: JobState = "held" if ad.job_status == HELD else "pending"
-        hosts = ad.min_hosts if ad.job_universe == PARALLEL else 0 if ad.job_universe in _WITHOUT_SLOTS else 1
+        hosts = ad.min_hosts if ad.job_universe == PARALLEL else 0 if ad.job_universe in WITHOUT_SLOTS else 1
         user = ad.user or ad.owner or "unknown"
         # A request that is an expression comes to one core at least.
         cores = ad.request_cpus if isinstance(ad.request_cpus, float) else ad.cpus_provisioned
@@ -188,10 +188,10 @@ class JobMaker:
             user,
             state,
             (cores or 1) * hosts,
-            group=ad.acct_group or _group(ad.accounting_group, ad.acct_group_user, user),
+            group=ad.acct_group or group_of(ad.accounting_group, ad.acct_group_user, user),
             name=ad.job_batch_name,
             queue=ad.global_job_id.partition("#")[0],
-            batch=_dag_batch(ad) if ad.dagman_job_id else ad.global_job_id.rpartition(".")[0],
+            batch=batch_of(ad),
             type=_UNIVERSES.get(ad.job_universe, ""),
             submitted=ad.q_date,
             memory=None if memory is None else min(memory * hosts, 1 << 40) * MIB,
@@ -263,13 +263,18 @@ def _user(remote_user: str, remote_owner: str, owner: str) -> str:
 
 
 @lru_cache(1 << 14)
-def _group(accounting_group: str, group_user: str, user: str) -> str:
+def group_of(accounting_group: str, group_user: str, user: str) -> str:
     """Return the group in "group.user", which a slot follows with "@domain". A user's name alone is no group."""
     name = accounting_group.partition("@")[0]
     for person in filter(None, (group_user.partition("@")[0], user.partition("@")[0])):
         if name == person or name.endswith(f".{person}"):
             return name[: -len(person) - 1]
     return name.rpartition(".")[0] or name
+
+
+def batch_of(ad: JobAd) -> str:
+    """Return what the jobs of one cluster, or like nodes of one DAG, share."""
+    return _dag_batch(ad) if ad.dagman_job_id else ad.global_job_id.rpartition(".")[0]
 
 
 def _dag_batch(ad: JobAd) -> str:

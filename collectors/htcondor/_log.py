@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from mosaic.collector import FetchLog
+from mosaic.collector import FetchLog, Gap
 
 from ._ads import Ad, Count, Name, Text
 
@@ -28,6 +28,15 @@ class Log(FetchLog, frozen=True, kw_only=True):
     queues: tuple[QueueLog, ...] = ()
     closed: dict[Closure, tuple[str, ...]] = {}  # noqa: RUF012 (msgspec copies it)
     """The names of the slots for which the collector found such an expression false."""
+
+
+class HistoryLog(FetchLog, frozen=True, kw_only=True):
+    """What a read of the schedds' histories learns beside the ads. Its fields are those of `EndedJobs`."""
+
+    cursor: str = ""
+    through: float | None = None
+    more: bool = False
+    gaps: tuple[Gap, ...] = ()
 
 
 class Tally(Ad):

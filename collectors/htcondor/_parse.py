@@ -27,6 +27,7 @@ WORDS = Words(
     ask_cores="request_cpus = {}",
     ask_memory="request_memory = {}MB",
     ask_gpus="request_gpus = {}",
+    drain="condor_drain {}",
 )
 _NO_SLOTS = "the pool has no slots; if this is saved output, check that condor_status succeeded when it was saved"
 _NO_MATCH = "no slot matches `constraint`; try it with `condor_status -constraint`"

@@ -13,6 +13,9 @@ from ._log import Closure
 _SAMPLE = 2000
 """About this many jobs of a long queue are looked at to find where its head ends."""
 
+NEVER = "ClusterId < 0"
+"""A stop that holds for no job. condor_history refuses a plain `false`."""
+
 # The collector leaves out absent ads unless the constraint names the attribute.
 _ABSENT_TOO = "(Absent =?= true || true)"
 # There is no job to evaluate these against, so each must be false for any job. Where several hold, the last is told.
@@ -26,13 +29,16 @@ _CLOSURES: dict[Closure, str] = {
 class Query(Struct, frozen=True):
     """What one process asks of one daemon, or of the configuration."""
 
-    subject: Literal["collectors", "signs_of_life", "schedds", "slots", "queue"]
+    subject: Literal["collectors", "signs_of_life", "schedds", "slots", "queue", "jobs", "history"]
     constraint: str = "true"
-    """On slots."""
+    """On slots, or on what "jobs" and "history" return."""
     attributes: tuple[str, ...] = ()
     waiting_attributes: tuple[str, ...] = ()
     schedd: str = ""
     head: int = 0
+    """How many waiting jobs; for "jobs" and "history", the most ads."""
+    stop: str = NEVER
+    """A history is read, newest first, up to the ad for which this is true."""
 
 
 class Summary(Struct, frozen=True, omit_defaults=True):
@@ -57,6 +63,8 @@ class Client(Protocol):
     def totals(self, schedd: str) -> bytes: ...
 
     def jobs(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int | None) -> bytes: ...
+
+    def history(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int, stop: str) -> bytes: ...
 
 
 class _Totals(Struct, rename="pascal"):
@@ -100,6 +108,10 @@ def ask(client: Client, query: Query) -> tuple[Summary, bytes]:
             return Summary(closed=closed), ads
         case "queue":
             return _queue(client, query)
+        case "jobs":
+            return Summary(), client.jobs(query.schedd, query.constraint, query.attributes, query.head)
+        case "history":
+            return Summary(), client.history(query.schedd, query.constraint, query.attributes, query.head, query.stop)
 
 
 def _names(client: Client, constraint: str) -> tuple[str, ...]:

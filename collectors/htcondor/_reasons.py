@@ -86,9 +86,10 @@ def _why_pending(ad: JobAd, now: float) -> str:
 
 
 def _why_held(ad: JobAd) -> str:
-    if ad.hold_reason_code is None:
-        return ""
-    words = _HOLDS.get(ad.hold_reason_code, f"held with code {ad.hold_reason_code}; `condor_q -hold` says more")
-    if ad.hold_reason_code in _WITH_ERRNO and ad.hold_reason_sub_code in _ERRNOS:
-        return f"{words}: {os.strerror(ad.hold_reason_sub_code).lower()}"
-    return words
+    return "" if ad.hold_reason_code is None else hold_words(ad.hold_reason_code, ad.hold_reason_sub_code)
+
+
+def hold_words(code: int, subcode: int, hint: str = "; `condor_q -hold` says more") -> str:
+    """Return what a hold's codes mean. The hint follows a code that is not known."""
+    words = _HOLDS.get(code, f"held with code {code}{hint}")
+    return f"{words}: {os.strerror(subcode).lower()}" if code in _WITH_ERRNO and subcode in _ERRNOS else words

@@ -1,4 +1,4 @@
-"""How a running job was asked for, apart from the slots that it was given."""
+"""How a job was asked for, apart from the slots that it was given."""
 
 import re
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from ._ads import MIB, JobAd
 
 CORES, MEMORY, GPUS = "request_cpus", "request_memory", "request_gpus"
 SLOTS, RETRY = "machine_count", "retry_request_memory"
+TIME_OPTIONS = ("allowed_execute_duration", "allowed_job_duration", "+MaxRuntime")
+"""In seconds. The last is a convention of some sites, whose policy enforces it."""
 
 DEFAULT, DERIVED, OUTGROWN = "default", "derived", "outgrown"
 """The roles of a request: it is HTCondor's own; it may follow another request; the job uses more."""

@@ -26,7 +26,7 @@ _NOT_TEXT = re.compile(r'true|false|[-+.\deE]*|/Expr\([^"]*\)/', re.IGNORECASE)
 def scrub(documents: Sequence[Document], settings: HTCondorSource, rename: Rename | None) -> list[Document]:
     job_ad: type[JobAd] = job_ad_with(shown_attributes(settings.attributes))
     spellings = {name.lower(): name for kind in (Slot, job_ad, Schedd, Tally) for name in projection(kind)}
-    aliases = _Aliases(rename, settings.backfill_users) if rename else None
+    aliases = Aliases(rename, settings.backfill_users) if rename else None
     logs, documents = Log.split(documents)
     scrubbed = []
     for number, document in enumerate(documents, 1):
@@ -70,7 +70,7 @@ def _ads(document: Document) -> Iterator[dict[str, object]]:
             yield {name: forms.long_value(text) for name, text in ad.items()}
 
 
-class _Aliases:
+class Aliases:
     """Replaces the names within each attribute, and keeps the structure that joins and states rest on."""
 
     def __init__(self, rename: Rename, backfill_users: Sequence[str]) -> None:
@@ -78,7 +78,8 @@ class _Aliases:
         self._backfill_users = backfill_users
         self._rules: dict[str, Callable[[str], str]] = {
             **dict.fromkeys(_NAMELESS, str),
-            **dict.fromkeys(("name", "machine"), self._daemon),
+            **dict.fromkeys(("name", "machine", "lastremotehost"), self._daemon),
+            "allremotehosts": lambda slots: ",".join(map(self._daemon, slots.replace(",", " ").split())),
             **dict.fromkeys(("user", "owner", "remoteuser", "remoteowner"), self._user),
             **dict.fromkeys(("drainreason", "nodeonlinereason"), self._note),
             **dict.fromkeys(("glidein_site", "glidein_resourcename"), partial(rename, "label")),

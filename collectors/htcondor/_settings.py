@@ -23,7 +23,9 @@ class HTCondorSource(Source, frozen=True, kw_only=True):
     at_once: Annotated[int, Meta(ge=1, le=64, description="How many daemons are asked at a time.")] = 4
     client: Annotated[
         Literal["auto", "bindings", "tools"],
-        Meta(description="Ask with the Python bindings, or with condor_status and condor_q. `auto` prefers the first."),
+        Meta(
+            description="Ask with the Python bindings, or with HTCondor's command-line tools. `auto` prefers the first."
+        ),
     ] = "auto"
     condor_config: Annotated[
         Path | None, Meta(description="The HTCondor configuration to ask with. Default: CONDOR_CONFIG, or this host's.")

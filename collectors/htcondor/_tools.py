@@ -1,9 +1,18 @@
-"""Asking through condor_status and condor_q."""
+"""Asking through condor_status, condor_q and condor_history."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 
 from mosaic.collector import Deadline, run
+from mosaic.collector.process import search_path
 from mosaic.errors import SourceError
+
+_WHOLE_HISTORY = "2000000000"
+
+
+def has_history_tool() -> bool:
+    """Return whether this host has condor_history."""
+    return shutil.which("condor_history", path=search_path()) is not None
 
 
 class Tools:
@@ -32,6 +41,10 @@ class Tools:
     def jobs(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int | None) -> bytes:
         at_most = ("-limit", str(limit)) if limit else ()
         return self._run("condor_q", "-name", schedd, "-allusers", *_choice(constraint, attributes), *at_most)
+
+    def history(self, schedd: str, constraint: str, attributes: Sequence[str], limit: int, stop: str) -> bytes:
+        bounds = "-match", str(limit), "-since", stop, "-scanlimit", _WHOLE_HISTORY
+        return self._run("condor_history", "-name", schedd, *_choice(constraint, attributes), *bounds)
 
     def _run(self, *command: str) -> bytes:
         return run([*command, "-json"], self._deadline.left(), env=self._environment).checked()

@@ -49,7 +49,7 @@ class Pool:
         self.tools.mkdir()
         for name, text in self._programs.items():
             self.install(name, text)
-        for tool in ("condor_status", "condor_q", "condor_config_val"):
+        for tool in ("condor_status", "condor_q", "condor_history", "condor_config_val"):
             prefix = shlex.join(["env", f"POOL={self.folder}", str(SCRIPT), "run", tool])
             self.install(f"tools/{tool}", f'#!/bin/sh\nexec {prefix} "$@"\n')
         try:
