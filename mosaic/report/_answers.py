@@ -85,6 +85,7 @@ class Device(Struct, frozen=True):
     memory_peak: int | None
     shares: int = 1
     shares_free: int = 0
+    mean: bool = False
 
 
 class JobFacts(JobLine, frozen=True, kw_only=True):
