@@ -103,6 +103,16 @@ def test_after_an_outage_it_goes_back_once_the_controller_has_handed_over_its_me
     assert (database.collect(NOW + 3 * DAY + 1200), database.queries) == (1, 1)
 
 
+def test_records_are_read_again_if_their_steps_may_still_have_been_waiting():
+    database = Database(NOW - DAY)
+    database.add(NOW - HOUR)
+    reads = []
+    for database.waiting in (5, 0, 0):
+        database.collect(NOW)
+        reads.append(database.read)
+    assert reads == [1, 1, 0]
+
+
 def test_two_empty_years_take_few_queries():
     database = Database(NOW - 730 * DAY)
     database.add(NOW - 400 * DAY)

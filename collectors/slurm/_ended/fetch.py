@@ -23,7 +23,7 @@ from .parse import Log
 _DAY = 86400
 _SLOT = 300
 _YOUNG = 600
-"""A job ends before its steps report, so its record is read every time until it is this old."""
+"""A job ends before its steps report, and on 22.05 before its name does. So it is read again until it is this old."""
 _OVERLAP = _DAY // 2
 _OVERLAP_RECORDS = 3000
 """On a busy cluster, the list goes back less far."""
@@ -91,7 +91,10 @@ def ask(accounting: Accounting, stored: str, since: float, budget: Deadline, now
     unread = [slot for slot in slots if cursor.read.get(slot.start) != slot.summary]
     documents, done = _records(accounting, unread, min((key.submitted for key in keys), default=start), budget)
     until = unread[done].start - 1 if done < len(unread) else until
-    cursor.read |= {slot.start: slot.summary for slot in unread[:done] if slot.start + _SLOT + _YOUNG <= now}
+    for slot in unread[:done]:
+        if slot.start + _SLOT + _YOUNG <= now:
+            # Messages that still wait may be these jobs' steps, so the checksum is left to differ.
+            cursor.read[slot.start] = (len(slot.keys), 0) if backlog else slot.summary
     gaps = _purged(accounting, cursor, keys, until, now)
     _advance(cursor, until, now)
     timeouts = any(key.state == "TIMEOUT" for slot in unread[:done] for key in slot.keys)
