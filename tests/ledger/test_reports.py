@@ -32,17 +32,7 @@ JOBS = [
     attempt("5_[1-7]", NOVEMBER + 11 * DAY, 0, 0, user=HOSTILE, outcome="cancelled", count=7, attempts=0, started=None),
 ]  # fmt: skip
 
-
-@pytest.fixture(autouse=True)
-def zone(monkeypatch):
-    def set_zone(name):
-        monkeypatch.setenv("TZ", name)
-        time.tzset()
-
-    set_zone("UTC")
-    yield set_zone
-    monkeypatch.undo()
-    time.tzset()
+pytestmark = pytest.mark.usefixtures("zone")
 
 
 @pytest.fixture
