@@ -16,10 +16,9 @@ from ._records import Asked, JobRecord
 from ._requests import Requests
 from ._seats import NodeFinder, Seat
 from ._settings import SlurmSource
+from ._values import LONGEST_TASKS
 
 _SHARE = re.compile(r"(?:^|[,:/])(?:shard|mps)\b")
-_LONGEST_TASKS = 64
-"""Where squeue cuts a list of tasks short."""
 
 
 class Shared(NamedTuple):
@@ -100,7 +99,7 @@ def _asks_for_share(asked: Asked) -> bool:
 def _alias(job: JobRecord) -> str:
     """The id that squeue prints, where that is another: 22_1, 15+1, or 22_[4-6%3] for tasks that wait."""
     if job.tasks and not job.tasks.isdigit():
-        return f"{job.batch}_[{job.tasks}]" if len(job.tasks) <= _LONGEST_TASKS else ""
+        return f"{job.batch}_[{job.tasks}]" if len(job.tasks) <= LONGEST_TASKS else ""
     return job.aliases[0] if job.batch and job.aliases else ""
 
 

@@ -18,6 +18,8 @@ Release = tuple[int, ...]
 MIB = 1 << 20
 NO_VALUE = 0xFFFFFFFE
 """Slurm's 32-bit "not set". One more is "infinite"."""
+LONGEST_TASKS = 64
+"""Where squeue cuts a list of tasks short. A longer list is no alias."""
 BLANKS = frozenset(("", "(null)", "N/A", "n/a", "n/s", "None", "Unknown", "NONE", "UNLIMITED", "INVALID"))
 
 _DURATION = re.compile(r"(?:(\d{1,15})-)?(?:(\d{1,9}):)?(\d{1,9}):(\d\d(?:\.\d{1,9})?)")
@@ -66,11 +68,12 @@ def word(text: str | None) -> str:
 
 @lru_cache(1 << 12)
 def count(text: str | None) -> int | None:
-    """A whole number that may be missing."""
+    """A whole number that may be missing. pandas adds ".0" to those of a column that has empty cells."""
     if text is None or text in BLANKS or text.upper() in BLANKS:
         return None
-    if (number := int(text)) < 0:
-        raise ValueError(f"{text[:40]} is negative")
+    if not (digits := text.strip().removesuffix(".0")).isdecimal():
+        raise ValueError(f"{text[:40]!r} is not a count")
+    number = int(digits)
     return number if number < NO_VALUE else None
 
 

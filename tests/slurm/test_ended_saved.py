@@ -23,19 +23,7 @@ from tests.support.ledger import rows
 OUTCOMES = {"node_fail": "node_failure", "deadline": "cancelled"}
 AWKWARD = 'a|b,c\td;e f\x1f"'
 
-
-@pytest.fixture(autouse=True)
-def zone(monkeypatch):
-    """Sets the host's time zone, which is the recordings' UTC to begin with."""
-
-    def move(name):
-        monkeypatch.setenv("TZ", name)
-        time.tzset()
-
-    move("UTC")
-    yield move
-    monkeypatch.undo()
-    time.tzset()
+pytestmark = pytest.mark.usefixtures("zone")
 
 
 def imported(tmp_path, *files):
@@ -190,6 +178,12 @@ def test_other_columns_stand_in_for_the_usual_ones(cells):
     assert (found.id, found.started, found.ended, found.core_seconds) == ("7", START, START + 3600, 14400)
 
 
+def test_whole_numbers_that_went_through_pandas_keep_their_meaning():
+    cells = {"State": "CANCELLED by 61001", "UID": 61001, "TimelimitRaw": 90, "AllocCPUS": 4, "Start": START}
+    found = only({name: value if name == "State" else float(value) for name, value in cells.items()})
+    assert (found.reason, found.time_limit, found.core_seconds) == ("its owner cancelled it", 5400, 14400)
+
+
 def test_default_widths_cut_values_short_and_the_import_says_so():
     [part] = parts(
         "JobID             User      State               Start                 End    Elapsed   TotalCPU  AllocCPUS \n"
@@ -214,6 +208,7 @@ def test_default_widths_cut_values_short_and_the_import_says_so():
         (table({}).partition("\n")[2], "no line that names sacct's columns"),
         (table({"End": "12/01/26 10:00"}), "'12/01/26 10:00' is not a time"),
         (table({"AllocCPUS": ""}), "it ran on no CPUs"),
+        (table({"AllocCPUS": "four"}), "'four' is not a count"),
         (table({}).replace("ada|", ""), "its rows do not fit its header"),
         (table({"Cluster": "east"}, {"Cluster": "west"}), "several clusters, east and west"),
         ('{"jobs": [{"job_id": 1, "job_state": ["RUNNING"]}]}', "not from Slurm's accounting"),

@@ -11,7 +11,7 @@ from mosaic.collector import Attempt
 from mosaic.errors import SourceError
 from mosaic.units import printable
 
-from .._values import BLANKS, count, size, task_count
+from .._values import BLANKS, LONGEST_TASKS, count, size, task_count
 from .columns import SAVE, Row
 from .outcomes import RESIZED, ending, with_steps
 from .requests import held
@@ -19,8 +19,6 @@ from .times import Clock, moment, seconds
 from .usage import STEPS_LOST, Usage, usage
 
 _LABEL = re.compile(r"(\d{1,10})(?:[_+]\d{1,10}|_\[([\d,:%.-]+)\]?)")
-_LONGEST_TASKS = 64
-"""As for a waiting job, a longer list of tasks is no alias."""
 _NO_NODES = "None assig"
 _NO_LIMIT = 365 * 86400
 """What 24.11 records for a job without a time limit."""
@@ -179,7 +177,7 @@ class Reader:
         if "..." in tasks:
             self.warnings["some lists of cancelled tasks are cut short; save with SLURM_BITSTR_LEN=0"] = None
         # The tasks that never started keep the array's own id.
-        return job.raw or batch, label * (len(tasks) <= _LONGEST_TASKS and "..." not in tasks), batch, task_count(tasks)
+        return job.raw or batch, label * (len(tasks) <= LONGEST_TASKS and "..." not in tasks), batch, task_count(tasks)
 
     def _beginning(self, job_id: str, submitted: float | None, started: float) -> tuple[float, int]:
         """Return when a record begins, and whether with a new start. After a resize, Start may be the job's first."""
@@ -198,7 +196,8 @@ class Reader:
 
 @lru_cache(1 << 12)
 def _limit(text: str) -> float | None:
-    limit = int(text) * 60 if text.isdecimal() else seconds(text)
+    """A plain number is in minutes."""
+    limit = seconds(text) if ":" in text else (seconds(text) or 0) * 60
     return limit if limit and limit < _NO_LIMIT else None
 
 

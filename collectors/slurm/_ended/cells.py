@@ -16,7 +16,7 @@ _LOOKS = {
     "jobid(?:raw)?": ID.pattern,
     "state": r"[A-Za-z_]+(?: by \d+)?",
     "(?:derived)?exitcode": r"(?:\d+:\d+)?",
-    "submit|eligible|start|end": r"(?:\d{4}-\d\d-\d\d[T ][\d:.+Z-]+|\d{9,10}|[A-Za-z/]*)",
+    "submit|eligible|start|end": r"(?:\d{4}-\d\d-\d\d[T ][\d:.+Z-]+|\d{9,10}(?:\.0)?|[A-Za-z/]*)",
     "elapsed|suspended|timelimit|(?:total|user|system)cpu|cputime": r"[\d:.-]*|[A-Za-z_]+",
     r"\w+raw|[gu]id|(?:alloc|req|n)(?:cpus|nodes)|ntasks|priority|\w+task|associd|dbindex": r"[\d.KM-]*|[A-Za-z_]+",
     r"reqmem|(?:max|ave)(?:rss|vmsize|pages|disk(?:read|write))": r"(?:[\d.]+[KMGTP]?[cn?]?)?",

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 from mosaic.collector._ended import JobOutcome
 
+from .._values import count
 from .columns import Row
 from .requests import Held
 
@@ -57,7 +58,7 @@ def ending(state: str, exit: str, true_exit: str, uid: str, started: bool) -> En
     if name == "FAILED":
         return _failed(exit, true_exit)
     if name == "CANCELLED" and by:
-        who = "its owner" if by == uid else "root" if by == "0" else "another user" if uid else ""
+        who = "its owner" if int(by) == count(uid) else "root" if by == "0" else "another user" if uid else ""
         return Ending("cancelled", who and f"{who} cancelled it")
     if name == "DEADLINE" and not started:
         return Ending("cancelled", "it could not start in time for its deadline")

@@ -32,6 +32,8 @@ def moment(text: str) -> float | None:
     try:
         return datetime.fromisoformat(text).timestamp()
     except (ValueError, OverflowError):
+        if text.endswith(".0"):
+            return moment(text[:-2])
         if text.lower() in _NO_TIME:
             return None
         raise ValueError(f"{text[:40]!r} is not a time as sacct writes it by default") from None
