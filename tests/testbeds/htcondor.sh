@@ -80,7 +80,7 @@ ALLOW_ADMINISTRATOR = 127.0.0.1
 TRUST_UID_DOMAIN = true
 # Otherwise daemons with the same address assume that they share one master.
 SEC_USE_FAMILY_SESSION = false
-# No mail, no reports, no probes, nothing done to the host's control groups.
+# No mail, no reports, no probes, nothing done to the host's control groups or kernel settings.
 CONDOR_DEVELOPERS = NONE
 CONDOR_DEVELOPERS_COLLECTOR = NONE
 CONDOR_ADMIN =
@@ -92,6 +92,7 @@ DOCKER =
 SINGULARITY =
 STARTD_DETECT_GPUS =
 BASE_CGROUP =
+ENABLE_KERNEL_TUNING = false
 MOUNT_UNDER_SCRATCH =
 MEMORY = $(NUM_CPUS) * 2048
 # Seconds instead of minutes.
