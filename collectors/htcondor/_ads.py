@@ -65,6 +65,7 @@ class Slot(Ad):
     offline: bool = False
     draining: bool = False
     drain_reason: Label = ""
+    last_drain_start_time: Moment = 0
     node_online: bool = True
     node_online_reason: Label = ""
     slot_broken_reason: Label = ""
@@ -138,6 +139,8 @@ class JobAd(Ad):
     transfer_queued: bool = False
     num_job_starts: Count = 0
     num_shadow_starts: Count = 0
+    remote_wall_clock_time: Amount | None = None
+    committed_time: Amount = 0
     cumulative_suspension_time: Amount = 0
     remote_user_cpu: Amount | None = None
     remote_sys_cpu: Amount = 0

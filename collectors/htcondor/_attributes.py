@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from msgspec import defstruct, field
 
-from mosaic.model import Scalar
+from mosaic.model import Job, Scalar
 
 from ._ads import EXPRESSION, LONGEST_TEXT, JobAd, projection
 
@@ -28,6 +28,8 @@ _NEVER = re.compile(
     r"|(last)?(hold|vacate|release|remove)reason|myaddress|addressv1|.*ipaddr|.*(password|secret).*",
     re.IGNORECASE,
 )
+_OF_TIME = re.compile(r"time|date|day|entered|expir|deadline|since|until|done|renewal", re.IGNORECASE)
+_YEAR = 365 * 86400
 
 
 def shown_attributes(extra: Sequence[str]) -> tuple[str, ...]:
@@ -64,6 +66,17 @@ def value_getter(shown: tuple[str, ...]) -> Callable[[JobAd], tuple[Scalar, ...]
 def readable(values: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
     """Return an ad's values as they are shown, with expressions as they were written."""
     return tuple(map(_readable, values))
+
+
+def moments(shown: Sequence[str], jobs: Sequence[Job], now: float | None) -> tuple[str, ...]:
+    """Return the attributes that are moments. A name does not tell: LastMatchTime is one, and CommittedTime is not."""
+
+    def is_moment(place: int) -> bool:
+        values = {job.attributes[place] for job in jobs if job.attributes}
+        numbers = [value for value in values if isinstance(value, int | float) and value]  # 0 means never
+        return bool(numbers) and all(abs(value - (now or 0)) < 10 * _YEAR for value in numbers)
+
+    return tuple(name for place, name in enumerate(shown) if now and _OF_TIME.search(name) and is_moment(place))
 
 
 def _readable(value: Scalar) -> Scalar:

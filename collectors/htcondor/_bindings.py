@@ -27,6 +27,9 @@ class Bindings:
     def schedds(self, attributes: Sequence[str]) -> bytes:
         return _array(htcondor2.Collector().query(htcondor2.AdType.Schedd, "true", list(attributes)))
 
+    def negotiators(self, attributes: Sequence[str]) -> bytes:
+        return _array(htcondor2.Collector().query(htcondor2.AdType.Negotiator, "true", list(attributes)))
+
     def totals(self, schedd: str) -> bytes:
         return _array(_schedd(schedd).query(opts=htcondor2.QueryOpt.SummaryOnly))
 

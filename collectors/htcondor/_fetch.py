@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from mosaic.collector import Deadline, Document, run, run_each
 from mosaic.errors import SourceError
@@ -36,17 +37,25 @@ def fetch(settings: HTCondorSource, deadline: Deadline) -> list[Document]:
     running = tuple(name for name in waiting if name.lower() not in unwanted)
     slots = Query("slots", pool.constraint, tuple(name for name in projection(Slot) if name not in NOT_ASKED))
     queues = [Query("queue", "true", running, waiting, name, settings.queue_head) for name in schedds]
-    slot_answer, *answers = run_each(pool.ask, [slots, *queues], settings.at_once)
+    first = [slots, Query("negotiators")] if settings.negotiator else [slots]
+    answers = list(run_each(pool.ask, [*first, *queues], settings.at_once))
+    slot_answer, *negotiator_answers = answers[: len(first)]
     if isinstance(slot_answer, SourceError):
         raise slot_answer
     documents, logs = [_document("status.json", slot_answer[1])], []
-    for number, (name, answer) in enumerate(zip(schedds, answers, strict=True), 1):
+    for number, (schedd, answer) in enumerate(zip(schedds.values(), answers[len(first) :], strict=True), 1):
         if isinstance(answer, SourceError):
-            logs.append(QueueLog(name, failure=str(answer)))
+            logs.append(structs.replace(schedd, failure=str(answer)))
         else:
-            logs.append(QueueLog(name, answer[0].idle, answer[0].held, schedds[name]))
+            logs.append(structs.replace(schedd, idle=answer[0].idle, held=answer[0].held))
             documents.append(_document(f"queue-{number}.json", answer[1]))
-    return [*documents, Log(queues=tuple(logs), closed=slot_answer[0].closed).document(settings.kind)]
+    log = Log(queues=tuple(logs), closed=slot_answer[0].closed)
+    for answer in negotiator_answers:
+        if isinstance(answer, SourceError):
+            log = structs.replace(log, negotiator_failure=str(answer))
+        else:
+            log = structs.replace(log, negotiators=answer[0].negotiators)
+    return [*documents, log.document(settings.kind)]
 
 
 def _document(name: str, ads: bytes) -> Document:
@@ -100,15 +109,20 @@ class Pool:
             raise SourceError(f"{failures[0]}; its spares failed too")
         self._environment["_CONDOR_COLLECTOR_HOST"] = self._collector = empty[0]
 
-    def schedds(self) -> dict[str, int]:
-        """Return those to ask, as the collector spells them, each with the jobs that its factories have yet to make."""
+    def schedds(self) -> dict[str, QueueLog]:
+        """Return those to ask, as the collector spells them, each with what the collector tells of it."""
         if (listed := self._settings.schedds) == ():
             return {}
         _, answer = self.ask(Query("schedds", attributes=("Name", "MyType", "JobsUnmaterialized")))
         ads = Ads([Document("the list of schedds", answer)], JobAd).schedds.ads
-        known = {ad.name: ad.jobs_unmaterialized for ad in ads}
-        names = {each for name in listed or () for each in [k for k in known if same_host(k, name)] or [name]}
-        return {name: known.get(name, 0) for name in sorted(names or known)}
+        known = {ad.name: QueueLog(ad.name, unmaterialized=ad.jobs_unmaterialized) for ad in ads}
+        chosen: dict[str, QueueLog] = {}
+        for name in listed or ():
+            found = [each for each in known.values() if same_host(each.name, name)]
+            if len(found) == 1 and found[0].name != name:
+                found = [structs.replace(found[0], listed_as=name)]
+            chosen |= {each.name: each for each in found or [QueueLog(name, advertised=False)]}
+        return dict(sorted((chosen or known).items()))
 
     def ask(self, query: Query, patience: float = math.inf) -> tuple[Summary, bytes]:
         try:
@@ -116,7 +130,7 @@ class Pool:
         except (SourceError, msgspec.MsgspecError) as error:
             # What follows the port in an address is of no help to the reader.
             cause = re.sub(r"\?[^<>\s]*>", ">", str(error)).rstrip(". ")
-            if query.schedd:
+            if query.schedd or query.subject == "negotiators":
                 raise SourceError(cause) from None
             pool = f"the collector {self._collector}" if self._collector else "this host's collector"
             check = "`pool`, `constraint`" if self._settings.constraint else "`pool`"

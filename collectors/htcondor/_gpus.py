@@ -55,6 +55,7 @@ class Devices:
                     use,
                     _memory(slot) or known.memory,
                     memory_peak=peak if len(set(devices)) == 1 else None,
+                    mean=use is not None and len(set(devices)) > 1,
                 )
 
     def all(self) -> tuple[Gpu, ...]:

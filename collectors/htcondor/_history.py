@@ -30,7 +30,6 @@ class EndedAd(JobAd):
     job_disconnected_date: Moment = 0
     job_finished_hook_done: Moment = 0
     epoch_write_date: Moment = 0
-    remote_wall_clock_time: Amount | None = None
     last_remote_wall_clock_time: Amount | None = None
     cumulative_remote_user_cpu: Amount | None = None  # type: ignore[assignment]
     num_job_starts: Count | None = None  # type: ignore[assignment]

@@ -17,7 +17,7 @@ from ._attributes import readable
 from ._gpus import with_gpus
 from ._memory import memory_caveats
 from ._parallel import joined
-from ._reasons import phase, reason
+from ._reasons import needs_mending, phase, reason
 from ._requests import Shape, SlotSize, request, retry_ceiling
 
 _UNIVERSES = {5: "vanilla", 7: "scheduler", 9: "grid", 10: "java", PARALLEL: "parallel", 12: "local", 13: "vm"}
@@ -134,6 +134,8 @@ class JobMaker:
         )
         if memory_limit or backfill:
             job = structs.replace(job, memory_limit=memory_limit, backfill=backfill)
+        if ad.num_job_starts > 1:
+            job = structs.replace(job, lost_seconds=_lost(ad))
         if slot.gpus or slot.assigned_gpus:
             job, shared = with_gpus(job, slot, ad, host.gpu_shares)
             if shared:
@@ -196,11 +198,13 @@ class JobMaker:
             submitted=ad.q_date,
             memory=None if memory is None else min(memory * hosts, 1 << 40) * MIB,
             limit=ad.allowed_execute_duration or ad.allowed_job_duration or ad.max_runtime,
-            restarts=max(ad.num_job_starts - 1, 0),
+            restarts=ad.num_job_starts,
             attributes=self._readable(self._shown(ad)),
             gpus=ad.request_gpus * hosts if isinstance(ad.request_gpus, int) else 0,
             reason=reason(ad, ad.server_time or self._now),
             node_count=hosts,
+            lost_seconds=_lost(ad) if ad.num_job_starts else None,
+            needs_mending=needs_mending(ad),
         )
 
     def _shared_fields(
@@ -253,6 +257,11 @@ class JobMaker:
         if executing < begun and isinstance(ad.deferral_time, float):
             executing = ad.deferral_time
         return started, now - (executing if begun < executing <= now else begun), now - begun
+
+
+def _lost(ad: JobAd) -> float | None:
+    """Return the time of its earlier runs, less what was committed: up to a checkpoint, or to an exit of its own."""
+    return None if ad.remote_wall_clock_time is None else max(ad.remote_wall_clock_time - ad.committed_time, 0)
 
 
 def _user(remote_user: str, remote_owner: str, owner: str) -> str:

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from mosaic.collector import FetchLog, Gap
 
-from ._ads import Ad, Count, Name, Text
+from ._ads import Ad, Count, Moment, Name, Text
 
 Closure = Literal["stopping", "unhealthy", "refusing"]
 """Why a free slot takes no job: its Requirements, its Healthy or its START is false."""
@@ -22,12 +22,24 @@ class QueueLog(Struct, frozen=True, omit_defaults=True):
     unmaterialized: Count = 0
     """The jobs that its factories have yet to put into the queue."""
     failure: str = ""
+    advertised: bool = True
+    """Whether the collector has its ad."""
+    listed_as: str = ""
+    """Its name in `schedds`, where that differs. Once its ad has gone, it has no other."""
+
+    @property
+    def fault(self) -> str:
+        """What is wrong with the schedd, if anything."""
+        return "" if not self.failure else "does not answer" if self.advertised else "is not known to the collector"
 
 
 class Log(FetchLog, frozen=True, kw_only=True):
     queues: tuple[QueueLog, ...] = ()
     closed: dict[Closure, tuple[str, ...]] = {}  # noqa: RUF012 (msgspec copies it)
     """The names of the slots for which the collector found such an expression false."""
+    negotiators: tuple[Moment, ...] | None = None
+    """When the collector last heard from each; 0 if it does not say. None if it was not asked, or failed."""
+    negotiator_failure: str = ""
 
 
 class HistoryLog(FetchLog, frozen=True, kw_only=True):

@@ -16,6 +16,7 @@ class Machine(Struct, gc=False):
     name: str
     glidein: bool
     site: str
+    """Its GLIDEIN_Site, which is published. GLIDEIN_ResourceName is never that, as it may be a host's name."""
     slots: list[Slot]
     """Each once, with slot1_9 before slot1_10."""
 
@@ -37,7 +38,10 @@ def machines(slots: Iterable[Slot], heard_since: float) -> list[Machine]:
             if slot.name.lower().endswith(name.lower()):
                 slot.name = slot.name[: -len(name)] + names[name]
             found[names[name], glidein, site].append(slot)
-    return [Machine(*key, _current(found[key])) for key in sorted(found)]
+    return [
+        Machine(name, glidein, site if any(slot.site for slot in slots) else "", _current(slots))
+        for (name, glidein, site), slots in sorted(found.items())
+    ]
 
 
 def _current(slots: list[Slot]) -> list[Slot]:
@@ -48,10 +52,11 @@ def _current(slots: list[Slot]) -> list[Slot]:
     slots = list(map(by_name.__getitem__, sorted(sorted(by_name), key=len)))
     if any(map(attrgetter("absent"), slots)):
         # The collector keeps the slots that a startd had before it was divided anew.
-        alive = {_startd(slot) for slot in slots if not slot.absent}
-        return [slot for slot in slots if not (slot.absent and _startd(slot) in alive)]
+        alive = {startd_of(slot) for slot in slots if not slot.absent}
+        return [slot for slot in slots if not (slot.absent and startd_of(slot) in alive)]
     return slots
 
 
-def _startd(slot: Slot) -> str:
+def startd_of(slot: Slot) -> str:
+    """Return the name of the slot's startd, in lower case."""
     return slot.name.lower().split("@", 1)[-1]

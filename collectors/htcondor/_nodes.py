@@ -13,9 +13,12 @@ from ._claims import Claims
 from ._gpus import Devices, shares_offered
 from ._jobs import Host
 from ._machines import Machine
+from ._outages import outage
 from ._states import condition, reservation, status, use_of
 
 _cpus, _heard = attrgetter("cpus"), attrgetter("last_heard_from")
+_state_and_activity = attrgetter("state", "activity")
+_own_memory = attrgetter("memory")
 _HELD = ("busy", "backfill", "claimed", "down")
 
 
@@ -49,12 +52,15 @@ def node_of(machine: Machine, claims: Claims) -> Node:
         site=machine.site,
         # A pilot sees the load of the whole host, of which it has only a part.
         load=None if machine.glidein or latest.absent or latest.offline else latest.total_load_avg,
-        memory=layout.memory * MIB or None,
+        memory=(layout.memory or layout.memory_away) * MIB or None,
         memory_free=layout.memory_free * MIB if layout.memory else None,
         note="; ".join(layout.notes),
-        status=", ".join(sorted(set(map(status, heads)))),
+        status=status(layout.conditions),
         gpus=layout.devices.all(),
         transient=machine.glidein,
+        # Every outage leaves a note, and few nodes have one.
+        outage=outage(heads, layout.broken) if layout.notes else None,
+        asleep=latest.offline and all(head.offline for head in heads),
     )
 
 
@@ -95,6 +101,12 @@ def _size(family: _Family) -> float:
     return family.head.total_slot_cpus or family.head.cpus + sum(map(_cpus, family.members))
 
 
+def _memory(family: _Family) -> int:
+    if not family.divisible:
+        return family.head.memory or 0
+    return family.head.total_slot_memory or sum(slot.memory or 0 for slot in (family.head, *family.members))
+
+
 def _fitting(slots: list[Slot], size: float) -> list[Slot]:
     """Each ad is sent on its own, so a slot that has ended may linger beside its successor. Keep the newest."""
     kept = set()
@@ -114,24 +126,28 @@ class _Layout:
         self.runs: list[Run] = []
         self.notes: dict[str, None] = {}
         self.devices = Devices(host.gpu_shares)
+        self.conditions: set[tuple[str, str]] = set()
+        self.broken: list[Slot] = []
         self.memory = self.memory_free = 0
+        self.memory_away = 0
+        """That of absent and hibernating slots, which is neither free nor given out."""
 
     def add(self, family: _Family) -> None:
         head, size = family.head, _size(family)
         free = self._condition(head)
         if head.gpus or head.assigned_gpus or head.total_slot_gpus:
             self.devices.offer(head, free, family.divisible)
-        if family.divisible:
-            self.memory += head.total_slot_memory or sum(slot.memory or 0 for slot in (head, *family.members))
-        else:
-            self.memory += head.memory or 0
         if head.absent or head.offline:
+            self.memory_away += _memory(family)
+            self.conditions.add(("Offline" if head.offline else "Absent", ""))
             self._append(free, size)
             return
         members = family.members
         if (used := sum(map(_cpus, members))) > size:
             members = _fitting(members, size)
             used = sum(map(_cpus, members))
+        self.conditions.update(map(_state_and_activity, members))
+        self._add_memory(family, members)
         enter, host, down = self._claims.enter, self._host, free == "down"
         for slot in members:
             # Nearly every slot of a large pool takes this short way.
@@ -148,8 +164,17 @@ class _Layout:
             # What is neither the parent's nor a child's belongs to a child whose ad is still on its way.
             self._append("down" if free == "down" else "busy", size - used - rest)
             self._append(self._jobless(head, free), rest)
-        if family.divisible or use_of(head.state, head.activity) == "free":
-            self.memory_free += head.memory or 0
+            # A partitionable slot is Unclaimed even when it is full.
+            if rest > 1e-6 or not members or head.state.lower() != "unclaimed":
+                self.conditions.add(_state_and_activity(head))
+
+    def _add_memory(self, family: _Family, members: Sequence[Slot]) -> None:
+        head, memory = family.head, _memory(family)
+        self.memory += memory
+        if family.divisible:  # its ad may be older than its children's
+            self.memory_free += max(min(head.memory or 0, memory - sum(filter(None, map(_own_memory, members)))), 0)
+        elif use_of(head.state, head.activity) in ("free", "backfill"):
+            self.memory_free += memory
 
     def overlay(self, slots: Sequence[Slot], size: float) -> None:
         """Backfill slots offer the same cores again: draw their jobs over the cores that have none."""
@@ -162,6 +187,7 @@ class _Layout:
             use = use_of(slot.state, slot.activity)
             if use in ("running", "suspended") and not (slot.absent or slot.offline):
                 run, job = self._claims.enter(slot, self._host, use == "suspended")
+                self.conditions.add(_state_and_activity(slot))
                 holds.append(Hold(max(min(free_from, size - run.cores), 0), run.cores, run.state, run.job))
                 free_from += run.cores
                 if slot.gpus or slot.assigned_gpus:
@@ -177,6 +203,7 @@ class _Layout:
             self.notes[reserved] = None
         else:
             run, job = Run(self._jobless(slot, self._condition(slot)), slot.cpus), None
+            self.broken += [slot] if slot.slot_broken_reason else []
         return Run("down", run.cores, run.job) if down else run, job
 
     def _place(self, slot: Slot, run: Run, job: Job | None) -> None:

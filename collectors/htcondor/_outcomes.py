@@ -17,7 +17,7 @@ _OUT_OF_RESOURCES = 34
 _TOO_LONG = (46, 47)
 # The subcodes of HTCondor's own policies for a startd, which its starter uses too.
 _SUBCODES: dict[int, Cause] = {102: "memory", 103: "time"}
-_OTHER_EXCESS = {101: "it used more cores than it asked for", 104: "it used more disk than it asked for"}
+_CORES_OR_DISK = (101, 104)
 
 _TIME = re.compile(
     r"startdate|startexecutingdate|shadowbday|wall.?(?:clock|time)|run.?time|duration|time.?limit|too long"
@@ -77,9 +77,8 @@ def _after_a_hold(ad: EndedAd) -> Ending:
     if code in _TOO_LONG:
         return Ending("timeout", reason=f"{hold_words(code, subcode)}, so it was held, and then removed")
     words = hold_words(code, subcode, hint="")
-    if code in (21, _OUT_OF_RESOURCES) and subcode in _OTHER_EXCESS:
-        words = _OTHER_EXCESS[subcode]
-    elif ad.job_start_date and (code in _POLICIES or code == _OUT_OF_RESOURCES):
+    otherwise = code in (21, _OUT_OF_RESOURCES) and subcode in _CORES_OR_DISK
+    if ad.job_start_date and not otherwise and (code in _POLICIES or code == _OUT_OF_RESOURCES):
         by_subcode = _SUBCODES.get(subcode) if code in (21, _OUT_OF_RESOURCES) else None
         # Before there were subcodes, the starter held a job only for its memory.
         cause = by_subcode or _cause(ad.last_hold_reason) or ("memory" if code == _OUT_OF_RESOURCES else "")

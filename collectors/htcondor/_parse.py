@@ -8,15 +8,16 @@ from mosaic.collector import Document, check_sizes
 from mosaic.errors import SourceError
 from mosaic.model import Job, Queue, Snapshot, Words
 
+from . import _services as services
 from ._ads import HELD, ON_A_SLOT, PENDING, JobAd, Slot
-from ._attributes import job_ad_with, shown_attributes, value_getter
+from ._attributes import job_ad_with, moments, shown_attributes, value_getter
 from ._claims import Claims
 from ._forms import SAVE_JOBS, SAVE_SLOTS
 from ._jobs import JobMaker
 from ._log import Log, QueueLog, queue_logs
 from ._machines import Machine, machines
 from ._nodes import node_of
-from ._queues import queues
+from ._queues import queue_names, queues
 from ._reading import Ads, newest
 from ._requests import SlotSize
 from ._settings import HTCondorSource
@@ -31,6 +32,9 @@ WORDS = Words(
 )
 _NO_SLOTS = "the pool has no slots; if this is saved output, check that condor_status succeeded when it was saved"
 _NO_MATCH = "no slot matches `constraint`; try it with `condor_status -constraint`"
+_LOSS = "waiting jobs are not counted, and running ones have only their slot's rate"
+_NO_SCHEDD = f"the collector knows of no schedd, so {_LOSS}"
+_NO_SAVED_JOBS = f"no schedd was heard, so {_LOSS}; add the output of {SAVE_JOBS}"
 
 
 def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
@@ -57,14 +61,18 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
     waiting = [ad for ad in job_ads.values() if ad.job_status in PENDING or ad.job_status == HELD]
     lines, head = queues(waiting, claims.schedds, ads.schedds.ads, schedd_logs, settings.queue_head)
     # An empty file is how condor_q says "no jobs", unless the slots show that there are some.
-    nothing_waits = ads.has_empty_answer and not jobs and not lines
+    nothing_waits = ads.has_empty_answer and not jobs and not lines and not logs
+    no_schedd = not lines and settings.schedds != () and bool(logs or jobs)
+    lines += _unheard(jobs, lines)
+    jobs += map(maker.waiting, head)
+    failures = _failures(logs, schedd_logs)
     return Snapshot(
         time=now,
         nodes=tuple(nodes),
-        jobs=(*jobs, *map(maker.waiting, head)),
+        jobs=tuple(jobs),
         pending=0 if nothing_waits else _sum_known(queue.pending for queue in lines),
         held=0 if nothing_waits else _sum_known(queue.held for queue in lines),
-        queues=(*lines, *_unheard(jobs, lines)),
+        queues=tuple(lines),
         attributes=shown,
         words=WORDS,
         skipped=ads.skipped,
@@ -73,8 +81,15 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
         warnings=(
             *(warning for log in logs for warning in log.warnings),
             *(() if nodes else (_NO_MATCH if settings.constraint else _NO_SLOTS,)),
-            *_unheard_warnings(schedd_logs, lacks_jobs=bool(jobs) and not lines and settings.schedds != ()),
+            *((_NO_SCHEDD if logs else _NO_SAVED_JOBS,) if no_schedd else ()),
+            *failures,
         ),
+        services=(
+            *services.negotiator(logs, heard - settings.silent_after),
+            *services.schedds(schedd_logs, queue_names(claims.schedds, ads.schedds.ads, schedd_logs)),
+        ),
+        partial=failures,
+        moments=moments(shown, jobs, now),
     )
 
 
@@ -130,8 +145,9 @@ def _unheard(jobs: Sequence[Job], lines: Sequence[Queue]) -> list[Queue]:
     return [Queue(name, None, None, open=None, note="known only from its jobs' slots") for name in sorted(names)]
 
 
-def _unheard_warnings(logs: Iterable[QueueLog], *, lacks_jobs: bool) -> tuple[str, ...]:
-    loss = "waiting jobs are not counted, and running ones have only their slot's rate"
-    if lacks_jobs:
-        return (f"no schedd was heard, so {loss}; check `schedds`, or add the output of {SAVE_JOBS}",)
-    return tuple(sorted({f"schedd {log.name}: {log.failure}; its {loss}" for log in logs if log.failure}))
+def _failures(logs: Iterable[Log], schedds: Iterable[QueueLog]) -> tuple[str, ...]:
+    """Return a warning for each query that failed."""
+    lines = {f"schedd {log.name}: {log.failure}; its {_LOSS}" for log in schedds if log.failure}
+    remedy = "if the collector does not tell of it, set `negotiator = false`"
+    causes = filter(None, (log.negotiator_failure for log in logs))
+    return tuple(sorted(lines | {f"whether the negotiator works is unknown: {cause}; {remedy}" for cause in causes}))

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 import msgspec
 from msgspec import Struct, structs
 
-from ._ads import HELD, ON_A_SLOT, PENDING, Count
+from ._ads import HELD, ON_A_SLOT, PENDING, Count, Moment
 from ._log import Closure
 
 _SAMPLE = 2000
@@ -29,7 +29,7 @@ _CLOSURES: dict[Closure, str] = {
 class Query(Struct, frozen=True):
     """What one process asks of one daemon, or of the configuration."""
 
-    subject: Literal["collectors", "signs_of_life", "schedds", "slots", "queue", "jobs", "history"]
+    subject: Literal["collectors", "signs_of_life", "negotiators", "schedds", "slots", "queue", "jobs", "history"]
     constraint: str = "true"
     """On slots, or on what "jobs" and "history" return."""
     attributes: tuple[str, ...] = ()
@@ -47,6 +47,8 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     collectors: str = ""
     has_slots: bool = False
     closed: dict[Closure, tuple[str, ...]] = {}
+    negotiators: tuple[float, ...] = ()
+    """When the collector last heard from each."""
     idle: int = 0
     held: int = 0
 
@@ -59,6 +61,8 @@ class Client(Protocol):
     def slots(self, constraint: str, attributes: Sequence[str]) -> bytes: ...
 
     def schedds(self, attributes: Sequence[str]) -> bytes: ...
+
+    def negotiators(self, attributes: Sequence[str]) -> bytes: ...
 
     def totals(self, schedd: str) -> bytes: ...
 
@@ -84,6 +88,10 @@ class _Named(Struct, rename="pascal"):
     name: str = ""
 
 
+class _Heard(Struct, rename="pascal"):
+    last_heard_from: Moment = 0
+
+
 class _Place(Struct, rename="pascal"):
     cluster_id: int
     proc_id: int
@@ -99,6 +107,10 @@ def ask(client: Client, query: Query) -> tuple[Summary, bytes]:
             # A collector keeps the ads of absent and hibernating machines when it restarts.
             names = _names(client, f'SlotType =!= "Dynamic" && Offline =!= true && ({query.constraint})')
             return Summary(has_slots=bool(names)), b""
+        case "negotiators":
+            answer = client.negotiators(("Name", "LastHeardFrom")).decode(errors="replace").strip() or "[]"
+            heard = (ad.last_heard_from for ad in msgspec.json.decode(answer, type=list[_Heard]))
+            return Summary(negotiators=tuple(sorted(heard))), b""
         case "schedds":
             return Summary(), client.schedds(query.attributes)
         case "slots":

@@ -18,12 +18,16 @@ from ._log import QueueLog
 _NUMBERS = re.compile(r"#(\d{1,18})\.(\d{1,18})")
 
 
+def queue_names(heard: set[str], schedds: Sequence[Schedd], logs: Sequence[QueueLog]) -> dict[str, str]:
+    """Map each spelling of a schedd to the name of its queue."""
+    return full_names({*heard, *(ad.name for ad in schedds), *(log.name for log in logs)})
+
+
 def queues(
     waiting: Iterable[JobAd], heard: set[str], schedds: Sequence[Schedd], logs: Sequence[QueueLog], head: int
 ) -> tuple[list[Queue], list[JobAd]]:
     """Return the queues, and the first `head` pending and held jobs of each. `heard` are the schedds that gave jobs."""
-    names = full_names({*heard, *(ad.name for ad in schedds), *(log.name for log in logs)})
-
+    names = queue_names(heard, schedds, logs)
     lines: defaultdict[tuple[bool, str], list[JobAd]] = defaultdict(list)
     for ad in waiting:
         lines[ad.job_status == HELD, names[ad.global_job_id.partition("#")[0]]].append(ad)
@@ -43,7 +47,7 @@ def queues(
 
 def _logged(name: str, log: QueueLog) -> Queue:
     if log.failure:
-        return Queue(name, None, None, open=None, note="its schedd did not answer")
+        return Queue(name, None, None, open=None, note=f"its schedd {log.fault}")
     return Queue(name, log.idle, log.held)
 
 

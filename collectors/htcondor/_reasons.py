@@ -6,8 +6,8 @@ from typing import Literal
 from ._ads import BLOCKED, HELD, IDLE, TRANSFERRING, JobAd
 
 _HOLDS = {
-    1: "held with condor_hold",
-    3: "held by its own periodic_hold or on_exit_hold",
+    1: "somebody ran condor_hold on it",
+    3: "its own periodic_hold or on_exit_hold came true",
     4: "its credentials are not valid",
     5: "one of its policy expressions is undefined",
     6: "its program could not be started",
@@ -18,11 +18,11 @@ _HOLDS = {
     12: "its output files could not be transferred",
     13: "its input files could not be transferred",
     14: "its working directory could not be reached",
-    15: "submitted on hold",
+    15: "it was submitted on hold",
     16: "its input files are still being spooled",
-    21: "held by the policy of the machine that ran it",
+    21: "the policy of the machine that ran it stopped it",
     22: "its log file could not be opened",
-    26: "held by the pool's policy",
+    26: "the pool's policy applies to it",
     32: "its input files are larger than allowed",
     33: "its output files are larger than allowed",
     34: "it used more memory or disk than it asked for",
@@ -30,6 +30,16 @@ _HOLDS = {
     46: "it ran longer than its allowed_job_duration",
     47: "it ran longer than its allowed_execute_duration",
 }
+# The subcodes of HTCondor's own policies for a startd, which its starter uses too.
+_OVER_A_LIMIT = (21, 34)
+_EXCESSES = {
+    101: "it used more cores than it asked for",
+    102: "it used more memory than it asked for",
+    103: "it ran longer than its machine allows",
+    104: "it used more disk than it asked for",
+}
+_LASTING = frozenset((4, 5, 6, 7, 8, 9, 10, 14, 22, 32, 33, 34, 35, 46, 47))
+"""The holds that a release does not cure."""
 _WITH_ERRNO = (6, 7, 8, 9, 10, 12, 13, 14)
 # From 1 to 34 these numbers mean the same on every Unix. A transfer plug-in's exit status 1 is not one of them.
 _ERRNOS = range(2, 35)
@@ -66,6 +76,16 @@ def reason(ad: JobAd, now: float) -> str:
     return _why_held(ad) if ad.job_status == HELD else _why_pending(ad, now)
 
 
+def needs_mending(ad: JobAd) -> bool:
+    """Return whether a release would only get it held again. A transfer that failed without an errno may work later."""
+    code, subcode = ad.hold_reason_code, ad.hold_reason_sub_code
+    return ad.job_status == HELD and (
+        code in _LASTING
+        or (code in _WITH_ERRNO and subcode in _ERRNOS)
+        or (code in _OVER_A_LIMIT and subcode in _EXCESSES)
+    )
+
+
 def _deferred(ad: JobAd, now: float) -> bool:
     return isinstance(ad.deferral_time, float) and ad.deferral_time > now
 
@@ -91,5 +111,7 @@ def _why_held(ad: JobAd) -> str:
 
 def hold_words(code: int, subcode: int, hint: str = "; `condor_q -hold` says more") -> str:
     """Return what a hold's codes mean. The hint follows a code that is not known."""
-    words = _HOLDS.get(code, f"held with code {code}{hint}")
+    if code in _OVER_A_LIMIT and subcode in _EXCESSES:
+        return _EXCESSES[subcode]
+    words = _HOLDS.get(code, f"the code of its hold is {code}{hint}")
     return f"{words}: {os.strerror(subcode).lower()}" if code in _WITH_ERRNO and subcode in _ERRNOS else words

@@ -15,6 +15,7 @@ from ._ads import EXPRESSION, NOT_ASKED, JobAd, Schedd, Slot, projection
 from ._attributes import job_ad_with, shown_attributes
 from ._log import Log, Tally
 from ._memory import VERSION
+from ._outages import BY_USER, DEFRAG
 from ._reasons import REJECTIONS
 from ._requests import ONE_RETRY
 from ._settings import HTCondorSource
@@ -81,7 +82,8 @@ class Aliases:
             **dict.fromkeys(("name", "machine", "lastremotehost"), self._daemon),
             "allremotehosts": lambda slots: ",".join(map(self._daemon, slots.replace(",", " ").split())),
             **dict.fromkeys(("user", "owner", "remoteuser", "remoteowner"), self._user),
-            **dict.fromkeys(("drainreason", "nodeonlinereason"), self._note),
+            "nodeonlinereason": self._note,
+            "drainreason": self._drain_reason,
             **dict.fromkeys(("glidein_site", "glidein_resourcename"), partial(rename, "label")),
             "globaljobid": self._job_id,
             "jobbatchname": partial(rename, "job"),
@@ -105,11 +107,19 @@ class Aliases:
     def log(self, log: Log) -> Log:
         """Return the log with its names replaced."""
         queues = (
-            structs.replace(queue, name=self._daemon(queue.name), failure=self.of("failure", queue.failure))
+            structs.replace(
+                queue,
+                name=self._daemon(queue.name),
+                listed_as=queue.listed_as and self._daemon(queue.listed_as),
+                failure=self.of("failure", queue.failure),
+            )
             for queue in log.queues
         )
         return Log(
-            queues=tuple(queues), closed={why: tuple(map(self._daemon, names)) for why, names in log.closed.items()}
+            queues=tuple(queues),
+            closed={why: tuple(map(self._daemon, names)) for why, names in log.closed.items()},
+            negotiators=log.negotiators,
+            negotiator_failure=self.of("failure", log.negotiator_failure),
         )
 
     def _devices(self, ids: str) -> str:
@@ -145,6 +155,11 @@ class Aliases:
         if not dot:
             return self._rename("group", name)
         return f"{self._rename('group', group)}.{self._user(user + at + domain)}"
+
+    def _drain_reason(self, reason: str) -> str:
+        if user := BY_USER.fullmatch(reason):
+            return reason if user[1] == "command" else f"by {self._user(user[1])}"
+        return "Defrag" if DEFRAG.fullmatch(reason) else self._note(reason)
 
     def _note(self, note: str) -> str:
         keyword = {"down": "ERROR ", "maintenance": "maintenance "}.get(withheld_state(note), "")

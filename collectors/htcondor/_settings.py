@@ -23,15 +23,14 @@ class HTCondorSource(Source, frozen=True, kw_only=True):
     at_once: Annotated[int, Meta(ge=1, le=64, description="How many daemons are asked at a time.")] = 4
     client: Annotated[
         Literal["auto", "bindings", "tools"],
-        Meta(
-            description="Ask with the Python bindings, or with HTCondor's command-line tools. `auto` prefers the first."
-        ),
+        Meta(description="Ask with the Python bindings, or with the command-line tools. `auto` prefers the first."),
     ] = "auto"
     condor_config: Annotated[
         Path | None, Meta(description="The HTCondor configuration to ask with. Default: CONDOR_CONFIG, or this host's.")
     ] = None
     silent_after: Annotated[
-        Duration, Meta(description="A machine is down once the collector has not heard from it for this long.")
+        Duration,
+        Meta(description="A machine or negotiator is down once the collector has not heard from it for this long."),
     ] = Duration(900)
     backfill_users: Annotated[
         tuple[str, ...], Meta(description="Users whose jobs are backfill, with or without their domain.")
@@ -42,6 +41,10 @@ class HTCondorSource(Source, frozen=True, kw_only=True):
             description="What a job may use: its slot's memory, or its request, where a policy of yours enforces that."
         ),
     ] = "slot"
+
+    negotiator: Annotated[
+        bool, Meta(description="Report a missing negotiator. Turn it off for a collector that none reports to.")
+    ] = True
 
     def __post_init__(self) -> None:
         if self.attributes:

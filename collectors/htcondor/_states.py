@@ -1,5 +1,6 @@
 """What a slot's State, Activity and health attributes mean for its cores."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -9,6 +10,7 @@ from mosaic.model import STATES, State
 from ._ads import Slot
 
 Use = Literal["running", "suspended", "claimed", "backfill", "free"]
+UNHEALTHY = "its health checks fail"
 
 
 @lru_cache(256)
@@ -47,7 +49,7 @@ def condition(slot: Slot) -> tuple[State, str]:
     if state not in ("unclaimed", "claimed", "matched", "preempting", "backfill"):
         return "offline", f"in the state {slot.state}"
     if slot.healthy is False or slot.healthy == 0:
-        return "offline", "its health checks fail"
+        return "offline", UNHEALTHY
     if 0 < slot.retires <= (slot.my_current_time or slot.last_heard_from):
         return "offline", "retiring: it is past its GLIDEIN_ToRetire"
     if slot.start is False:
@@ -65,6 +67,6 @@ def reservation(slot: Slot) -> str:
     return "a slot is reserved as an owned capacity unit" if slot.ocu else ""
 
 
-def status(slot: Slot) -> str:
-    """HTCondor's own words for it."""
-    return "Offline" if slot.offline else "Absent" if slot.absent else f"{slot.state}/{slot.activity}".rstrip("/")
+def status(conditions: Iterable[tuple[str, str]]) -> str:
+    """Return a machine's status in HTCondor's own words, from each State and Activity that its slots have."""
+    return ", ".join(sorted(f"{state}/{activity}".rstrip("/") for state, activity in conditions))

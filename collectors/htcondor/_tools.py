@@ -35,6 +35,9 @@ class Tools:
     def schedds(self, attributes: Sequence[str]) -> bytes:
         return self._run("condor_status", "-schedd", *_choice("true", attributes))
 
+    def negotiators(self, attributes: Sequence[str]) -> bytes:
+        return self._run("condor_status", "-negotiator", *_choice("true", attributes))
+
     def totals(self, schedd: str) -> bytes:
         return self._run("condor_q", "-name", schedd, "-allusers", "-totals")
 

@@ -129,6 +129,7 @@ def _startd(machine: Machine, jobs: list[Job], scene: Scene) -> Ad:
         ad |= {"Absent": True, "MyCurrentTime": last_heard, "LastHeardFrom": last_heard}
     elif machine.trouble and condition == "draining":
         ad |= {"Draining": True, "DrainReason": machine.trouble.reason}
+        ad["LastDrainStartTime"] = scene.end + int(machine.trouble.begins)
     elif machine.trouble and condition in ("offline", "maintenance"):
         ad |= {"NodeOnline": False, "NodeOnlineReason": machine.trouble.reason}
     return ad

@@ -46,9 +46,9 @@ def collect(live, **settings):
 
 
 @contextlib.contextmanager
-def frozen_schedd(pool, name):
+def frozen(pool, name, daemon):
     log = (pool.folder / name / "log" / "MasterLog").read_text()
-    pid = next(line for line in log.splitlines() if "condor_schedd" in line and "pgroup" in line).split()[-1]
+    pid = next(line for line in log.splitlines()[::-1] if f"condor_{daemon}" in line and "pgroup" in line).split()[-1]
     pool.run("bash", "-c", f"kill -STOP {pid}")
     try:
         yield

@@ -160,7 +160,7 @@ def test_the_head_of_the_queue_goes_by_priority_and_then_by_age():
 
 def test_a_hold_of_an_unknown_kind_gives_its_code_and_not_its_text():
     found = only([slot()], [waiting(1.0, JobStatus=5, HoldReasonCode=99, HoldReason="cannot read /home/ada/key")])
-    assert found.reason == "held with code 99; `condor_q -hold` says more"
+    assert found.reason == "the code of its hold is 99; `condor_q -hold` says more"
 
 
 def test_a_site_adds_attributes_in_any_spelling():

@@ -15,7 +15,7 @@ from mosaic.config import load_config
 from mosaic.errors import SourceError
 from mosaic.units import Duration
 from mosaic_collectors.htcondor import HTCondor, _cursor
-from tests.htcondor.pools import collect, collector, cores_of, frozen_schedd
+from tests.htcondor.pools import collect, collector, cores_of, frozen
 from tests.support.cli import mosaic, start, write_config
 from tests.support.htcondor import INSIDE, PARTITIONABLE, Pool
 from tests.support.ledger import rows
@@ -233,7 +233,7 @@ def test_a_schedd_that_hangs_keeps_its_cursor_and_costs_no_other(pool):
     through = follower.step().through
     missed, seen = write(pool, WRITTEN, (3, 0)), write(pool, CUT, (3, 0))
     before, follower.source = follower.source, Follower(pool, WRITTEN, CUT, timeout=Duration(8)).source
-    with frozen_schedd(pool, "written"):
+    with frozen(pool, "written", "schedd"):
         follower.step()
     assert (seen <= follower.jobs.keys(), missed <= follower.jobs.keys(), follower.last.through) == (
         True,

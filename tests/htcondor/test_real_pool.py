@@ -10,7 +10,7 @@ import pytest
 from mosaic.collector import Deadline
 from mosaic.errors import SourceError
 from mosaic.units import Duration
-from tests.htcondor.pools import collect, collector, cores_of, frozen_schedd, named
+from tests.htcondor.pools import collect, collector, cores_of, frozen, named
 from tests.support.cli import api, mosaic, write_config
 from tests.support.htcondor import INSIDE, PARTITIONABLE, Pool
 from tests.support.memcached import Memcached
@@ -76,7 +76,7 @@ def test_every_schedd_is_found_through_the_collector(pool, client):
 def test_waiting_jobs_are_counted_in_every_universe(pool, client):
     snapshot = collect(pool, client=client, schedds=("AP1",))
     assert (snapshot.pending, snapshot.held) == (1, 3)
-    assert named(snapshot, "dagman").reason == "submitted on hold"
+    assert named(snapshot, "dagman").reason == "it was submitted on hold"
 
 
 def test_the_bindings_work_out_a_waiting_jobs_request(pool):
@@ -138,7 +138,7 @@ def test_a_spare_collector_stands_in(pool, client):
 
 def test_a_hung_schedds_jobs_are_still_known_from_their_slots(pool, client):
     before = named(collect(pool, client=client), "caf\ufffd")
-    with frozen_schedd(pool, "ap2"):
+    with frozen(pool, "ap2", "schedd"):
         snapshot = collect(pool, client=client, timeout=Duration(6))
     (job,) = [job for job in snapshot.jobs if job.id == before.id]
     assert (job.user, job.group, job.started) == ("bio@example.org", "group_life", before.started)

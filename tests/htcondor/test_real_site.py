@@ -13,7 +13,7 @@ from mosaic.collector import Deadline, Need
 from mosaic.errors import SourceError
 from mosaic.units import Duration
 from mosaic_collectors.htcondor import HTCondor
-from tests.htcondor.pools import collect, collector, cores_of, frozen_schedd, named
+from tests.htcondor.pools import collect, collector, cores_of, frozen, named
 from tests.support.cli import api, mosaic, write_config
 from tests.support.htcondor import INSIDE, PARTITIONABLE, Pool
 from tests.support.needs import free_port, wait_for
@@ -347,7 +347,7 @@ def test_a_schedd_is_waited_for_as_long_as_timeout_says(pool, monkeypatch):
     monkeypatch.setenv("PATH", f"{pool.tools}{os.pathsep}{os.environ['PATH']}")
     sources = [collector(**pool.source, client=each, timeout=Duration(200)) for each in ("bindings", "tools")]
     with ThreadPoolExecutor() as threads:
-        with frozen_schedd(pool, "ap2"):
+        with frozen(pool, "ap2", "schedd"):
             fetches = [threads.submit(source.fetch, None, Deadline(600)) for source in sources]
             time.sleep(35)  # HTCondor's own limit is 20 s
         assert [source.parse(each.result(), None).warnings for source, each in zip(sources, fetches, strict=True)] == [

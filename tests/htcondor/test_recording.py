@@ -97,7 +97,7 @@ def test_the_peak_is_the_exact_figure_and_not_the_rounded_one(snapshot):
 
 def test_reasons_are_plain_and_have_no_paths(snapshot):
     assert [job.reason for job in snapshot.jobs if job.state == "held"] == [
-        "submitted on hold",
+        "it was submitted on hold",
         "its input files could not be transferred: no such file or directory",
     ]
 

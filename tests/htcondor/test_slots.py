@@ -109,7 +109,7 @@ def test_a_site_names_its_backfill_users():
 
 
 def test_glideins_on_namesakes_at_two_sites_are_two_nodes():
-    slots = [slot("slot1@wn1", GLIDEIN_Site="A"), slot("slot1@wn1", GLIDEIN_ResourceName="B")]
+    slots = [slot("slot1@wn1", GLIDEIN_Site="A"), slot("slot1@wn1", GLIDEIN_Site="B")]
     assert [(node.site, node.glidein, node.transient) for node in parse(slots).nodes] == [
         ("A", True, True),
         ("B", True, True),
