@@ -55,6 +55,8 @@ def measure(shape: str, cores: int, folder: Path, memcached: str, before: Callab
     for moment in range(REPEATS + 1):
         (folder / "now").unlink(missing_ok=True)
         (folder / "now").symlink_to(folder / "output" / str(moment))
+        for file in (folder / "now").iterdir():
+            file.touch()
         before(moment)
         os.sync()
         collects.append(cost("collect", "-t", "-c", config))

@@ -32,6 +32,10 @@ class Slurm(Collector[SlurmSource]):
         return _kinds.kind_of(document) is not None
 
     @classmethod
+    def is_accounting(cls, document: Document) -> bool:
+        return _kinds.kind_of(document) == "steps" and b"totalcpu" in document.head.lower()
+
+    @classmethod
     def misfit(cls, document: Document) -> str | None:
         return _kinds.misfit(document)
 

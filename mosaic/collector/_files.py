@@ -51,19 +51,19 @@ def ended_files(paths: Sequence[Path], collectors: Collectors) -> dict[str, list
     """Return the files at these paths that tell of ended jobs, by the kind of collector that recognises them."""
     found: dict[str, list[Path]] = {}
     for file in files_at(paths):
-        if kind := _ended_kind(_head(file), collectors):
+        if kind := _ended_kind(read_head(file), collectors):
             found.setdefault(kind, []).append(file)
     return found
 
 
 def only_ended(file: Path, collectors: Collectors) -> bool:
     """Return whether a file tells of ended jobs and adds nothing to a snapshot."""
-    kind = _ended_kind(head := _head(file), collectors)
+    kind = _ended_kind(head := read_head(file), collectors)
     return kind is not None and (is_log(head) or not collectors[kind].recognises(head))
 
 
-def _head(file: Path) -> Document:
-    """A pipe is taken as empty, since it could not be read again."""
+def read_head(file: Path) -> Document:
+    """Read enough of a file to tell what it is. A pipe is taken as empty, since it could not be read again."""
     head = read_document(file, head_only=True) if file.is_file() else Document(str(file), b"")
     return read_document(file) if is_log(head) else head
 

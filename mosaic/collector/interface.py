@@ -74,6 +74,11 @@ class Collector(ABC, Generic[S]):
         return False
 
     @classmethod
+    def is_accounting(cls, document: Document) -> bool:
+        """Whether a file that `recognises` claims only tells of the past, so that its age is not the source's."""
+        return False
+
+    @classmethod
     def misfit(cls, document: Document) -> str | None:
         """For this scheduler's output that `parse` cannot use: what it is, and the command to run instead."""
         return None

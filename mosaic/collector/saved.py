@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from mosaic.collector._fetch_log import logged_kind
-from mosaic.collector._files import files_at, only_ended, read_document
+from mosaic.collector._files import Collectors, files_at, only_ended, read_document, read_head
 from mosaic.collector.documents import Document, json_body
 from mosaic.collector.interface import Collector
 from mosaic.errors import SourceError
@@ -28,7 +29,7 @@ def read_saved(paths: Sequence[Path], collectors: Mapping[str, type[Collector[An
     files = files_at(paths)
     if ended := [file for file in files if only_ended(file, collectors)]:
         refusals.append(f"{ended[0]}: has only ended jobs; add the scheduler's nodes and jobs, or use `mosaic import`")
-    for document, named in _documents({file: named for file, named in files.items() if file not in ended}):
+    for document, named in _documents({file: named for file, named in files.items() if file not in ended}, collectors):
         if not document.data or document.data.isspace():
             empty.append(document)
         elif kind := _kind_of(document, collectors):
@@ -76,7 +77,21 @@ def _unrecognised(document: Document, collectors: Mapping[str, object]) -> str:
     return f"not recognised as saved output of {' or '.join(collectors)}; `mosaic record` saves what is needed"
 
 
-def _documents(files: Mapping[Path, bool]) -> list[tuple[Document, bool]]:
+def _documents(files: Mapping[Path, bool], collectors: Collectors) -> list[tuple[Document, bool]]:
+    def read(file: Path) -> Document:
+        return read_document(file) if files[file] else _read_unnamed(file, collectors)
+
     # Most of the time goes to the kernel, which can fill two buffers at once.
     with ThreadPoolExecutor(2) as pool:
-        return list(zip(pool.map(read_document, files), files.values(), strict=True))
+        return list(zip(pool.map(read, files), files.values(), strict=True))
+
+
+def _read_unnamed(file: Path, collectors: Collectors) -> Document:
+    """Read a file that lies in a folder: only its beginning, if that shows it to be something else."""
+    head = read_head(file)
+    if not head.data.strip() or _kind_of(head, collectors):
+        return read_document(file)
+    if json_body(head) is not None:  # with its keys sorted, it may say what it is only at its end
+        with suppress(SourceError):
+            return read_document(file)
+    return head

@@ -6,7 +6,6 @@ import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -21,8 +20,7 @@ from mosaic.errors import MosaicError
 from mosaic.files import user_name
 from mosaic.ops.health import why_unwritable
 from mosaic.pipeline import _ended, _workers
-from mosaic.pipeline._snapshots import from_documents
-from mosaic.pipeline.collect import fetch, shortcomings
+from mosaic.pipeline.collect import dated_picture, shortcomings
 from mosaic.pipeline.nodelist import read_node_list
 from mosaic.pipeline.notes import read_notes
 from mosaic.site.publish import group_id
@@ -71,8 +69,8 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
 def _source(config: Config, source: Source, sizes: list[int]) -> Iterator[Result]:
     start = time.monotonic()
     try:
-        worker = _workers.start(source, lambda: from_documents(config, source, partial(fetch, source), Timings())[1])
-        packed = _workers.result(source, worker)
+        worker = _workers.start(source, lambda: dated_picture(config, source, Timings())[1:])
+        packed, dating = _workers.result(source, worker)
     except MosaicError as error:
         yield Result("FAILED", source.name, str(error))
         return
@@ -82,6 +80,8 @@ def _source(config: Config, source: Source, sizes: list[int]) -> Iterator[Result
     found = ", ".join(format_count(count, noun) for noun, count in counts.items())
     yield Result("ok", source.name, f"{found}, read in {format_number(seconds, 1)} s")
     yield from (Result("warning", source.name, line) for line in shortcomings(snapshot))
+    if dating and dating.error:
+        yield Result("warning", source.name, f"is stale: {dating.error}")
     if seconds > config.interval_of(source):
         yield Result("warning", source.name, "takes longer to read than its interval; raise `interval`")
 

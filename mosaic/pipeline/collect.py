@@ -15,11 +15,14 @@ from mosaic.collector import Deadline, Document, Source
 from mosaic.collector.registry import collector_class, collector_for
 from mosaic.collector.saved import read_saved
 from mosaic.config import Config
+from mosaic.config._skipped import on_terminal
 from mosaic.errors import SourceError, StoreError
 from mosaic.model import Snapshot
 from mosaic.pipeline import _ended, _workers
+from mosaic.pipeline._saved import SavedFiles
 from mosaic.pipeline._snapshots import from_documents
 from mosaic.store import Entry, Picture, Store
+from mosaic.store.entry import Dating
 from mosaic.timings import Timings
 from mosaic.units import format_count
 
@@ -40,6 +43,7 @@ class _Collected(NamedTuple):
     packed: bytes
     timings: Timings
     problems: list[str]
+    dating: Dating | None
 
 
 def collect_all(config: Config, sources: Sequence[Source], store: Store, timings: Timings) -> list[str]:
@@ -108,10 +112,29 @@ def _collect(config: Config, source: Source, store: Store) -> _Collected:
         with timings.stage("load"):
             return store.kept(source)
 
-    picture, packed = from_documents(config, source, partial(fetch, source), timings, previous)
+    picture, packed, dating = dated_picture(config, source, timings, previous)
     describe(source.name, picture.snapshot)
+    if dating and dating.error:
+        on_terminal(f"{source.name}: {dating.error}")
     _unfreed.append(picture)
-    return _Collected(packed, timings, store.problems)
+    return _Collected(packed, timings, store.problems, dating)
+
+
+def dated_picture(
+    config: Config, source: Source, timings: Timings, previous: Callable[[], Entry | None] = lambda: None
+) -> tuple[Picture, bytes, Dating | None]:
+    """Fetch a source's output and do as `from_documents` does. If it is saved output, also date it."""
+    files: SavedFiles | None = None
+
+    def documents(before: Snapshot | None) -> list[Document]:
+        nonlocal files
+        found = fetch(source, before)
+        files = SavedFiles.of(source, found, time.time()) if source.files else None
+        return found
+
+    picture, packed = from_documents(config, source, documents, timings, previous)
+    last = entry.outcome if (entry := previous()) else None
+    return picture, packed, files.dating(config, source, last, time.time()) if files else None
 
 
 def _save(source: Source, future: Future[_Collected], seconds: float, store: Store, timings: Timings) -> str | None:
@@ -125,5 +148,5 @@ def _save(source: Source, future: Future[_Collected], seconds: float, store: Sto
         with store.noting():
             raise StoreError(problem)
     with timings.stage("store"):
-        store.save(source, None, collected.packed, seconds)
+        store.save(source, None, collected.packed, seconds, collected.dating)
     return None

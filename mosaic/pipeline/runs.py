@@ -18,6 +18,7 @@ from mosaic.errors import MosaicError, PublishError
 from mosaic.files import locked, make_folder
 from mosaic.model import Reading
 from mosaic.pipeline import _ended, _workers
+from mosaic.pipeline._saved import SavedFiles
 from mosaic.pipeline._snapshots import from_documents
 from mosaic.pipeline.collect import collect_all, describe
 from mosaic.pipeline.nodelist import read_node_list
@@ -31,6 +32,7 @@ from mosaic.timings import Timings
 from mosaic.units import Duration
 
 _RENDER_WAIT = 60
+_ANY_AGE = Duration(1e10)
 
 
 def collect_sources(config: Config, sources: Sequence[Source], timings: Timings) -> None:
@@ -55,29 +57,29 @@ def build_site(config: Config, sources: Sequence[Source], timings: Timings) -> N
 
 
 def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None:
-    """`mosaic build PATH...`, which neither reads nor keeps any state."""
+    """`mosaic build PATH...`, which neither reads nor keeps any state. Output of any age is drawn, under its date."""
     expected = read_node_list(config.nodes) if config.nodes else {}
     with timings.stage("fetch"):
         found = read_saved(paths, collector_classes())
-    sources = [_source_for(config, kind) for kind in found]
+    sources = [structs.replace(_source_for(config, kind), files=(*paths,)) for kind in found]
     workers = [_workers.start(source, partial(_packed, config, source, found.pop(source.kind))) for source in sources]
     readings = []
     for source, worker in zip(sources, workers, strict=True):
-        packed, stages = _workers.result(source, worker)
+        packed, written, stages = _workers.result(source, worker)
         timings.add(stages)
         with timings.stage("load"):
             snapshot = decode(decompress(packed)).snapshot
         describe(source.name, snapshot)
-        interval, now = config.interval_of(source), time.time()
+        interval = config.interval_of(source)
+        date = snapshot.time if snapshot.time and snapshot.time <= time.time() else written
         readings.append(
-            Reading(name=source.name, kind=source.kind, interval=interval, snapshot=snapshot, collected=now)
+            Reading(name=source.name, kind=source.kind, interval=interval, snapshot=snapshot, collected=date)
         )
-    config = structs.replace(config, sources=tuple(sources))
+    config = structs.replace(config, sources=tuple(sources), stale_after=_ANY_AGE, unknown_after=_ANY_AGE)
     from mosaic.pipeline.render import render
 
     with tempfile.TemporaryDirectory(prefix="mosaic-") as state, site_lock(config.out):
-        # Saved output may be of any age.
-        config = structs.replace(config, state=Path(state), ledger=structs.replace(config.ledger, keep=Duration(1e10)))
+        config = structs.replace(config, state=Path(state), ledger=structs.replace(config.ledger, keep=_ANY_AGE))
         with timings.stage("ledger"):
             _add_saved_ended(config, paths)
         render(config, with_roster(config, readings, expected, {}, Notes()), time.time(), timings, remember=False)
@@ -93,9 +95,10 @@ def _add_saved_ended(config: Config, paths: Sequence[Path]) -> None:
             _workers.result(source, worker)
 
 
-def _packed(config: Config, source: Source, documents: Sequence[Document]) -> tuple[bytes, Timings]:
-    timings = Timings()
-    return from_documents(config, source, lambda _: documents, timings)[1], timings
+def _packed(config: Config, source: Source, documents: Sequence[Document]) -> tuple[bytes, float, Timings]:
+    """Return the packed picture, and when the oldest of its files was written."""
+    timings, written = Timings(), SavedFiles.of(source, documents, time.time()).written
+    return from_documents(config, source, lambda _: documents, timings)[1], written, timings
 
 
 @contextmanager

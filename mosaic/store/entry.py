@@ -47,10 +47,22 @@ class Outcome(Struct, frozen=True, kw_only=True):
     attempted: _Moment
     seconds: _Seconds
     error: Annotated[str, Meta(max_length=2000)] | None = None
+    """Why it failed, or why the saved output that it read is out of date."""
     collected: _Moment | None = None
+    """When the picture was taken, or the date of the saved output that it is made from."""
     digest: Annotated[str, Meta(pattern=r"\A([0-9a-f]{64})?\Z")] = ""
     """The SHA-256 of the packed picture; empty if there has never been one."""
     size: Annotated[int, Meta(ge=0, le=limits.SNAPSHOT_BYTES)] = 0
+    content: Annotated[str, Meta(max_length=64)] = ""
+    """A digest of that saved output; empty if the scheduler was asked."""
+
+
+class Dating(NamedTuple):
+    """The fields of an `Outcome` that saved output decides."""
+
+    collected: float
+    content: str
+    error: str | None = None
 
 
 class Entry(NamedTuple):
@@ -61,8 +73,9 @@ class Entry(NamedTuple):
     def under(self, later: Outcome) -> "Entry":
         """The same picture, as the last good one of a later attempt."""
         mine = self.outcome
-        later = structs.replace(later, collected=later.collected or mine.collected, digest=mine.digest, size=mine.size)
-        return self._replace(outcome=later)
+        if not later.collected:
+            later = structs.replace(later, collected=mine.collected, content=mine.content)
+        return self._replace(outcome=structs.replace(later, digest=mine.digest, size=mine.size))
 
 
 class Shelf(Protocol):

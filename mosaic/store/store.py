@@ -10,7 +10,7 @@ from msgspec import structs
 from mosaic.collector import Source
 from mosaic.config import Config
 from mosaic.errors import StoreError
-from mosaic.store.entry import Entry, Outcome, Picture, Shelf, decode, decompress, digest
+from mosaic.store.entry import Dating, Entry, Outcome, Picture, Shelf, decode, decompress, digest
 from mosaic.store.folder import FolderShelf
 from mosaic.store.locks import BusyError, state_lock
 from mosaic.store.validation import validate
@@ -60,10 +60,16 @@ class Store:
         """Be the only run that changes this source's entry."""
         return state_lock(self._config.state, f"collecting {source.name}", wait)
 
-    def save(self, source: Source, picture: Picture | None, packed: bytes, seconds: float) -> None:
-        """Store a packed picture. Without `picture`, it is unpacked if this run needs it."""
+    def save(
+        self, source: Source, picture: Picture | None, packed: bytes, seconds: float, dating: Dating | None = None
+    ) -> None:
+        """Store a packed picture, which is new unless `dating` says otherwise.
+
+        Without `picture`, it is unpacked if this run needs it.
+        """
         outcome = self._attempt(source, seconds)
-        outcome = structs.replace(outcome, collected=outcome.attempted, digest=digest(packed), size=len(packed))
+        dating = dating or Dating(outcome.attempted, "")
+        outcome = structs.replace(outcome, **dating._asdict(), digest=digest(packed), size=len(packed))
         self._write(Entry(outcome, packed, picture))
 
     def save_failure(self, source: Source, previous: Entry | None, error: str, seconds: float) -> str:
