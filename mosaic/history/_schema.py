@@ -15,4 +15,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     ("ALTER TABLE usage ADD COLUMN costs BLOB",),
 )
-"""A file's `user_version` is how many of these it has had. Add to the end, and never change one that was released."""
+"""A file's `user_version` is how many of these it has had. Add to the end, and never change one that was released.
+
+Each must add a table or a column: only these tell the version of a file that was restored from an SQL dump.
+"""

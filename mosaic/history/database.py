@@ -6,11 +6,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from mosaic.files import private_folder
+from mosaic.files import private_folder, write_atomic
 from mosaic.history import _schema
 
 NAME = "history.sqlite"
 _WAIT = 2
+_HOST_FAULTS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_PERM,
+)
 
 
 class Damaged(Exception):
@@ -30,22 +38,23 @@ def transaction(state: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
     """
     path = state.absolute() / NAME
     if write:
-        _create(path)
+        create(state)
+        path.chmod(0o600)
     else:
         path.stat()
     try:
         address = f"{path.as_uri()}?mode={'rw' if write else 'ro'}"
         with ExitStack() as stack:
-            database = stack.enter_context(_connect(address))
+            database = stack.enter_context(connect(address))
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             version = _checked_version(database)
-            if not write and version == 0:
-                raise FileNotFoundError
             if not write and version < len(_schema.MIGRATIONS):
-                file, database = database, stack.enter_context(_connect(":memory:"))
+                file, database = database, stack.enter_context(connect(":memory:"))
                 file.backup(database)
                 database.execute("BEGIN")
             _migrate(database, version, len(_schema.MIGRATIONS))
+            if write and not database.execute("PRAGMA user_version").fetchone()[0]:
+                database.execute(f"PRAGMA user_version = {version}")
             yield database
             database.execute("COMMIT")
     except sqlite3.Error as error:
@@ -55,25 +64,50 @@ def transaction(state: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
 
 
 def set_aside(state: Path) -> Path:
-    """Move the file out of the way, under a name that no earlier one has."""
+    """Copy the file to a name that no earlier one has. It stays until a draft takes its place."""
     number = 1
     while (aside := state / f"{NAME}.damaged-{number}").exists():
         number += 1
-    (state / NAME).rename(aside)
+    write_atomic(aside, (state / NAME).read_bytes())
     if (journal := state / f"{NAME}-journal").exists():
         journal.rename(f"{aside}-journal")
     return aside
 
 
-def _create(path: Path) -> None:
-    """SQLite would leave the mode to the umask. It gives its journal the mode of the file."""
-    private_folder(path.parent)
-    if not path.exists():
-        os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
-    path.chmod(0o600)
+def create(state: Path) -> None:
+    """Make the state folder and an empty history, where there are none."""
+    if not (private_folder(state) / NAME).exists():
+        with draft(state):
+            pass
 
 
-def _connect(address: str) -> closing[sqlite3.Connection]:
+@contextmanager
+def draft(state: Path) -> Iterator[sqlite3.Connection]:
+    """Open an empty history, which takes the file's place once it is whole. So an empty file is never our own."""
+    path = state.absolute() / f".{NAME}.new"
+    path.unlink(missing_ok=True)
+    # SQLite would leave the mode to the umask.
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    try:
+        with connect(path.as_uri()) as database:
+            database.execute("PRAGMA journal_mode = MEMORY")
+            database.execute("BEGIN")
+            _migrate(database, 0, len(_schema.MIGRATIONS))
+            yield database
+            database.commit()
+        (state / f"{NAME}-journal").unlink(missing_ok=True)  # it would be rolled back into the new file
+        path.replace(state / NAME)
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def is_host_fault(error: Exception) -> bool:
+    """Return whether an error comes from the disk, the rights or another program, and not from the file's content."""
+    return isinstance(error, OSError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _HOST_FAULTS
+
+
+def connect(address: str) -> closing[sqlite3.Connection]:
+    """Open a database by its URI. Text in it that is not UTF-8 raises Damaged."""
     database = sqlite3.connect(address, timeout=_WAIT, isolation_level=None, uri=True)
     database.text_factory = _text
     return closing(database)
@@ -93,16 +127,32 @@ def _checked_version(database: sqlite3.Connection) -> int:
         raise TooNew
     if version < 0:
         raise Damaged(f"its version is {version}")
-    with _connect(":memory:") as sound:
-        _migrate(sound, 0, version)
-        wanted = _columns(sound)
     try:
-        missing = wanted - _columns(database)
+        found = _columns(database)
     except UnicodeDecodeError:  # SQLite's message about a corrupt schema quotes its bytes
         raise Damaged("its schema is unreadable") from None
-    if missing:
+    if not found:
+        raise Damaged("it is empty")
+    version = version or _version_of(found)
+    if missing := _columns_at(version) - found:
         raise Damaged(f"it has no column {min(missing)}")
     return version
+
+
+def _version_of(columns: set[str]) -> int:
+    """Tell the version of a file that was restored from an SQL dump, which leaves `user_version` out."""
+    newest = len(_schema.MIGRATIONS)
+    # ANALYZE and `.recover` add tables of their own.
+    ours = {column for column in columns if not column.startswith(("sqlite_", "lost_and_found"))}
+    if ours > _columns_at(newest):
+        raise TooNew
+    return next((version for version in range(1, newest) if ours <= _columns_at(version)), newest)
+
+
+def _columns_at(version: int) -> set[str]:
+    with connect(":memory:") as sound:
+        _migrate(sound, 0, version)
+        return _columns(sound)
 
 
 def _columns(database: sqlite3.Connection) -> set[str]:

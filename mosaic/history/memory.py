@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats
 from mosaic.analysis.sources import CLOCK_SLACK, Status
 from mosaic.analysis.totals import Totals, totals
 from mosaic.analysis.usage import Charge
-from mosaic.history import changes, rankings, series
+from mosaic.history import _losses, _mending, changes, rankings, series
 from mosaic.history._stored import select
 from mosaic.history.changes import Change
-from mosaic.history.database import NAME, Damaged, TooNew, set_aside, transaction
+from mosaic.history.database import NAME, Damaged, TooNew, is_host_fault, transaction
 from mosaic.history.periods import HOUR, RANKINGS, SERIES
 from mosaic.history.rankings import Rank
 from mosaic.history.series import Series
@@ -26,13 +26,6 @@ T = TypeVar("T")
 _Write = Callable[[sqlite3.Connection, Cluster], None]
 
 _log = logging.getLogger(__name__)
-_HOST_FAULTS = (
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_READONLY,
-    sqlite3.SQLITE_PERM,
-)
 
 
 class Period(Struct, frozen=True):
@@ -68,6 +61,8 @@ class History(Struct, frozen=True, kw_only=True):
     periods: dict[str, Period] = {}
     """day, week, month and year; none if there is no history."""
     trend: Trend | None = None
+    problems: list[str] = []
+    """Those of `Memory`."""
 
 
 class Memory(Struct, frozen=True):
@@ -75,7 +70,7 @@ class Memory(Struct, frozen=True):
     changes: dict[str, list[Change]]
     """By the node's name, newest first."""
     problems: list[str]
-    """What went wrong, a line each. They have been logged as warnings."""
+    """What went wrong, a line each. A loss is listed for a week, but logged as a warning only when it is found."""
 
 
 def remember(
@@ -108,13 +103,20 @@ def recall(cluster: Cluster, user: str | None = None, *, whole: Totals | None = 
 
 
 def _recall(cluster: Cluster, problems: list[str], mend: _Write | None, whole: Totals | None) -> Memory:
-    def read(database: sqlite3.Connection, cluster: Cluster) -> Memory:
-        return Memory(
-            _history(database, cluster, whole or totals(cluster, cluster.counted)), changes.read(database), problems
-        )
+    read = partial(_read, whole=whole)
+    history, changed = _attempt(cluster, read, problems, mend, write=False) or (
+        History(time=format_time(cluster.now)),
+        {},
+    )
+    if cluster.config.history.enabled:
+        problems += [line for line in _losses.standing(cluster.config.state, cluster.now) if line not in problems]
+    return Memory(structs.replace(history, problems=problems), changed, problems)
 
-    nothing = Memory(History(time=format_time(cluster.now)), {}, problems)
-    return _attempt(cluster, read, problems, mend, write=False) or nothing
+
+def _read(
+    database: sqlite3.Connection, cluster: Cluster, whole: Totals | None = None
+) -> tuple[History, dict[str, list[Change]]]:
+    return _history(database, cluster, whole or totals(cluster, cluster.counted)), changes.read(database)
 
 
 def _attempt(
@@ -125,27 +127,32 @@ def _attempt(
     *,
     write: bool,
 ) -> T | None:
-    """Do the work in one transaction, or add to the problems. `mend` begins a new file in place of a damaged one."""
+    """Do the work in one transaction, or add to the problems. With `mend`, a damaged file is mended and added to."""
     state = cluster.config.state
     if not cluster.config.history.enabled:
         return None
     try:
+        if write and (loss := _mending.begin(state, cluster.now)):
+            _tell(problems, loss.line(state))
         try:
             with transaction(state, write=write) as database:
                 return work(database, cluster)
         except Damaged as damage:
             if not mend:
                 raise
-            _tell(problems, f"the history was damaged ({damage}); it is now {set_aside(state)}, and a new one is begun")
+            loss = _mending.mend(state, cluster.now, damage, lambda new: (mend(new, cluster), _read(new, cluster)))
+            _tell(problems, loss.line(state))
         _attempt(cluster, mend, problems, None, write=True)
         return None if write else _attempt(cluster, work, problems, None, write=False)
     except Damaged as damage:
-        _tell(problems, f"{state / NAME} is damaged ({damage}); the next render sets it aside")
+        _tell(problems, f"{state / NAME} is damaged ({damage}); restore a backup, or the next render keeps what reads")
     except TooNew:
         _tell(problems, f"{state / NAME} is from a newer mosaic and is left alone; upgrade, or move it away")
     except Exception as error:
         if write or not isinstance(error, FileNotFoundError | NotADirectoryError):
             _tell_failure(problems, f"cannot {'add to' if write else 'read'} {state / NAME}", error)
+        elif _losses.was_begun(state):
+            _tell(problems, f"{state / NAME} is gone; restore a backup, or the next render begins again")
     return None
 
 
@@ -154,7 +161,7 @@ def _tell_failure(problems: list[str], what: str, error: Exception) -> None:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code == sqlite3.SQLITE_BUSY:
         _tell(problems, f"{what}: {error}; close the program that holds it")
-    elif isinstance(error, OSError) or code in _HOST_FAULTS:
+    elif is_host_fault(error):
         _tell(problems, f"{what}: {getattr(error, 'strerror', error)}; check the free space and rights there")
     else:
         _tell(problems, f"{what}: {error!r}; the file is left as it is. Please report this as a bug", error)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from msgspec import Struct
@@ -21,6 +21,7 @@ Kind = Literal["user", "group"]
 _ENTRY = np.dtype([("name", "<i4"), ("hours", "<f8", 4)])
 _COSTS = np.dtype(("<f8", 2))
 _SUMS = 6
+_LAST_ID = 1 << 24
 _ROUNDING = 1e-3  # core-hours
 
 
@@ -96,17 +97,34 @@ def add(database: Connection, start: float, end: float, shares: Shares) -> None:
         an_hour[:, 4], an_hour[:, 5] = shares.cores[:, 0], shares.cost_rates
     if not np.isfinite(an_hour).all():
         raise ValueError("a share is not finite")  # once stored, it would pass for damage
+    dropped = {}
     for slots in RANKINGS:
         key = (slots.period, shares.kind)
         for slot, seconds in slots.overlaps(start, end):
             found = _slots(database, *key, slot, slot).values()
             blobs = _encoded(*_summed([(ids, an_hour * seconds / HOUR), *found]))
             database.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?)", (*key, slot, *blobs))
-        database.execute(
+        dropped[slots.period] = database.execute(
             """DELETE FROM usage WHERE rowid IN
                (SELECT rowid FROM usage WHERE (period, kind) = (?, ?) ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
             (*key, slots.kept),
-        )
+        ).rowcount
+    if dropped["month"]:  # once a day
+        unused = _named(database, shares.kind) - _ranked(database, shares.kind)
+        database.executemany("DELETE FROM names WHERE id = ?", zip(unused))
+
+
+def replace_lost_names(database: Connection) -> int:
+    """Make up a name for each user and group whose sums have outlasted it, and return how many there were."""
+    lost = [(id, kind) for kind in get_args(Kind) for id in _ranked(database, kind) - _named(database, kind)]
+    database.executemany("REPLACE INTO names VALUES (?1, ?2, '(lost name ' || ?1 || ')')", lost)
+    return len(lost)
+
+
+def check_id(id: int) -> None:
+    """Raise Damaged unless a name could have this number."""
+    if not 0 <= id <= _LAST_ID:
+        raise Damaged("a name's number is impossible")
 
 
 def ranking(database: Connection, slots: Slots, now: float) -> Ranking:
@@ -165,19 +183,30 @@ def _ids(database: Connection, kind: Kind, names: Sequence[str]) -> Ints:
     return np.array([ids[name] for name in names], np.int64)
 
 
+def _named(database: Connection, kind: Kind) -> set[int]:
+    return {id for (id,) in select(database, tuple[int], "SELECT id FROM names WHERE kind = ?", (kind,))}
+
+
+def _ranked(database: Connection, kind: Kind) -> set[int]:
+    """Return the names that have sums in any slot."""
+    rows = select(database, tuple[bytes], "SELECT sums FROM usage WHERE kind = ?", (kind,))
+    return set().union(*(array(sums, _ENTRY)["name"].tolist() for (sums,) in rows))
+
+
 def _slots(database: Connection, period: str, kind: Kind, first: int, last: int) -> dict[int, tuple[Ints, Floats]]:
     query = "SELECT slot, sums, costs FROM usage WHERE (period, kind) = (?, ?) AND slot BETWEEN ? AND ?"
     rows = select(database, tuple[int, bytes, bytes | None], query, (period, kind, first, last))
-    return {slot: _decoded(sums, costs) for slot, sums, costs in rows}
+    return {slot: decoded(sums, costs) for slot, sums, costs in rows}
 
 
-def _decoded(sums: bytes, costs: bytes | None) -> tuple[Ints, Floats]:
+def decoded(sums: bytes, costs: bytes | None) -> tuple[Ints, Floats]:
+    """Read a stored slot: the numbers of its names, and their sums. Raises Damaged."""
     entries = array(sums, _ENTRY)
     ids, hours = entries["name"].astype(np.int64), np.zeros((len(entries), _SUMS))
     hours[:, :4] = entries["hours"]
     if costs is not None:
         hours[:, 4:] = array(costs, _COSTS, len(entries))
-    if ((ids < 0) | (ids > 1 << 24)).any() or not np.isfinite(hours).all():
+    if ((ids < 0) | (ids > _LAST_ID)).any() or not np.isfinite(hours).all():
         raise Damaged("stored sums are impossible")
     return ids, hours
 
@@ -190,6 +219,7 @@ def _encoded(ids: Ints, hours: Floats) -> tuple[bytes, bytes]:
 
 def _summed(parts: Iterable[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
     ids, hours = map(np.concatenate, zip(*parts, strict=True))
-    sums = np.column_stack([np.bincount(ids, column) for column in hours.T]).astype(np.float64)
-    active = np.flatnonzero(sums.any(axis=1))
-    return active, sums[active]
+    ids, places = np.unique(ids, return_inverse=True)
+    sums = np.column_stack([np.bincount(places, column) for column in hours.T]).astype(np.float64)
+    active = sums.any(axis=1)
+    return ids[active], sums[active]

@@ -50,7 +50,7 @@ def add(database: Connection, source: str, start: float, end: float, figures: Fl
         for slot, seconds in slots.overlaps(start, end):
             query = "SELECT sums FROM series WHERE (period, source, slot) = (?, ?, ?)"
             found = select(database, tuple[bytes], query, (*key, slot))
-            sums = sum((_decoded(blob) for (blob,) in found), a_second * seconds)
+            sums = sum((decoded(blob) for (blob,) in found), a_second * seconds)
             database.execute("REPLACE INTO series VALUES (?, ?, ?, ?)", (*key, slot, sums.astype("<f8").tobytes()))
         database.execute(
             """DELETE FROM series WHERE rowid IN
@@ -79,13 +79,24 @@ def read(
     return first * slots.step, _series(total), {source: _series(values) for source, values in means.items()}
 
 
-def _decoded(blob: bytes) -> Floats:
+def ends(database: Connection) -> dict[str, float]:
+    """Return the moment up to which each source is recorded, as far as its sums tell."""
+    found = {}
+    for slots in reversed(SERIES):  # the finest has the last word
+        query = "SELECT source, max(slot), sums FROM series WHERE period = ? GROUP BY source"
+        for source, slot, sums in select(database, tuple[str, int, bytes], query, (slots.period,)):
+            found[source] = slot * slots.step + float(np.nan_to_num(decoded(sums)[len(_FIELDS)]))
+    return found
+
+
+def decoded(blob: bytes) -> Floats:
+    """Read a stored slot. Raises Damaged."""
     return array(blob, "<f8", 2 * len(_FIELDS))
 
 
 def _means(rows: list[tuple[int, bytes]], first: int, count: int, carry: bool) -> Floats:
     """A row for each step. A source that is not yet due again keeps its figures up to the end."""
-    sums = np.array([_decoded(row[1]) for row in rows]).reshape(len(rows), 2, len(_FIELDS))
+    sums = np.array([decoded(row[1]) for row in rows]).reshape(len(rows), 2, len(_FIELDS))
     steps = np.array([row[0] for row in rows]) - first
     if steps.min() < 0 or steps.max() >= count:
         raise Damaged("the index of the series is out of order")

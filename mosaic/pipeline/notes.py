@@ -11,29 +11,43 @@ from mosaic.errors import StoreError
 from mosaic.files import write_atomic
 from mosaic.store.folder import state_error
 from mosaic.store.locks import state_lock
+from mosaic.textfiles import to_utf8
+from mosaic.units import printable
 
 
-class Note(Struct, frozen=True):
+class Note(Struct, frozen=True, forbid_unknown_fields=True):
     reason: str
     by: str
     time: Annotated[float, Meta(ge=0, le=2e11)]
 
 
-class Notes(Struct, frozen=True):
+class Notes(Struct, frozen=True, forbid_unknown_fields=True):
+    """`notes.json`. People edit it, so an unknown key is an error, and a new key needs a new `format`."""
+
     format: Literal[1] = 1
     offline: dict[str, Note] = {}
     forgotten: dict[str, float] = {}
     """For a vanished machine, when it was last seen. If it returns and vanishes again, it is missed again."""
 
 
+class _Versioned(Struct):
+    format: int = 1
+
+
 def read_notes(state: Path) -> Notes:
+    """Return the notes. Raises StoreError, so a file that is not understood is never overwritten."""
     path = state / "notes.json"
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Notes)
+        text = to_utf8(path.read_bytes())
+        if msgspec.json.decode(text, type=_Versioned).format > Notes().format:
+            raise StoreError(f"{path} is from a newer mosaic and is left alone; upgrade to see and change its notes")
+        return msgspec.json.decode(text, type=Notes)
     except FileNotFoundError:
         return Notes()
     except OSError as error:
         raise state_error("read", path, error) from None
+    except msgspec.ValidationError as error:
+        raise StoreError(f"{path} has a mistake: {printable(str(error))[:300]}; correct it") from None
     except (ValueError, RecursionError) as error:
         raise StoreError(f"{path} is damaged: {error}; mend it, or remove it and lose the notes") from None
 

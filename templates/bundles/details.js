@@ -161,31 +161,32 @@ entries()){if(value===null)continue;if(n===0||values[n-1]===null)found.push([]);
 function roundedUp(value){const unit=10**Math.floor(Math.log10(value/TICKS));return TICKS*unit*([1,1.5,2,2.5,3,4,5,6,8].
 find(tick=>TICKS*unit*tick>=value*.999999)??10)}function svg(tag2,attributes){const element=document.createElementNS("ht\
 tp://www.w3.org/2000/svg",tag2);for(const[name,value]of Object.entries(attributes))element.setAttribute(name,value);return element}var STACK=["busy","backfill","claimed","idle","owner","offline","maintenance","down","unknown"];async function historyPage(generation){
-const[{periods},{frames}]=await Promise.all([generation.file("history"),generation.status()]);const name=Object.hasOwn(periods,
-setting("period"))?setting("period"):"day";const period=periods[name];if(!period)return[heading("History"),nothing("No h\
-istory is kept: it is switched off, or this site was built from saved output.")];const sources=Object.keys(period.sources);
-const source=sources.includes(setting("source"))?setting("source"):"";const{cores:cores2,efficiency:efficiency4,running,
-pending,held}=source?period.sources[source]:period.total;const format=value=>number(value,value!==null&&value<10?1:0);const states=STACK.
-filter(state=>state==="busy"||cores2[state].some(Boolean)).map(state=>({name:state,colour:{busy:"var(--good)",idle:"var(\
---line)"}[state]??`var(--${state})`,values:cores2[state]}));const jobs=[{name:"running",colour:"var(--good)",values:running},
-{name:"waiting",colour:"var(--link)",values:pending},{name:"held",colour:"var(--warning)",values:held}];return[heading("\
-History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,each===name,{period:each}))),sources.length>1&&toggles(
-"Only",...sources.map(each=>toggle(each,each===source,{source:each===source?"":each}))),frames.length>1&&el("a",{href:"m\
-ovie/timelapse.gif"},"Time-lapse of the day")),section("Cores",chart("Cores by state",period,states,{format,stacked:true})),
-columns(section("Efficiency",chart("Efficiency",period,[{name:"efficiency",colour:"var(--good)",values:efficiency4}],{format:percent,
-least:1})),section("Jobs",chart("Jobs running, waiting and held",period,jobs,{format}))),columns(ranking("Users","user",
-period.users,period),ranking("Groups","group",period.groups,period)),costNote(),period.all_users!==null&&period.all_users.
-cost_coverage<1&&muted(`Cost was recorded for only ${percent(Math.floor(period.all_users.cost_coverage*100)/100)} of the\
-se core-hours.`)]}function ranking(title,key,ranks,{all_users:total,since,until}){const format=hours=>number(hours,0);const all=[
-{title:key,value:rank=>rank.name,cell:({name})=>jobsLink({[key]:name},name||`no ${key}`)},{title:"cost",value:rank=>rank.
-cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<1?"at least ":"")+cost(rank.cost),unit:"core-hours"},{
-title:"held",value:rank=>rank.held_core_hours,format,unit:"core-hours"},{title:"used",value:rank=>rank.used_core_hours,format,
-unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.
-efficiency,format:percent,cell:rank=>bar(rank.efficiency)},{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},
-{title:"since",value:()=>since,csvOnly:true},{title:"until",value:()=>until,csvOnly:true}];const caption=`${title}, in c\
-ore-hours on all sources`;if(!ranks.length||!total)return section(caption,muted("Nothing is recorded yet."));return section(
-caption,el("p",{class:"muted"},[since,until].map(time=>moment(Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,
-{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
+const[{periods,problems=[]},{frames}]=await Promise.all([generation.file("history"),generation.status()]);const name=Object.
+hasOwn(periods,setting("period"))?setting("period"):"day";const period=periods[name];const notices=problems.map(line=>el(
+"p",{class:"notice",role:"alert"},el("b",{},"History: "),line));if(!period&&problems.length)return[heading("History"),...notices];
+if(!period)return[heading("History"),nothing("No history is kept: it is switched off, or this site was built from saved \
+output.")];const sources=Object.keys(period.sources);const source=sources.includes(setting("source"))?setting("source"):
+"";const{cores:cores2,efficiency:efficiency4,running,pending,held}=source?period.sources[source]:period.total;const format=value=>number(
+value,value!==null&&value<10?1:0);const states=STACK.filter(state=>state==="busy"||cores2[state].some(Boolean)).map(state=>({
+name:state,colour:{busy:"var(--good)",idle:"var(--line)"}[state]??`var(--${state})`,values:cores2[state]}));const jobs=[
+{name:"running",colour:"var(--good)",values:running},{name:"waiting",colour:"var(--link)",values:pending},{name:"held",colour:"\
+var(--warning)",values:held}];return[heading("History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,each===
+name,{period:each}))),sources.length>1&&toggles("Only",...sources.map(each=>toggle(each,each===source,{source:each===source?
+"":each}))),frames.length>1&&el("a",{href:"movie/timelapse.gif"},"Time-lapse of the day")),...notices,section("Cores",chart(
+"Cores by state",period,states,{format,stacked:true})),columns(section("Efficiency",chart("Efficiency",period,[{name:"ef\
+ficiency",colour:"var(--good)",values:efficiency4}],{format:percent,least:1})),section("Jobs",chart("Jobs running, waiti\
+ng and held",period,jobs,{format}))),columns(ranking("Users","user",period.users,period),ranking("Groups","group",period.
+groups,period)),costNote(),period.all_users!==null&&period.all_users.cost_coverage<1&&muted(`Cost was recorded for only ${percent(
+Math.floor(period.all_users.cost_coverage*100)/100)} of these core-hours.`)]}function ranking(title,key,ranks,{all_users:total,
+since,until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({name})=>jobsLink({[key]:name},
+name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<1?"\
+at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,format,unit:"core-hours"},
+{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,
+format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format:percent,cell:rank=>bar(rank.efficiency)},
+{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since,csvOnly:true},{title:"\
+until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)return section(
+caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since,until].map(time=>moment(
+Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
 value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
 domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
 domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}

@@ -184,7 +184,7 @@ def test_only_the_owner_can_read_it_whatever_the_umask(state):
         run(state, (0,))
     finally:
         os.umask(umask)
-    assert [oct(path.stat().st_mode & 0o777) for path in (state, *state.iterdir())] == ["0o700", "0o600"]
+    assert [oct(path.stat().st_mode & 0o777) for path in (state, *state.iterdir())] == ["0o700", "0o600", "0o600"]
 
 
 def test_reading_creates_nothing(state):
@@ -221,14 +221,16 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_database_is_set_aside_with_a_message_and_a_new_one_begun(state, damage, caplog):
+def test_a_damaged_database_is_set_aside_with_a_message_and_a_sound_one_takes_its_place(state, damage, caplog):
     run(state, (300,))
     DAMAGE[damage](state)
     memory = remember(later(state))
     assert memory.problems == caplog.messages
     assert [str(state / "history.sqlite.damaged-1") in line for line in memory.problems] == [True]
     assert (state / "history.sqlite.damaged-1").stat().st_size > 0
-    assert held(memory.history) == 1
+    lost = damage in ("not a database", "cut off", "table missing", "bad rankings", "bad costs")
+    assert memory.history.periods["day"].all_users.held_core_hours == (1 if lost else 2)
+    assert remember(later(state)) == memory
 
 
 @pytest.mark.filterwarnings("error")
@@ -243,6 +245,8 @@ def test_random_damage_never_stops_a_run(state):
             data[place] = dice.randrange(256)
         (state / "history.sqlite").write_bytes(data)
         assert msgspec.json.encode(remember(later(state)).history).startswith(b'{"format":1')
+        remember(later(state))
+        assert len(list(state.glob("*.damaged-?"))) <= 1
 
 
 BUGS = {
@@ -260,14 +264,14 @@ def test_a_bug_is_logged_with_its_traceback_and_moves_nothing(state, bug, monkey
     memory = remember(later(state))
     assert [bug in line for line in memory.problems] == [True]
     assert "Traceback" in caplog.text
-    assert ([path.name for path in state.iterdir()], held(memory.history)) == (["history.sqlite"], 1)
+    assert (list(state.glob("*damaged*")), held(memory.history)) == ([], 1)
 
 
 def test_reading_leaves_a_damaged_database_where_it_is(state):
     run(state, (300,))
     DAMAGE["not a database"](state)
     assert "is damaged" in recall(later(state)).problems[0]
-    assert [path.name for path in state.iterdir()] == ["history.sqlite"]
+    assert not list(state.glob("*damaged*"))
 
 
 def test_a_newer_releases_database_is_left_alone(state):

@@ -6,6 +6,7 @@ import time
 from playwright.sync_api import expect
 
 from mosaic.units import Duration
+from tests.history.test_history import sql
 from tests.pages.pool import GREEN, RED, pool
 from tests.support.browser import counts, squares
 from tests.support.records import reading
@@ -90,6 +91,14 @@ def test_the_slider_shows_the_past_and_play_returns_to_the_present(visit, tmp_pa
     page.get_by_role("button", name="Play").click()
     expect(page.locator("#shown")).to_have_text("now")
     assert counts(page, QUARTER, GREEN) == [0, 4]
+
+
+def test_the_history_page_says_why_it_has_no_history(visit, tmp_path):
+    publish(tmp_path, pool())
+    sql(tmp_path / "state", "PRAGMA user_version = 1000")
+    page = visit(publish(tmp_path, pool()), "admin/history.html")
+    expect(page.get_by_text("is from a newer mosaic").last).to_be_visible()
+    expect(page.get_by_text("switched off")).to_have_count(0)
 
 
 def test_a_gap_in_the_history_is_drawn_as_a_gap(visit, tmp_path):

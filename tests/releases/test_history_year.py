@@ -54,4 +54,4 @@ def test_a_migration_that_fails_leaves_the_file_as_it_was(file, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(_schema, "MIGRATIONS", (*_schema.MIGRATIONS, failing))
         assert "no_such_table" in remember(moment(file)).problems[0]
-    assert (list(file.parent.iterdir()), file.read_bytes()) == ([file], STORED)
+    assert (list(file.parent.glob("history.sqlite*")), file.read_bytes()) == ([file], STORED)

@@ -20,10 +20,12 @@ const STACK = ["busy", "backfill", "claimed", "idle", "owner", "offline", "maint
 
 /** @param {import("../data.js").Generation} generation */
 export async function historyPage(generation) {
-  /** @type {[{periods: Record<string, Period>}, import("../types.js").Status]} */
-  const [{ periods }, { frames }] = await Promise.all([generation.file("history"), generation.status()]);
+  /** @type {[{periods: Record<string, Period>, problems?: string[]}, import("../types.js").Status]} */
+  const [{ periods, problems = [] }, { frames }] = await Promise.all([generation.file("history"), generation.status()]);
   const name = Object.hasOwn(periods, setting("period")) ? setting("period") : "day";
   const period = periods[name];
+  const notices = problems.map((line) => el("p", { class: "notice", role: "alert" }, el("b", {}, "History: "), line));
+  if (!period && problems.length) return [heading("History"), ...notices];
   if (!period)
     return [
       heading("History"),
@@ -56,6 +58,7 @@ export async function historyPage(generation) {
         ),
       frames.length > 1 && el("a", { href: "movie/timelapse.gif" }, "Time-lapse of the day"),
     ),
+    ...notices,
     section("Cores", chart("Cores by state", period, states, { format, stacked: true })),
     columns(
       section(
