@@ -94,13 +94,22 @@ class HostIndex(Generic[T]):
     """Values looked up by host name, by the rule of `same_host`."""
 
     def __init__(self, items: Iterable[tuple[str, T]] = ()) -> None:
-        self._by_short_name: dict[str, list[tuple[str, T]]] = {}
+        self._values: list[T] = []
+        self._by_name: dict[str, list[int]] = {}
+        self._by_short_name: dict[str, list[int]] = {}
+        """Only the names that have a domain."""
         for name, value in items:
             self.add(name, value)
 
     def add(self, name: str, value: T) -> None:
-        self._by_short_name.setdefault(short_name(name), []).append((name, value))
+        name = name.lower().rstrip(".")
+        self._by_name.setdefault(name, []).append(len(self._values))
+        if (short := short_name(name)) != name:
+            self._by_short_name.setdefault(short, []).append(len(self._values))
+        self._values.append(value)
 
     def find(self, name: str) -> list[T]:
-        """The values of every host that the name may mean."""
-        return [value for known, value in self._by_short_name.get(short_name(name), ()) if same_host(known, name)]
+        """The values of every host that the name may mean, in the order in which they were added."""
+        name = name.lower().rstrip(".")
+        others = self._by_short_name if (short := short_name(name)) == name else self._by_name
+        return [self._values[at] for at in sorted((*self._by_name.get(name, ()), *others.get(short, ())))]

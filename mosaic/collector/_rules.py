@@ -40,13 +40,22 @@ def later(one: T, other: T, moment: Callable[[T], Any], content: Callable[[T], A
     return max(one, other, key=content)
 
 
+def check_counts(nodes: int = 0, jobs: int = 0) -> None:
+    """Raise SourceError if a source has too many nodes or jobs."""
+    for noun, count, limit in (("nodes", nodes, limits.NODES), ("jobs", jobs, limits.JOBS)):
+        if count > limit:
+            raise SourceError(f"it has more than the limit of {limit:,} {noun}; split it into several sources")
+
+
 def check_sizes(nodes: Iterable[tuple[str, float, int]]) -> None:
     """Raise SourceError if a node, given by its name, cores and GPUs, or all of them together, are past a limit.
 
     Call it before making a record for each GPU or range of cores, so that absurd input is refused quickly.
     """
     all_cores = all_gpus = 0.0
-    for name, cores, gpus in nodes:
+    for count, (name, cores, gpus) in enumerate(nodes, 1):
+        if count > limits.NODES:
+            check_counts(nodes=count)
         all_cores += cores
         all_gpus += gpus
         if cores > limits.NODE_CORES or gpus > limits.NODE_GPUS:

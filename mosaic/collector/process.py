@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -24,6 +24,7 @@ R = TypeVar("R")
 
 # cron's PATH has only /usr/bin and /bin.
 _USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin")
+_WATCH = 'read -r group || exit; read -r end; kill -s TERM -- "-$group"; sleep 1; kill -s KILL -- "-$group"'
 _running: set[subprocess.Popen[bytes]] = set()
 
 
@@ -80,11 +81,14 @@ def run(
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             given.write(stdin)
             given.seek(0)
-            child = _start(command, env, given.fileno(), out.fileno(), err.fileno())
-            try:
-                _wait(child, label, timeout, (out.fileno(), err.fileno()))
-            finally:
-                _end(child)
+            with _watchdog() as watch:
+                child = _start(command, env, given.fileno(), out.fileno(), err.fileno())
+                _running.add(child)
+                try:
+                    watch(child.pid)
+                    _wait(child, label, timeout, (out.fileno(), err.fileno()))
+                finally:
+                    _end(child)
             out.seek(0)
             err.seek(0)
             return Output(label, child.returncode, to_utf8(out.read()), err.read().decode(errors="replace"))
@@ -115,16 +119,33 @@ def end_all() -> None:
         _end(child)
 
 
+@contextlib.contextmanager
+def _watchdog() -> Iterator[Callable[[int], object]]:
+    """Give a function that names a process group to end if this process is killed.
+
+    A shell in a session of its own waits for the end of a pipe, which the kernel closes even after `kill -9`.
+    """
+    reading, writing = os.pipe()
+    try:
+        shell = _start(["/bin/sh", "-c", _WATCH], {}, reading, subprocess.DEVNULL, subprocess.DEVNULL)
+        try:
+            yield lambda group: os.write(writing, b"%d\n" % group)
+        finally:
+            shell.kill()
+            shell.wait()
+    finally:
+        os.close(reading)
+        os.close(writing)
+
+
 def _start(command: Sequence[str], env: Mapping[str, str] | None, *files: int) -> subprocess.Popen[bytes]:
     environment = {**(os.environ if env is None else env), "PATH": search_path()}
     try:
-        child = subprocess.Popen(
+        return subprocess.Popen(
             command, stdin=files[0], stdout=files[1], stderr=files[2], env=environment, start_new_session=True
         )
     except OSError as error:
         raise SourceError(f"cannot run {command[0]}: {error.strerror}; install it or put it on PATH") from None
-    _running.add(child)
-    return child
 
 
 def _wait(child: subprocess.Popen[bytes], label: str, timeout: float, outputs: Sequence[int]) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 
 from mosaic.analysis.tracking import track
 from mosaic.collector import Document, Source
+from mosaic.collector._rules import check_counts
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.model import Snapshot
+from mosaic.pipeline._live import with_advice_for
 from mosaic.pipeline.roster import vanished_since
 from mosaic.store import Entry, Picture
 from mosaic.store.packing import pack
@@ -30,8 +32,9 @@ def from_documents(
     with timings.stage("fetch"):
         documents = fetch(before)
     with timings.stage("parse"):
-        snapshot = collector.parse(documents, before)
+        snapshot = with_advice_for(source, collector.parse(documents, before))
         del documents
+        check_counts(len(snapshot.nodes), len(snapshot.jobs))
     entry = previous()
     with timings.stage("track"):
         snapshot = track(_snapshot(entry), snapshot, config.findings)

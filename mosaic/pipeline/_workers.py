@@ -13,6 +13,7 @@ import pebble
 
 from mosaic.collector import Source, process
 from mosaic.errors import MosaicError, SourceError
+from mosaic.pipeline._live import advice_for
 from mosaic.units import format_duration
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ def attempt(source: Source, work: Callable[[], T]) -> T:
     try:
         return work()
     except MosaicError as error:
-        raise SourceError(str(error)) from None
+        raise SourceError(advice_for(source, str(error))) from None
     except BaseException as error:
         log.debug("the %s collector crashed", source.kind, exc_info=error)
         raise SourceError(f"a bug in the {source.kind} collector: {error!r}; run with -vv and report it") from None

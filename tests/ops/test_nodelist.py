@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mosaic.errors import ConfigError
-from mosaic.hosts import expand, fold
+from mosaic.hosts import HostIndex, expand, fold, same_host
 from mosaic.pipeline.nodelist import parse_node_list, read_node_list
 from mosaic.units import format_duration, parse_duration, parse_size
 
@@ -40,6 +40,36 @@ def test_namesakes_in_two_domains_are_two_machines():
     assert parse_node_list("n1.a.org 4\nn1.b.org 8", "list") == {"n1.a.org": 4, "n1.b.org": 8}
 
 
+@pytest.mark.parametrize(
+    ("line", "machines"),
+    [
+        ('"a1,a2",8', {"a1": 8, "a2": 8}),
+        ("a[1,2],8", {"a1": 8, "a2": 8}),
+        ("ant, bee 8", {"ant": 8, "bee": 8}),
+        ("a1,1.5\nTotal,1.5", {"a1": 1.5}),
+        ("a1 0.125", {"a1": 0.125}),
+        ("a1 8.000", {"a1": 8}),
+        ("10.0.0.1 8", {"10.0.0.1": 8}),
+    ],
+)
+def test_what_can_be_read_in_only_one_way_is_read(line, machines):
+    assert parse_node_list(line, "list") == machines
+
+
+def test_very_many_hosts_may_share_a_short_name():
+    """In quadratic time, this would take an hour."""
+    assert len(parse_node_list("n1.site[1-100000].org 4", "list")) == 100_000
+
+
+@FUZZ
+@given(
+    st.lists(st.sampled_from(["n1", "N1.", "n1.a", "N1.A.", "n1.a.org", "n1.b", "n2", "10.0.0.1", "10"]), min_size=1)
+)
+def test_the_index_finds_every_name_of_the_same_host_in_order(names):
+    index = HostIndex((name, at) for at, name in enumerate(names[1:]))
+    assert index.find(names[0]) == [at for at, name in enumerate(names[1:]) if same_host(name, names[0])]
+
+
 def test_a_machine_may_be_called_like_a_heading():
     assert parse_node_list("node-cpu 4\nnode1-cpu2 8", "list") == {"node-cpu": 4, "node1-cpu2": 8}
 
@@ -54,6 +84,16 @@ def test_a_machine_may_be_called_like_a_heading():
         ("cn01 1,024", "line 1: 'cn01 1,024' is not a host and its cores"),
         ("cn01 about 8", "line 1: 'cn01 about 8' is not a host and its cores"),
         ("host,cores\nmy box,8\ncn02,8", "line 2: 'my box,8' is not a host and its cores"),
+        ("cn01 1.024", "line 1: .*1.024 may be thousands or a fraction"),
+        ('cn01,"1,024"', "line 1: .*1,024 may be thousands or two columns"),
+        ("cn01,about 64", "line 1: .*'about' may be no host"),
+        ('big,"approx. 64"', "line 1: .*'approx.' may be no host"),
+        ("host,rack,cores\ncn01,r1,64", "line 2: .*more than two columns"),
+        ("host;cores;rack\ncn01;64;r1", "line 2: .*more than two columns"),
+        ("cn01,64,2", "line 1: .*more than two columns"),
+        ("1\tcn01\t64", "line 1: .*more than two columns"),
+        ("cores,host\n64,cn01", "line 2: .*columns are swapped"),
+        ("64 cn[01,02]", "line 1: .*columns are swapped"),
         ("cn01 0", "line 1: a machine has more than 0"),
         ("cn01 70000", "line 1: a machine has more than 0 and at most 65,536 cores"),
         ("cn01 8\ncn01.example.org 16", "line 2: cn01.example.org is listed above with 8 cores"),

@@ -1,5 +1,7 @@
 """Each source is collected in a process of its own."""
 
+import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -56,6 +58,16 @@ def test_a_killed_run_leaves_no_worker_and_no_tool(site):
     process.kill()
     finish(process, None)
     wait_for(lambda: not any(map(runs, [tool, *site.asked("a"), *site.asked("b")])), "all to end")
+
+
+@pytest.mark.parametrize("parent_too", [False, True])
+def test_a_killed_worker_leaves_no_tool(site, parent_too):
+    noted = site.folder / "pid"
+    process = site.configure(site.toy("a", f"!tool {noted}")).start("collect", start_new_session=True)
+    tool = wait_for(lambda: noted.exists() and noted.read_text(), "the tool to start")
+    os.kill(-process.pid if parent_too else site.asked("a")[0], signal.SIGKILL)
+    finish(process, None)
+    wait_for(lambda: not runs(tool), "the tool to end")
 
 
 def test_workers_are_forked_whatever_pythons_default(site):

@@ -57,6 +57,7 @@ def test_the_frames_mean_what_they_meant(site):
     now = script_value(present)
     for strip in ("cores", "gpus"):
         del now[strip]["excused"]  # a later addition, which pages do without
+    del now["nodes"]["failing"]  # likewise
     assert script_value(frame) == now
     with Image.open(site / "public/movie/timelapse.gif") as movie:
         assert movie.convert("RGB").size == (640, 400)
