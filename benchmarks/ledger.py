@@ -1,18 +1,21 @@
 """The ledger's speed and size, on simulated jobs: importing beside slurm2sql, and a year of 50 million."""
 
+import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks import commands, sacct
 from mosaic._ledger import SourceLedger
-from mosaic._ledger.database import COLUMNS, PARQUET, connected, literal
+from mosaic._ledger.database import COLUMNS, PARQUET, connected, literal, scan
 from mosaic._ledger.folder import DAY
 from mosaic._ledger.periods import Period, local
-from tests.support.cli import write_config
+from tests.support.cli import COMMAND, write_config
 
 Figure = tuple[str, str, float, float | None]
 """Its name, its text, its value, and the most that the target allows."""
@@ -52,19 +55,24 @@ _DAY = """
 
 
 def importing(folder: Path, jobs: int) -> Iterator[Figure]:
-    """Import the same saved sacct output with mosaic and with slurm2sql."""
+    """Import the same saved sacct output with mosaic and with slurm2sql, and check that both got all of it."""
     folder.mkdir(parents=True, exist_ok=True)
-    sacct.write(saved := folder / "sacct.csv", jobs, time.time())
-    config, costs = write_config(folder, {"kind": "slurm", "name": "pool"}), []
+    held = sacct.write(saved := folder / "sacct.csv", jobs, time.time())
+    config, runs = write_config(folder, {"kind": "slurm", "name": "pool"}), []
     for _ in range(commands.REPEATS):
         shutil.rmtree(folder / "state", ignore_errors=True)
-        costs.append(commands.cost("import", saved, "-c", config))
+        runs.append(_timed(*COMMAND, "import", saved, "-c", config))
     (database := folder / "peer.sqlite").unlink(missing_ok=True)
-    start = time.perf_counter()
-    peer = [Path(sys.executable).with_name("slurm2sql"), database, "--csv-input", saved]
-    subprocess.run(peer, check=True, capture_output=True)
-    theirs, ours = time.perf_counter() - start, min(costs).seconds
-    yield f"import {jobs:,}", f"{ours:.2f} s; slurm2sql {theirs:.1f} s, {theirs / ours:.1f} x", ours, theirs / 5
+    peer = _timed(Path(sys.executable).with_name("slurm2sql"), database, "--csv-input", saved)
+    with connected("check the import") as ledger, closing(sqlite3.connect(database)) as other:
+        files = scan([*SourceLedger(folder / "state", "pool").days().values()])
+        found = ledger.execute(f"SELECT count(*), sum(core_seconds) FROM {files}").fetchone()
+        peer_found = other.execute("SELECT count(*), sum(CPUTime) FROM slurm WHERE JobStep IS NULL").fetchone()
+    if not found == peer_found == (jobs, held):
+        sys.exit(f"of {jobs} jobs and {held} core-seconds, mosaic has {found} and slurm2sql {peer_found}")
+    best = map(min, zip(*runs, strict=True))
+    for name, ours, theirs in zip((f"import {jobs:,}", "  CPU time"), best, peer, strict=True):
+        yield name, f"{ours:.2f} s; slurm2sql {theirs:.1f} s, {theirs / ours:.1f} x", ours, theirs / 5
     size = _bytes(folder) / jobs
     yield "  on disk", f"{size:.0f} bytes a job; slurm2sql {database.stat().st_size / jobs:.0f}", size, 60
 
@@ -116,3 +124,12 @@ def fill(state: Path, jobs: int, now: float) -> None:
 
 def _bytes(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.glob("state/ledger-*/*/*.parquet"))
+
+
+def _timed(*command: str | Path) -> tuple[float, float]:
+    """Run a program, and return its wall time and CPU time."""
+    before = os.times()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    after = os.times()
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return after.elapsed - before.elapsed, cpu
