@@ -11,8 +11,8 @@ from mosaic.units import format_count, format_number
 
 from ._devices import DeviceNames, GpuPool, gpu_model, gpu_pools
 from ._objects import Node, NodeMetrics, condition
+from ._outages import PRESSURES, barriers, outage, why_not_ready
 from ._quantities import LARGEST, NANO, amount
-from ._reasons import word
 from ._resources import MILLI, Counts, counts, gpus
 
 AUTOSCALER_LABELS = (
@@ -29,8 +29,6 @@ VIRTUAL_LABELS = {"type": "virtual-kubelet", "liqo.io/type": "virtual-node"}
 VIRTUAL_TAINT = "virtual-kubelet.io/provider"
 BUILT_IN_TAINT = "node.kubernetes.io/"
 """These only repeat a node's conditions."""
-
-_BAD_WHEN_TRUE = ("MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
 
 
 class Tenant(NamedTuple):
@@ -64,7 +62,9 @@ def to_host(node: Node, names: DeviceNames) -> Host:
     return Host(node, size, cores, {} if virtual else gpu_pools(node, gpus(capacity | size)), virtual)
 
 
-def to_node(host: Host, tenants: Sequence[Tenant], metrics: NodeMetrics | None, partition_label: str) -> model.Node:
+def to_node(
+    host: Host, tenants: Sequence[Tenant], metrics: NodeMetrics | None, partition_label: str, now: float | None
+) -> model.Node:
     """Lay out a node. The larger pods come first, as a square takes the colour of the run at its left edge."""
     if host.virtual:
         host, metrics = _as_large_as(host, tenants), None
@@ -85,6 +85,7 @@ def to_node(host: Host, tenants: Sequence[Tenant], metrics: NodeMetrics | None, 
         status=("NotReady" if rest == "down" else "Ready") + (",SchedulingDisabled" if node.spec.unschedulable else ""),
         gpus=tuple(_gpus(host, tenants, rest)),
         transient=host.virtual or any(label in labels for label in AUTOSCALER_LABELS),
+        outage=outage(node, now),
     )
 
 
@@ -98,29 +99,23 @@ def _as_large_as(host: Host, tenants: Sequence[Tenant]) -> Host:
     return host._replace(size=size, pools=gpu_pools(host.node, devices))
 
 
-def _barriers(node: Node) -> list[str]:
-    return [taint.key for taint in node.spec.taints if taint.effect != "PreferNoSchedule"]
-
-
 def _rest(node: Node) -> State:
     if condition(node.status.conditions, "Ready").status != "True":
         return "down"
     if node.spec.unschedulable:
         return "offline"
-    return "idle" if CONTROL_PLANE_TAINTS.isdisjoint(_barriers(node)) else "owner"
+    return "idle" if CONTROL_PLANE_TAINTS.isdisjoint(taint.key for taint in barriers(node)) else "owner"
 
 
 def _remarks(host: Host) -> Iterator[str]:
     node = host.node
     ready = condition(node.status.conditions, "Ready")
-    if ready.status == "False":
-        yield f"not ready: {word(ready.reason) or 'no reason given'}"
-    elif ready.status != "True":
-        yield "its kubelet is silent"
+    if ready.status != "True":
+        yield why_not_ready(ready)
     if node.spec.unschedulable:
         yield "cordoned"
-    yield from (name for name in _BAD_WHEN_TRUE if condition(node.status.conditions, name).status == "True")
-    if taints := [key for key in _barriers(node) if not key.startswith(BUILT_IN_TAINT)]:
+    yield from (name for name in PRESSURES if condition(node.status.conditions, name).status == "True")
+    if taints := [taint.key for taint in barriers(node) if not taint.key.startswith(BUILT_IN_TAINT)]:
         yield f"tainted with {', '.join(taints[:5])}"
     if host.virtual:
         yield "virtual, and shown as large as its pods"

@@ -53,6 +53,7 @@ class Condition(_Part, frozen=True):
 class Taint(_Part, frozen=True):
     key: _Name
     effect: _Name = ""
+    time_added: Moment = None
 
 
 class NodeSpec(_Part, frozen=True):

@@ -64,11 +64,11 @@ def parse(documents: Sequence[Document], settings: KubernetesSource) -> Snapshot
     homeless = sum(not job.nodes for job in jobs)
     for key in _head_of_queue(waiting, settings.queue_head):
         jobs.append(maker.waiting(key, waiting[key], demand(waiting[key].pod, names)))
-    queues = _queues(pods, waiting)
+    queues, warnings = _queues(pods, waiting), dict(_warnings(objects, homeless, faulty))
     return Snapshot(
         time=now,
         nodes=tuple(
-            to_node(host, tenants[name], node_metrics.get(name), settings.partition_label)
+            to_node(host, tenants[name], node_metrics.get(name), settings.partition_label, now)
             for name, host in hosts.items()
             if tenants[name] or not host.virtual
         ),
@@ -79,7 +79,8 @@ def parse(documents: Sequence[Document], settings: KubernetesSource) -> Snapshot
         attributes=(*ATTRIBUTES, *settings.attributes),
         words=_WORDS,
         skipped=len(objects.malformed) + len(objects.nodes) - len(hosts),
-        warnings=tuple(_warnings(objects, homeless, faulty)),
+        warnings=tuple(warnings),
+        partial=tuple(warning for warning, failed in warnings.items() if failed),
         requests=maker.requests.records,
         caveats=maker.caveats.records,
     )
@@ -131,21 +132,24 @@ def _head_of_queue(waiting: Mapping[str, Waiting], length: int) -> list[str]:
     return queue_heads(in_order, length, lambda key: ([waiting[key].pod.metadata.namespace], waiting[key].held))
 
 
-def _warnings(objects: Objects, homeless: int, faulty: set[str]) -> Iterator[str]:
+def _warnings(objects: Objects, homeless: int, faulty: set[str]) -> Iterator[tuple[str, bool]]:
+    """Yield each warning, and whether it tells of a failure rather than of how the site is set up."""
     if "PodMetrics" not in objects.whole:
-        dead = f"{METRICS_GROUP} does not answer; check metrics-server"
-        yield f"efficiency is unknown, as {_NO_METRICS.get(objects.failures.get(METRICS_GROUP, ''), dead)}"
+        standing = _NO_METRICS.get(objects.failures.get(METRICS_GROUP, ""))
+        cause = standing or f"{METRICS_GROUP} does not answer; check metrics-server"
+        yield f"efficiency is unknown, as {cause}", not standing
     if faulty:
-        yield (
-            f"efficiency is unknown on {format_count(len(faulty), 'node')}, such as {min(faulty)}, where every "
-            "container reads exactly 0 CPU; check the kubelet and the container runtime"
-        )
+        where = f"{format_count(len(faulty), 'node')}, such as {min(faulty)}, where every container reads exactly 0 CPU"
+        yield f"efficiency is unknown on {where}; check the kubelet and the container runtime", False
     if "Job" not in objects.whole and (failure := objects.failures.get(JOBS_GROUP)):
-        cause = f"is forbidden; {_BIND}" if failure == "Forbidden" else "failed; check the API server and `deadline`"
-        yield f"suspended Jobs are not counted, as listing jobs.{JOBS_GROUP} {cause}, or set `suspended_jobs = false`"
+        failed = failure != "Forbidden"
+        cause = "failed; check the API server and `deadline`" if failed else f"is forbidden; {_BIND}"
+        remedy = f"{cause}, or set `suspended_jobs = false`"
+        yield f"suspended Jobs are not counted, as listing jobs.{JOBS_GROUP} {remedy}", failed
     if homeless:
-        yield f"no listed node holds {format_count(homeless, 'running pod')}; if that lasts, check the list of nodes"
+        pods = format_count(homeless, "running pod")
+        yield f"no listed node holds {pods}; if that lasts, check the list of nodes", False
     # Without -A kubectl lists one namespace, and when it is refused it still prints an empty list.
     namespaces = {pod.metadata.namespace for pod in objects.pods.values()}
     if objects.nodes and "Pod" not in objects.begun and len(namespaces) < 2:
-        yield f"the pods of other namespaces may be missing, and their cores shown as idle; save {SAVE_PODS}"
+        yield f"the pods of other namespaces may be missing, and their cores shown as idle; save {SAVE_PODS}", False

@@ -48,7 +48,7 @@ def gated(pod: Pod) -> bool:
 def why_unscheduled(pod: Pod) -> str:
     """Why it has no node, with the most common obstacle first."""
     if gated(pod):
-        return "held back by a scheduling gate"
+        return "a scheduling gate keeps it from the scheduler"
     scheduled = condition(pod.status.conditions, "PodScheduled")
     if scheduled.status != "False":
         return "the scheduler has not tried it yet"

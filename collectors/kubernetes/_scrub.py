@@ -13,6 +13,7 @@ from ._formats import JOBS_GROUP, METRICS_GROUP, ONLY_FINISHED
 from ._log import KIND, Log
 from ._nodes import AUTOSCALER_LABELS, BUILT_IN_TAINT, CONTROL_PLANE_TAINTS, VIRTUAL_LABELS, VIRTUAL_TAINT
 from ._objects import BatchJob, Node, NodeMetrics, Pod, PodMetrics, PodSpec
+from ._outages import PLANNED_TAINTS, problem_in
 from ._read import finished_pods, read
 from ._reasons import known_part, word
 from ._settings import KubernetesSource
@@ -20,7 +21,7 @@ from ._suspended import QUEUE_LABEL, is_suspended
 from ._tables import TOKEN_VOLUME, volume_types
 
 _Json = dict[str, Any]
-_KNOWN_TAINTS = {*CONTROL_PLANE_TAINTS, VIRTUAL_TAINT}
+_KNOWN_TAINTS = {*CONTROL_PLANE_TAINTS, VIRTUAL_TAINT, *PLANNED_TAINTS}
 
 
 def scrub(documents: Sequence[Document], settings: KubernetesSource, rename: Rename | None) -> list[Document]:
@@ -69,7 +70,10 @@ class _Cleaner:
         item = self._item(node, "host", self._node_labels | dict.fromkeys((*counts, *virtual), ""))
         for taint in item.get("spec", {}).get("taints", ()):
             if not (taint["key"] in _KNOWN_TAINTS or taint["key"].startswith(BUILT_IN_TAINT)):
+                problem = problem_in(taint["key"])
                 self._alias(taint, "key", "label")
+                if problem != problem_in(taint["key"]):
+                    taint["key"] += f"/{problem}"
         return item
 
     def node_metrics(self, metrics: NodeMetrics) -> _Json:

@@ -148,6 +148,18 @@ def test_each_node_has_its_requests_and_its_state(collect):
     }
 
 
+def test_a_cordon_is_an_outage_until_it_is_lifted(plane, collect):
+    def causes():
+        return {each.name: each.outage.cause for each in collect().nodes if each.outage}
+
+    plane.kubectl("cordon", "gpus")
+    try:
+        assert causes() == {"gpus": "planned", "cordoned": "planned", "lost": "down"}
+    finally:
+        plane.kubectl("uncordon", "gpus")
+    assert causes() == {"cordoned": "planned", "lost": "down"}
+
+
 def test_a_pending_pod_says_what_is_short(collect):
     assert "too little free cpu (1 node)" in job(collect(), "too-big").reason
 
@@ -189,6 +201,7 @@ def test_a_role_without_jobs_costs_only_the_suspended_ones_and_says_so(collect, 
     assert (len(warned.nodes), job(warned, "train").cores) == (6, 8)
     assert "listing jobs.batch is forbidden; bind the user to the role" in warned.warnings[-1]
     assert told.warnings == warned.warnings[:-1]
+    assert warned.warnings[-1] not in warned.partial
 
 
 def test_a_recording_keeps_why_lists_are_missing(plane, role_without_jobs, tmp_path):
@@ -212,7 +225,7 @@ def test_a_server_address_with_a_path_leads_to_that_cluster(plane, collect, tmp_
 def test_without_metrics_server_efficiency_is_unknown_and_the_warning_says_why(collect):
     snapshot = wait_for(lambda: "install" in (each := collect()).warnings[0] and each, "the API to forget its metrics")
     assert snapshot.warnings == ("efficiency is unknown, as the cluster has no metrics.k8s.io; install metrics-server",)
-    assert {each.basis for each in snapshot.jobs} == {"unknown"}
+    assert ({each.basis for each in snapshot.jobs}, snapshot.partial) == ({"unknown"}, ())
 
 
 def test_efficiency_is_use_over_request(collect, kill_metrics):
@@ -225,6 +238,7 @@ def test_dead_metrics_leave_the_wall_whole(collect, kill_metrics):
     snapshot = collect()
     assert (job(snapshot, "train").efficiency, len(snapshot.nodes)) == (None, 6)
     assert snapshot.warnings == ("efficiency is unknown, as metrics.k8s.io does not answer; check metrics-server",)
+    assert snapshot.partial == snapshot.warnings
 
 
 def test_a_bad_token_is_one_clear_message(plane, collect, tmp_path):

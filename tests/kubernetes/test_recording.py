@@ -105,7 +105,7 @@ def test_waiting_pods_are_counted_by_namespace(snapshot):
         ("too-many-gpus", "no node fits: too little free nvidia.com/gpu (4 nodes); "),
         ("wants-notready", "no node fits: not of its selector or affinity (4 nodes); "),
         ("no-claim", "no node fits: a volume claim is missing or being deleted"),
-        ("gated", "held back by a scheduling gate"),
+        ("gated", "a scheduling gate keeps it from the scheduler"),
     ],
 )
 def test_a_waiting_pod_says_why(snapshot, name, reason):
