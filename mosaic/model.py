@@ -117,6 +117,13 @@ class Node(Record, frozen=True):
     """It is off to save power, and is started when a job needs it. That is no outage."""
     noted: Outage | None = None
     """An operator's note. mosaic fills this in."""
+    hidden_partitions: tuple[Text, ...] = ()
+    """Further partitions that it serves, whose names are not published."""
+
+    @property
+    def all_partitions(self) -> tuple[str, ...]:
+        """Every partition that it serves, for the admin site and the terminal."""
+        return self.partitions + self.hidden_partitions
 
     @property
     def cores(self) -> float:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+
+from ._values import moment
 
 DEFAULT = ("QOS", "Priority", "NumTasks", "ArrayTaskId", "Dependency", "Features", "Reservation")
 
@@ -9,7 +12,9 @@ _JSON_NAMES = {
     "AllocTRES": "tres_alloc_str",
     "CPUs/Task": "cpus_per_task",
     "ExcNodeList": "excluded_nodes",
+    "LastSchedEval": "last_sched_evaluation",
     "NumTasks": "tasks",
+    "PreemptEligibleTime": "preemptable_time",
     "ReqNodeList": "required_nodes",
     "ReqTRES": "tres_req_str",
     "Reservation": "resv_name",
@@ -18,6 +23,7 @@ _JSON_NAMES = {
     "StdOut": "standard_output",
     "WorkDir": "current_working_directory",
 }
+_MOMENT = re.compile("(?:accrue|eligible|end|preempt|preemptable|resize|start|submit|suspend)time|deadline|lastsched.*")
 _BY_TEXT = {text.lower(): json for text, json in _JSON_NAMES.items()}
 _BY_JSON = {json: text for text, json in _JSON_NAMES.items()}
 
@@ -38,3 +44,16 @@ def json_key(name: str) -> str:
 def text_key(name: str) -> str:
     """A pattern for an attribute's key in scontrol's text, to be matched in any case."""
     return re.escape(_BY_JSON.get(name.lower(), name)).replace("_", "_?")
+
+
+@lru_cache
+def is_moment(name: str) -> bool:
+    """Return whether an attribute's values are points in time."""
+    return bool(_MOMENT.fullmatch(json_key(name)))
+
+
+def value(name: str, text: str | None) -> str | int | None:
+    """Return an attribute's value: its text, or for a moment the seconds since 1970."""
+    if not (text and is_moment(name)):
+        return text
+    return int(seconds) if (seconds := moment(text)) else None if text.isdecimal() else text

@@ -12,6 +12,7 @@ from pathlib import Path
 from mosaic.collector import Deadline, Document, Output, run
 from mosaic.collector.process import search_path
 from mosaic.errors import SourceError
+from mosaic.units import printable
 
 from . import _json, _queues
 from ._kinds import LISTING_FORMAT, kind_of
@@ -52,6 +53,13 @@ class Commands:
         self.deadline = deadline
         self.warnings: set[str] = set()
         """What went wrong in this collection without ending it."""
+        self.partial: set[str] = set()
+
+    def warn(self, warning: str, *, failed: bool) -> None:
+        """Add a warning. `failed` tells a failure from a standing fact, such as a right that the site withholds."""
+        self.warnings.add(warning := printable(warning))
+        if failed:
+            self.partial.add(warning)
 
     def run(self, program: str, *arguments: str, timeout: float, before: Sequence[str] = ()) -> Output:
         settings = self.settings
@@ -68,9 +76,7 @@ class Commands:
         document = Document(name, output.stdout)
         if output.status or kind_of(document) in (None, "failure"):
             said = output.complaint or f"exit status {output.status}, and no output that mosaic can read"
-            raise SourceError(
-                f"{program} failed: {said}; {_json.AS_OPERATOR if 'Access/permission denied' in said else _REMEDY}"
-            )
+            raise SourceError(f"{program} failed: {said}; {_json.AS_OPERATOR if _json.is_refusal(said) else _REMEDY}")
         return document
 
     def listing(self) -> Document:
@@ -99,7 +105,8 @@ class Commands:
         try:
             return [fetch()]
         except SourceError as error:
-            self.warnings.add(_json.without(what, str(error).rpartition("; ")[0] or str(error)))
+            cause = str(error).rpartition("; ")[0] or str(error)
+            self.warn(_json.without(what, cause), failed=not _json.is_refusal(cause))
             return []
 
     def config(self) -> list[Document]:

@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 from mosaic.collector import Deadline, Document
 from mosaic.errors import SourceError
 from mosaic.model import Snapshot
-from mosaic.units import printable
 
 from . import _prometheus
 from ._commands import Commands, check_paths
@@ -27,10 +26,13 @@ def fetch(settings: SlurmSource, previous: Snapshot | None, deadline: Deadline) 
         documents += _from_prometheus(commands, began)
     tables, calls = sweep(commands, plan(listed, previous), began) if measure else ([], [])
     if settings.url and not settings.prometheus and settings.sstat is None:
-        commands.warnings.add(
-            "slurmrestd does not tell CPU time, so efficiency is estimated; set `sstat = true` or `prometheus`"
+        commands.warn(
+            "slurmrestd does not tell CPU time, so efficiency is estimated; set `sstat = true` or `prometheus`",
+            failed=False,
         )
-    log = SlurmLog(warnings=tuple(sorted(map(printable, commands.warnings))), calls=tuple(calls))
+    log = SlurmLog(
+        warnings=tuple(sorted(commands.warnings)), partial=tuple(sorted(commands.partial)), calls=tuple(calls)
+    )
     return [document for document in (*documents, *tables, *log.documents()) if document.data]
 
 
@@ -77,5 +79,5 @@ def _from_prometheus(commands: Commands, began: float) -> list[Document]:
         fault = f"Prometheus at {settings.prometheus} did not answer the query (HTTP {status}); check `prometheus`"
     except SourceError as error:
         fault = str(error)
-    commands.warnings.add(f"Jobs are not measured: {fault}")
+    commands.warn(f"Jobs are not measured: {fault}", failed=True)
     return []

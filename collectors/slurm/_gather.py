@@ -62,6 +62,7 @@ def _without_nodes(documents: Sequence[Document], cluster: Cluster) -> str:
 
 def _read_log(log: SlurmLog, cluster: Cluster) -> None:
     cluster.warnings.update(log.warnings)
+    cluster.partial.update(log.partial)
     for call in sorted(log.calls, key=lambda call: call.delay):
         cluster.asked.update(call.asked)
         cluster.delays.update(dict.fromkeys((*call.asked, *call.others), call.delay))

@@ -11,7 +11,7 @@ from mosaic.model import Caveat, Job, Part
 from ._figures import UNKNOWN, Figure, cores_covered, total
 from ._proofs import GPU_SHARED
 from ._queues import tasks_of
-from ._reasons import explain
+from ._reasons import explain, needs_mending
 from ._records import Asked, JobRecord
 from ._requests import Requests
 from ._seats import NodeFinder, Seat
@@ -75,7 +75,7 @@ def build_job(
         gpu_memory=figure.gpu_memory,
         gpu_model=", ".join(sorted({item.model for item in gpus} - {""})) if gpus else job.gpu_model,
         backfill=_is_named(job.partition, settings.backfill_partitions) or _is_named(job.qos, settings.backfill_qos),
-        reason=explain(job.reason) if waits else "Its nodes are being made ready" if job.booting else "",
+        reason=_reason(job),
         count=tasks_of(job) if waits else 1,
         node_count=job.max_nodes if waits else max(len(nodes), 1),
         cores_measured=None if figure.covered is None else cores_covered(job, seats, figure.covered),
@@ -87,7 +87,14 @@ def build_job(
         seconds_measured=figure.seconds_measured,
         gpus_measured=figure.gpus_measured,
         other_device=shares_gpu,
+        needs_mending=job.state == "held" and needs_mending(job.reason),
     )
+
+
+def _reason(job: JobRecord) -> str:
+    if job.state == "pending" or (job.state == "held" and job.reason):
+        return explain(job.reason)
+    return "Its nodes are being made ready" if job.booting else ""
 
 
 @lru_cache(1 << 12)

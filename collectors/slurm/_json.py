@@ -37,7 +37,17 @@ def complaint(reply: _schema.Reply) -> str:
 
 def without(what: str, cause: str) -> str:
     """The warning for a list that the wall can do without."""
-    return f"Slurm's {what} could not be read ({cause}); {AS_OPERATOR}"
+    return f"{unread(what)} ({cause}); {AS_OPERATOR}"
+
+
+def unread(what: str) -> str:
+    """Return how that warning begins."""
+    return f"Slurm's {what} could not be read"
+
+
+def is_refusal(complaint: str) -> bool:
+    """Return whether Slurm denied a right, which is the site's choice and no failure."""
+    return "Access/permission denied" in complaint
 
 
 def read(document: Document, cluster: Cluster) -> None:
@@ -45,7 +55,8 @@ def read(document: Document, cluster: Cluster) -> None:
     for reply in json_values(document, _schema.Reply):
         if errors := complaint(reply):
             if reply.partitions is not None and reply.nodes is None and reply.jobs is None:
-                cluster.warnings.add(without("partitions", errors))
+                cluster.warnings.add(warning := without("partitions", errors))
+                cluster.partial.update([] if is_refusal(errors) else [warning])
                 continue
             raise SourceError(f"Slurm reports an error in {document.name}: {errors}; check `scontrol ping`")
         now = _moment(reply.last_update)
@@ -108,6 +119,8 @@ def _node(raw: Raw, now: float | None, _: Cluster) -> NodeRecord:
         aliases=(word(node.hostname), word(node.address)),
         state=tuple(state),
         reason=word(node.reason),
+        reason_by=word(node.reason_set_by_user),
+        reason_since=_moment(node.reason_changed_at),
         partitions=tuple(words(node.partitions)),
         cpus=cpus,
         allocated=number(node.alloc_cpus) or 0,
@@ -286,11 +299,12 @@ def _text(value: object) -> str | None:
 _plain_text = lru_cache(1 << 12)(_text)
 
 
-def _more_attributes(raw: Raw, names: tuple[str, ...]) -> list[str | None]:
+def _more_attributes(raw: Raw, names: tuple[str, ...]) -> list[str | int | None]:
     if not names:
         return []
     found = {key.replace("_", ""): value for key, value in _ANY_KEYS.decode(raw).items()}
-    return [_text(msgspec.json.decode(found.get(_attributes.json_key(name), b"null"))) for name in names]
+    texts = (_text(msgspec.json.decode(found.get(_attributes.json_key(name), b"null"))) for name in names)
+    return [*map(_attributes.value, names, texts)]
 
 
 def _partition(raw: Raw, now: float | None, _: Cluster) -> Partition:
@@ -324,4 +338,5 @@ def _reservation(raw: Raw, now: float | None, cluster: Cluster) -> Reservation |
         cluster.expand(each.node_list or ""),
         tuple((held.node, spans(held.core)) for held in cores),
         number(each.core_count),
+        _moment(each.start_time),
     )

@@ -35,6 +35,8 @@ class SlurmLog(FetchLog, frozen=True, kw_only=True, omit_defaults=True):
     """The log of one collection."""
 
     calls: tuple[Call, ...] = ()
+    partial: tuple[str, ...] = ()
+    """Those of the warnings that tell of a failure."""
 
     def documents(self) -> list[Document]:
         """Return the log as a document, unless it is empty."""
@@ -46,6 +48,7 @@ def joined(logs: Sequence[SlurmLog], tables: Sequence[Document]) -> SlurmLog:
     logs = [*logs, *(log for table in tables if OLD_NOTE.encode() in table.data for log in _old_logs(table))]
     return SlurmLog(
         warnings=tuple(sorted({warning[:700] for log in logs for warning in log.warnings})),
+        partial=tuple(sorted({warning[:700] for log in logs for warning in log.partial})),
         calls=tuple(call for log in logs for call in log.calls),
     )
 

@@ -1,6 +1,7 @@
 """The model's nodes: every CPU and GPU in one state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -9,6 +10,7 @@ from mosaic.model import NO_JOB, Gpu, Job, Node, State
 
 from . import _states
 from ._figures import Figure
+from ._outages import outage
 from ._records import NodeRecord
 from ._reservations import Reserved
 from ._seats import Seat, every_cpu, lowest, specialised, stretches
@@ -20,19 +22,19 @@ def build_node(
     jobs: Sequence[Job],
     figures: Sequence[Figure],
     known: Sequence[Reserved] | None,
-    ranks: Mapping[str, int],
+    is_public: Callable[[str], bool],
     devices: Mapping[int, Gpu],
 ) -> Node:
-    """`devices` has what an exporter measured on its GPUs, and it is drawn under the partition of lowest rank."""
+    """`devices` has what an exporter measured on its GPUs, and `is_public` tells which partitions may be named."""
     reserved = known or ()
-    whole = [each for each, cpus in reserved if cpus == every_cpu(node)]
-    rest = _states.free_state(node, None if known is None else whole)
+    whole = None if known is None else [each for each, cpus in known if cpus == every_cpu(node)]
+    rest, out = _states.free_state(node, whole), outage(node, whole)
     unused = node.memory_unused if _states.answers(node) else None
     owned = "kept for the jobs of one user" if node.owned else ""
     return Node(
         node.name,
         tile(node.cpus, _holds(node, seats, jobs, figures, reserved), rest),
-        partitions=tuple(sorted(node.partitions, key=lambda name: ranks.get(name, 0))),
+        partitions=tuple(filter(is_public, node.partitions)),
         load=_states.load_of(node),
         memory=node.memory,
         memory_free=None if node.memory is None else max(node.memory - node.memory_taken, 0),
@@ -42,6 +44,9 @@ def build_node(
         gpus=_gpus(node, seats, jobs, figures, rest, devices) if node.gres else (),
         threads=max(min(node.cpus // (node.sockets * node.cores_per_socket or 1), node.threads), 1),
         transient=_states.is_transient(node),
+        outage=out,
+        asleep=not (out or _states.SAVING_POWER.isdisjoint(_states.flags(node))),
+        hidden_partitions=tuple(filterfalse(is_public, node.partitions)),
     )
 
 
@@ -124,8 +129,9 @@ def _mean(node: NodeRecord, job: Job, figure: Figure) -> Gpu | None:
     """sstat has only a job's total, so each of the devices that it measured shows their mean."""
     if figure.gpu_nodes is not None and node.name not in figure.gpu_nodes:
         return None
-    share = None if job.gpu_memory is None else job.gpu_memory // (job.gpus_measured or job.gpus)
-    return Gpu("unknown", use=job.gpu_use, memory_used=share)
+    devices = job.gpus_measured or job.gpus
+    share = None if job.gpu_memory is None else job.gpu_memory // devices
+    return Gpu("unknown", use=job.gpu_use, memory_used=share, mean=devices > 1 and (job.gpu_use, share) != (None, None))
 
 
 def _gpu(holder: int | None, jobs: Sequence[Job], rest: State, measured: Gpu | None) -> Gpu:

@@ -1,12 +1,12 @@
 """From the documents of one collection to a snapshot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mosaic.collector import Catalog, Document
 from mosaic.hosts import natural_key
 from mosaic.model import Job, Node, Snapshot, Words
 
-from . import _queues
+from . import _attributes, _json, _queues
 from ._figures import Figure
 from ._gather import gather
 from ._jobs import Shared, build_job
@@ -18,7 +18,7 @@ from ._reservations import reservations_by_node
 from ._seats import Seating, seat_jobs
 from ._settings import SlurmSource
 from ._usage import usage
-from ._warnings import warnings
+from ._warnings import partial, warnings
 
 _WORDS = Words(
     queue="partition",
@@ -44,7 +44,7 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
     head = _queues.heads((job for job in waiting if job.id in cluster.jobs), settings.queue_head)
     jobs += [build_job(cluster.jobs[job.id], shared) for job in head]
     counts = _queues.tally(waiting) if cluster.kinds & {"jobs", "listing"} else None
-    nodes = _nodes(cluster, seating, jobs, figures, exporters)
+    nodes = _nodes(cluster, seating, jobs, figures, exporters, _public_partitions(cluster, previous))
     time = cluster.time or max((node.seen for node in cluster.nodes.values() if node.seen), default=None)
     return Snapshot(
         time=time and time + since,
@@ -57,6 +57,8 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
         words=_WORDS,
         skipped=len(cluster.faults),
         warnings=warnings(cluster, nodes, seating, figures, waiting),
+        partial=partial(cluster),
+        moments=tuple(filter(_attributes.is_moment, cluster.attributes)),
         memo=memo.packed(),
         requests=shared.requests.catalog.records,
         caveats=shared.caveats.records,
@@ -64,14 +66,26 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
 
 
 def _nodes(
-    cluster: Cluster, seating: Seating, jobs: Sequence[Job], figures: Sequence[Figure], exporters: Exporters
+    cluster: Cluster,
+    seating: Seating,
+    jobs: Sequence[Job],
+    figures: Sequence[Figure],
+    exporters: Exporters,
+    is_public: Callable[[str], bool],
 ) -> tuple[Node, ...]:
     reserved = reservations_by_node(cluster, seating)
-    # slurmrestd does not flag a hidden partition, but leaves it out, so an unlisted one ranks in between.
-    ranks = {name: 1 if partition.hidden else -1 for name, partition in cluster.partitions.items()}
     nodes = []
     for node in sorted(cluster.nodes.values(), key=lambda node: (natural_key(node.name), node.name)):
         seats = seating.by_node.get(node.name, ())
         devices = exporters.devices(node.name, seats, seating.jobs)
-        nodes.append(build_node(node, seats, jobs, figures, reserved(node), ranks, devices))
+        nodes.append(build_node(node, seats, jobs, figures, reserved(node), is_public, devices))
     return tuple(nodes)
+
+
+def _public_partitions(cluster: Cluster, previous: Snapshot | None) -> Callable[[str], bool]:
+    """Return what tells whether a partition's name may be published. slurmrestd leaves a hidden one out of its list."""
+    if cluster.partitions:
+        return {name for name, partition in cluster.partitions.items() if not partition.hidden}.__contains__
+    if any(warning.startswith(_json.unread("partitions")) for warning in cluster.warnings):
+        return {name for node in (previous.nodes if previous else ()) for name in node.partitions}.__contains__
+    return lambda _: True

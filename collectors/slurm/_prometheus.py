@@ -29,6 +29,7 @@ _GPU_MEMORY = "nvidia_gpu_memory_total_bytes"
 _GPU_MEMORY_USED = "nvidia_gpu_memory_used_bytes"
 _EXPORTED = (_GPU_USE, _SLICE_USE, _GPU_JOB, _GPU_MEMORY, _GPU_MEMORY_USED)
 _OF_GPUS = (*_EXPORTED, _GPU_MEAN)
+NO_SERIES = f"Prometheus has no {_CPU}; check its Jobstats exporters and `prometheus_cluster`"
 
 _Metrics = dict[str, float]
 
@@ -96,7 +97,7 @@ def read(document: Document, cluster: Cluster) -> None:
         cluster.samples.clear()
         cluster.warnings.add("Prometheus holds several clusters, whose job ids may clash; set `prometheus_cluster`")
     elif not clusters:
-        cluster.warnings.add(f"Prometheus has no {_CPU}; check its Jobstats exporters and `prometheus_cluster`")
+        cluster.warnings.add(NO_SERIES)
 
 
 class Exporters:

@@ -12,7 +12,7 @@ from ._values import task_count
 
 Waiting = JobRecord | Listed
 
-_CLOSED = {
+_NOTES = {
     "DOWN": "Down: jobs may be submitted, but none starts",
     "DRAIN": "Draining: queued jobs may start, but no more are accepted",
     "INACTIVE": "Inactive: no job is accepted, and none starts",
@@ -67,7 +67,7 @@ def _queue(name: str, partition: Partition | None, counts: Counter[tuple[str | N
         name,
         pending=None if counts is None else counts["pending", name],
         held=None if counts is None else counts["held", name],
-        open=partition.state == "UP" if partition else None,
-        note=_CLOSED.get(partition.state, "") if partition else "",
+        open=partition.state in ("UP", "DRAIN") if partition else None,
+        note=_NOTES.get(partition.state, "") if partition else "",
         partition=name,
     )

@@ -13,10 +13,12 @@ _REASONS = {
     "invalidaccount": "Its account is not valid",
     "invalidqos": "Its QOS is not valid",
     "jobarraytasklimit": "Its array already runs as many tasks as it may",
-    "jobheldadmin": "It is held by an administrator",
-    "jobhelduser": "It is held by its owner",
-    "jobholdmaxrequeue": "It is held because it was requeued too often",
-    "launchfailedrequeuedheld": "It is held because it failed to launch",
+    "jobheldadmin": "An administrator put it on hold",
+    "jobhelduser": "Its owner put it on hold",
+    "jobholdmaxrequeue": "It was requeued too often",
+    "jobrequeuedinheldstate": "It was requeued, and must be released to run again",
+    "launchfailedrequeuedheld": "It failed to launch",
+    "launchfailurelimitexceededrequeuedheld": "It failed to launch too often",
     "licenses": "It waits for a licence",
     "maxmemperlimit": "It asks for more memory than the partition allows",
     "nodedown": "A node that it needs is down",
@@ -31,9 +33,13 @@ _REASONS = {
     "qosnotallowed": "Its QOS may not be used in this partition",
     "reqnodenotavail": "A node that it needs is down, drained or reserved",
     "reservation": "Its reservation has not begun, or is full",
-    "reservationdeleted": "It is held because its reservation was deleted",
+    "reservationdeleted": "Its reservation was deleted",
+    "reservationinvalid": "Its reservation is not valid",
     "resources": "It waits for cores, memory or GPUs to come free",
+    "userenvretrievalfailedrequeuedheld": "Its owner's login environment could not be read",
 }
+_UNMEETABLE = ("badconstraints", "invalidaccount", "invalidqos", "partitionconfig", "reservationinvalid")
+_LOST_RESERVATION = re.compile(r"Reservation[ _].*[ _](?:was[ _](deleted)|is[ _](invalid))")
 _LIMIT = re.compile(r"(assoc(?:iation)?|qos|(?=max))(grp|max|min|job|resource|time|usage)(.*)")
 _LIMITED = {
     "cpu": "CPUs",
@@ -60,17 +66,28 @@ def explain(reason: str) -> str:
     """A sentence, with Slurm's own word after it."""
     if not reason:
         return "The scheduler has not looked at it yet"
-    code = code_of(reason)
-    key = code.replace(" ", "").lower()
+    code, key = code_of(reason), _key(reason)
     sentence = _REASONS.get(key) or _limit(key)
     if not sentence:
         return f"Slurm says: {code}" if code else "Slurm gives no reason that can be shown"
     return sentence if " " in code else f"{sentence} ({code})"
 
 
+def needs_mending(reason: str) -> bool:
+    """Return whether a job that is held for this reason asks for something that a release would not give it."""
+    return _key(reason) in _UNMEETABLE
+
+
 def code_of(reason: str) -> str:
-    """Its first words. What follows them may name hosts and paths."""
+    """Return a reason's first words. What follows them may name hosts and paths."""
+    if lost := _LOST_RESERVATION.match(reason):
+        return f"Reservation{(lost[1] or lost[2]).title()}"
     return re.split(r"[^\w ]", reason)[0].replace("_", " ").strip()[:60]
+
+
+@lru_cache(1 << 10)
+def _key(reason: str) -> str:
+    return code_of(reason).replace(" ", "").lower()
 
 
 def _limit(key: str) -> str | None:

@@ -28,6 +28,8 @@ class NodeRecord(_Record, frozen=True, kw_only=True):
     state: tuple[str, ...]
     """The base state, then the flags."""
     reason: str
+    reason_by: str
+    reason_since: float | None
     partitions: tuple[str, ...]
     cpus: int
     allocated: int
@@ -126,7 +128,7 @@ class JobRecord(_Record, frozen=True, kw_only=True):
     resized: float | None
     booting: bool
     """It has its nodes, and waits for them to be ready."""
-    attributes: tuple[str | None, ...]
+    attributes: tuple[str | int | None, ...]
     seen: float | None = None
 
     @property
@@ -170,6 +172,7 @@ class Reservation(_Record, frozen=True):
     """For each node of which it takes only some cores."""
     core_count: int | None
     """All that 22.05 tells of a reservation on part of a single node."""
+    began: float | None
 
 
 class Step(_Record, frozen=True):
@@ -256,6 +259,8 @@ class Cluster(Struct, kw_only=True):
     faults: dict[str, str] = {}
     """Records that were left out, each with what is wrong with it."""
     warnings: set[str] = set()
+    partial: set[str] = set()
+    """Those of the warnings that tell of a failure."""
 
     def saw(self, time: float | None) -> None:
         if time is not None:

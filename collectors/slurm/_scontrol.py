@@ -13,7 +13,10 @@ from . import _attributes, _text
 from ._records import Asked, Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
 from ._values import MIB, count, duration, gres, memory_and_gpus, moment, release, size, spans, word
 
-NODE_REASON = re.compile(r"\sReason=(.*?)(?: \[[^\[\]@]*@[^\[\]]*\]| (?:Comment|Extra|InstanceId)=|\n|\Z)")
+NODE_REASON = re.compile(
+    r"\sReason=(.*?)(?: \[([^\[\]\n]*)@(?![a-z])([^\[\]@\n]*)\]| (?:Comment|Extra|InstanceId)=|\n|\Z)"
+)
+"""The text, then who set it and when. A mail address in brackets belongs to the text."""
 SHARE = re.compile(r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
 RESERVED_CORES = re.compile(r" NodeName=(\S+) CoreIDs=(\S+)")
 JOB_REASON = re.compile(r"Reason=(.{0,200}?)(?:\s\w{1,40}=|\n|\Z)")
@@ -62,6 +65,8 @@ def _node(record: str) -> NodeRecord:
         aliases=(word(values.get("NodeHostName")), word(values.get("NodeAddr"))),
         state=tuple(values["State"].upper().split("+")),
         reason=word(reason[1].strip()) if reason else "",
+        reason_by=word(reason[2]) if reason else "",
+        reason_since=moment(reason[3] or "") if reason else None,
         partitions=tuple(filter(word, values.get("Partitions", "").split(","))),
         cpus=int(values["CPUTot"]),
         allocated=count(values["CPUAlloc"]) or 0,
@@ -175,9 +180,9 @@ def _defaults(*values: str | None) -> tuple[str | None, ...]:
     return tuple(word(value) or None for value in values)
 
 
-def _attribute(text: _text.JobText, name: str) -> str | None:
+def _attribute(text: _text.JobText, name: str) -> str | int | None:
     found = _attribute_pattern(name).search(f" {text.ids} {text.fields}")
-    return word(found[1].strip()) or None if found else None
+    return _attributes.value(name, word(found[1].strip()) or None) if found else None
 
 
 @lru_cache
@@ -203,9 +208,8 @@ def _add_reservation(record: str, cluster: Cluster) -> None:
     if values["State"].upper() == "ACTIVE":
         cores = tuple((node, spans(ids)) for node, ids in RESERVED_CORES.findall(record))
         maintenance = "MAINT" in values.get("Flags", "").upper().split(",")
-        cluster.reservations.add(
-            Reservation(values["ReservationName"], maintenance, nodes, cores, count(values.get("CoreCnt")))
-        )
+        core_count, began = count(values.get("CoreCnt")), moment(values.get("StartTime", ""))
+        cluster.reservations.add(Reservation(values["ReservationName"], maintenance, nodes, cores, core_count, began))
     else:
         cluster.booked.update(nodes)
     cluster.kinds.add("reservations")

@@ -13,6 +13,7 @@ from mosaic.collector import Document, Rename, json_values, withheld_state
 from . import _config, _prometheus, _schema, _scontrol, _tables, _text
 from ._kinds import Kind, sorted_out
 from ._log import SlurmLog, joined
+from ._outages import SLURM_USER, telling_words
 from ._reasons import code_of
 from ._records import Cluster
 from ._values import word
@@ -39,7 +40,7 @@ _LATE_FACTS = re.compile(
     r"|(?:TresPer(?:Node|Job|Task|Socket)|(?:Cpus|Mem)PerTres)=(?:gres|gpu|cpu=)[\w:/=.,-]*"
 )
 _TAKEN = re.compile(r" AllocTRES=[\w:/=.,-]*")
-_STATE_WORDS = {"down": "ERROR ", "maintenance": "maintenance "}
+_STATE_WORDS = {"down": "ERROR", "maintenance": "maintenance"}
 
 
 class Names:
@@ -70,10 +71,15 @@ class Names:
             return "["
 
     def note(self, reason: str | None) -> str:
-        """A node's reason, which decides its state."""
+        """Replace a node's reason, but for the words that decide its state and whether it is a fault."""
         if not (self.renaming and reason and word(reason)):
             return reason or ""
-        return _STATE_WORDS.get(withheld_state(reason), "") + self.of("label", reason)
+        kept = (_STATE_WORDS.get(withheld_state(reason)), telling_words(reason))
+        return " ".join([*dict.fromkeys(filter(None, kept)), self.of("label", reason)])
+
+    def author(self, user: str | None) -> str:
+        """Replace who set a node's reason, unless that was Slurm itself."""
+        return SLURM_USER if user == SLURM_USER else self.of("user", user)
 
 
 def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document]:
@@ -98,7 +104,7 @@ def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document
         if kind in scrubbers
     )
     # A warning quotes what a command or a server said, in which names cannot be found.
-    log = replace(log, warnings=()) if names.renaming else log
+    log = replace(log, warnings=(), partial=()) if names.renaming else log
     return [*(document for document in scrubbed if document.data), *log.documents()]
 
 
@@ -112,7 +118,7 @@ def _scontrol_lines(document: Document, listed: Cluster, names: Names) -> Iterat
             facts = _pairs(record.partition("CfgTRES=")[0][: reason.start() if reason else None], names)
             taken = _TAKEN.search(record)
             yield f"{facts}{taken[0] if taken and 'AllocTRES' not in facts else ''} CurrentWatts=0" + (
-                f" Reason={names.note(reason[1])}" if reason else ""
+                _reason(reason, names) if reason else ""
             )
         else:
             cores = "".join(
@@ -120,6 +126,11 @@ def _scontrol_lines(document: Document, listed: Cluster, names: Names) -> Iterat
             )
             first, _, rest = _pairs(_scontrol.RESERVED_CORES.sub("", record), names).partition(" ")
             yield f"{first} {'AllowGroups=ALL AllowAccounts=ALL ' if kind == 'PartitionName' else ''}{rest}{cores}"
+
+
+def _reason(found: re.Match[str], names: Names) -> str:
+    text, user, when = found.groups()
+    return f" Reason={names.note(text)}" + (f" [{names.author(user)}@{when}]" if when else "")
 
 
 def _job_line(record: str, listed: Cluster, names: Names) -> str:
@@ -227,6 +238,7 @@ def _node(raw: Raw, names: Names) -> _schema.Node:
         hostname=names.host(node.hostname),
         address=names.host(node.address),
         reason=names.note(node.reason),
+        reason_set_by_user=names.author(node.reason_set_by_user),
         owner=names.of("user", node.owner),
         partitions=[names.labels(name) for name in _schema.words(node.partitions)],
     )

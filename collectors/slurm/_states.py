@@ -30,7 +30,8 @@ _SHORT_NAMES = {
     **dict.fromkeys(("DRAINED", "DRAINING", "DRNG"), "DRAIN"),
     **dict.fromkeys(("FAILING", "FAILG"), "FAIL"),
 }
-_USABLE = frozenset(("IDLE", "MIXED", "ALLOCATED", "COMPLETING", "PLANNED", "RESERVED"))
+USABLE = frozenset(("IDLE", "MIXED", "ALLOCATED", "COMPLETING", "PLANNED", "RESERVED"))
+SAVING_POWER = frozenset(("POWER_DOWN", "POWERING_DOWN", "POWERED_DOWN", "POWERING_UP"))
 _ASLEEP = frozenset(("POWERED_DOWN", "POWERING_DOWN", "POWERING_UP", "REBOOT_ISSUED", "FUTURE"))
 _WITHHELD = _ASLEEP | {"DRAIN", "FAIL", "INVALID_REG", "POWER_DOWN", "POWER_DRAIN"}
 _TRANSIENT = frozenset(("CLOUD", "DYNAMIC", "DYNAMIC_NORM", "DYNAMIC_FUTURE", "FUTURE"))
@@ -51,21 +52,30 @@ def _long_names(state: tuple[str, ...]) -> tuple[str, ...]:
     return (*names[:1], *sorted({*names[1:], *more} - {"", *names[:1]}))
 
 
-def free_state(node: NodeRecord, reservations: Sequence[Reservation] | None) -> State:
-    """The state of the CPUs that no job holds. Any known reservations of the whole node overrule its flags."""
-    names = flags(node)
-    has = set(names)
+def in_force(node: NodeRecord, reservations: Sequence[Reservation] | None) -> set[str]:
+    """Return its state and flags. Any known reservations of the whole node overrule the latter."""
+    has = set(flags(node))
     if reservations is not None:
         has -= {"MAINTENANCE", "RESERVED"}
         has |= {"MAINTENANCE" if each.maintenance else "RESERVED" for each in reservations}
-    silent = "NOT_RESPONDING" in has or "UNKNOWN" in has
+    return has
+
+
+def is_dead(has: set[str]) -> bool:
+    """Return whether these flags say that a node is down, or silent when it should answer."""
+    return bool(has & {"DOWN", "ERROR"} or (has & {"NOT_RESPONDING", "UNKNOWN"} and not has & _ASLEEP))
+
+
+def free_state(node: NodeRecord, reservations: Sequence[Reservation] | None) -> State:
+    """Return the state of the CPUs that no job holds."""
+    has = in_force(node, reservations)
     applies: dict[State, bool] = {
-        "down": bool(has & {"DOWN", "ERROR"}) or (silent and not has & _ASLEEP),
+        "down": is_dead(has),
         "maintenance": "MAINTENANCE" in has,
         "owner": node.owned or "BLOCKED" in has or "RESERVED" in has,
         "idle": True,
     }
-    if has & _WITHHELD or names[0] not in _USABLE:
+    if has & _WITHHELD or flags(node)[0] not in USABLE:
         applies[withheld_state(node.reason)] = True
     return next(state for state in STATES if applies.get(state))
 

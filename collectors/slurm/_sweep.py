@@ -3,6 +3,7 @@
 sstat asks each node of each step in turn, and waits 10 to 20 s for each step on a frozen node.
 """
 
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,6 +23,8 @@ from ._records import Cluster, Listed
 from ._seats import NodeFinder
 
 _BATCH = 20
+_STANDING = re.compile("sudo: |is not allowed to|not in the sudoers|cannot run |storage is disabled")
+"""A right, a program or a database that the site does not have."""
 
 Batch = list[list[str]]
 """Job ids, grouped by the first node of each job."""
@@ -70,9 +73,14 @@ def sweep(commands: Commands, batches: Sequence[Batch], began: float) -> tuple[l
     retries = reader.each([[group] for batch in slow for group in batch])
     unreached = sum(len(ids) for batch, read in zip(batches, reads, strict=True) if not read.call for ids in batch)
     if unreached and not reader.stopped:
-        commands.warnings.add(
-            f"sstat did not reach {format_count(unreached, 'job')} within `sstat_budget`; they go first next time"
+        commands.warn(
+            f"sstat did not reach {format_count(unreached, 'job')} within `sstat_budget`; they go first next time",
+            failed=False,
         )
+    if any(read.slow for read in reads):
+        # One frozen node is soon down in Slurm's own eyes.
+        wholesale = not any(read.sstat for read in reads + retries)
+        commands.warn("sstat took longer than `sstat_timeout` on some jobs; a node may be frozen", failed=wholesale)
     documents = [
         Document("sstat.txt", b"".join(read.sstat for read in reads + retries)),
         Document("sacct.txt", b"".join(read.sacct for read in reads + retries)),
@@ -103,9 +111,8 @@ class _Reader:
         except SourceError as error:
             if time.monotonic() - start < timeout:
                 self.stopped = True
-                self._commands.warnings.add(f"Jobs are not measured: {error}; see cron/sudoers and `sstat_prefix`")
+                self._warn(f"Jobs are not measured: {error}; see cron/sudoers and `sstat_prefix`")
             elif timeout == settings.sstat_timeout:
-                self._commands.warnings.add("sstat took longer than `sstat_timeout` on some jobs; a node may be frozen")
                 return _Read(slow=True, call=Call.of(ids, start - self._began))
             return _Read()
         # sstat exits with 0 whatever went wrong, and names on its error output the steps that it could not read.
@@ -124,8 +131,11 @@ class _Reader:
             return self._commands.run("sacct", *arguments, timeout=timeout).checked()
         except SourceError as error:
             self._sacct_works = False
-            self._commands.warnings.add(f"The steps that jobs have finished are not counted: {error}; check slurmdbd")
+            self._warn(f"The steps that jobs have finished are not counted: {error}; check slurmdbd")
             return b""
+
+    def _warn(self, warning: str) -> None:
+        self._commands.warn(warning, failed=not _STANDING.search(warning))
 
 
 def _nodes(job: Listed, cluster: Cluster, find: NodeFinder) -> list[str]:

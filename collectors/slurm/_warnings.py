@@ -7,6 +7,7 @@ from mosaic.units import format_count, printable
 
 from ._figures import Figure
 from ._kinds import SAVE_JOBS, SAVE_STEPS
+from ._prometheus import NO_SERIES
 from ._queues import Waiting
 from ._records import Cluster, JobRecord
 from ._seats import Seating
@@ -16,6 +17,8 @@ _RIGHT = (
     "Only root and SlurmUser may run sstat on other users' jobs:"
     ' install the sudo rule in cron/sudoers, and set sstat_prefix = ["sudo", "-n"]'
 )
+_SCRAPED_BY = 600
+"""The age in seconds by which Prometheus knows a job."""
 _CHURN = 100
 """So many CPUs may change hands between the list of nodes and that of jobs without a word about it."""
 
@@ -37,6 +40,16 @@ def warnings(
             "Slurm cut an array's list of tasks short, so more jobs wait than is shown; set SLURM_BITSTR_LEN=0"
         )
     return tuple(map(printable, found))
+
+
+def partial(cluster: Cluster) -> tuple[str, ...]:
+    """Return the warnings that tell of a failure. An idle cluster's exporters have nothing to tell."""
+    failed = cluster.warnings & cluster.partial
+    if NO_SERIES in cluster.warnings and any(
+        job.state == "running" and (job.wall or 0) > _SCRAPED_BY for job in cluster.jobs.values()
+    ):
+        failed.add(NO_SERIES)
+    return tuple(map(printable, sorted(failed)))
 
 
 def _of_lists(cluster: Cluster, nodes: Sequence[Node], seating: Seating) -> Iterator[str]:

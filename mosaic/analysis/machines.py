@@ -70,6 +70,7 @@ def _as_one(group: list[Machine]) -> Machine:
             runs=(*_overlaid(node, other), *(run for run in node.runs + other.runs if not run.cores)),
             gpus=(*shared, *gpus[len(fewer) :]),
             partitions=tuple(dict.fromkeys(node.partitions + other.partitions)),
+            hidden_partitions=tuple(dict.fromkeys(node.hidden_partitions + other.hidden_partitions)),
             load=other.load if node.load is None else node.load,
             memory=node.memory or other.memory,
             memory_free=min(free, default=None),

@@ -175,7 +175,7 @@ class Explainer:
 
     @cached_property
     def _partitions(self) -> Labels:
-        return Labels.of("\n".join(node.partitions) for node in self._cluster.nodes)
+        return Labels.of("\n".join(node.all_partitions) for node in self._cluster.nodes)
 
     def _find_pool(self, source: int, partitions: tuple[str, ...], model: str | None) -> _Pool:
         gpu = self._cluster.gpu

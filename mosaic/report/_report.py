@@ -143,12 +143,13 @@ class Report:
         runs = range(run.first[row], run.first[row + 1])
         holders = gpu.job[gpu.first[row] : gpu.first[row + 1]].tolist()
         jobs = dict.fromkeys([*(job for n in runs for job in (int(run.job[n]), *run.sharers.get(n, ()))), *holders])
-        same = ("name", "partitions", "glidein", "status", "threads", "load")
+        same = ("name", "glidein", "status", "threads", "load")
         by_state = cluster.cores[row]
         return NodeFacts(
             **{field: getattr(node, field) for field in (*same, "memory", "memory_free", "memory_used")},
             source=cluster.sources[cluster.node.source[row]].name,
             partition=cluster.node.partition[row] or None,
+            partitions=node.all_partitions,
             site=node.site or None,
             note=node.note or None,
             counted=not cluster.node.nested[row],

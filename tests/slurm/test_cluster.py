@@ -120,7 +120,7 @@ def test_an_unprivileged_user_gets_estimates_and_is_told_how_to_get_the_right(cl
     monkeypatch.setenv("TESTBED_USER", "mosaic")
     snapshot = collect()
     assert (states(snapshot), bases(snapshot), len(snapshot.jobs)) == (STATES, {"estimated"}, len(cluster.jobs))
-    assert ["cron/sudoers" in warning for warning in snapshot.warnings] == [True]
+    assert (["cron/sudoers" in warning for warning in snapshot.warnings], snapshot.partial) == ([True], ())
 
 
 def test_the_shipped_sudo_rule_is_valid_with_and_without_the_line_that_sudo_rs_refuses():
@@ -144,7 +144,7 @@ def test_sudo_without_the_rule_costs_only_the_figures(cluster, monkeypatch):
     monkeypatch.setenv("TESTBED_USER", "bob")
     snapshot = collect(sstat_prefix=("sudo", "-n"))
     assert bases(snapshot) == {"estimated"}
-    assert ["cron/sudoers" in warning for warning in snapshot.warnings] == [True]
+    assert (["cron/sudoers" in warning for warning in snapshot.warnings], snapshot.partial) == ([True], ())
 
 
 @each_format
@@ -241,7 +241,7 @@ def test_a_frozen_node_costs_only_its_own_jobs_a_new_figure(cluster):
     kept = {job.id for job in after.jobs if job.cpu_wall == jobs(before)[job.id].cpu_wall}
     assert (kept, bases(after)) == ({sleeper}, {"measured"})
     assert jobs(after)[sleeper].wall - jobs(after)[sleeper].cpu_wall >= 3
-    assert ["frozen" in warning for warning in after.warnings] == [True]
+    assert (["frozen" in warning for warning in after.warnings], after.partial) == ([True], ())
 
 
 def test_a_job_that_works_and_then_sleeps_is_reported_as_stalled(cluster, tmp_path):

@@ -190,8 +190,9 @@ def test_refused_partitions_cost_only_a_warning(tmp_path):
     scontrol.write_text(scontrol.read_text().replace("*node)", refusal))
     refusing = lambda request: (500, {}, b"") if request.path.endswith("partitions") else recorded_rest(request)  # noqa: E731
     with serving(refusing) as url:
-        for snapshot in (collect(bin=tmp_path), collect(url=url, sstat=False)):
+        for snapshot, failed in ((collect(bin=tmp_path), False), (collect(url=url, sstat=False), True)):
             assert snapshot.jobs
+            assert snapshot.partial == snapshot.warnings * failed
             assert ["partitions could not be read" in each and "ping" not in each for each in snapshot.warnings] == [
                 True
             ]
@@ -212,6 +213,12 @@ def test_the_head_of_the_queue_is_asked_for_apart_only_where_json_heeds_filters(
 def test_a_cluster_without_accounting_is_measured_by_its_live_steps(tmp_path):
     snapshot = collect(bin=install(tmp_path, sacct="echo Slurm accounting storage is disabled >&2; exit 1"))
     assert (snapshot.jobs[0].cpu, ["storage is disabled" in each for each in snapshot.warnings]) == (500, [True])
+    assert snapshot.partial == ()
+
+
+def test_sstat_that_answers_for_no_job_is_a_failure(tmp_path):
+    snapshot = collect(bin=install(tmp_path, sstat="exec sleep 600"), sstat_timeout=Duration(0.2))
+    assert ["sstat_timeout" in each for each in snapshot.partial] == [True]
 
 
 def test_what_fetch_knows_is_in_its_log_and_survives_scrubbing(tmp_path):
@@ -219,7 +226,7 @@ def test_what_fetch_knows_is_in_its_log_and_survives_scrubbing(tmp_path):
     fetched = collector.fetch(None, Deadline(600))
     assert [each.name for each in fetched if b"mosaic" in each.data] == ["fetch-log.json"]
     snapshot = collector.parse(fetched, None)
-    assert "no database" in snapshot.warnings[0]
+    assert "no database" in snapshot.partial[0]
     assert collector.parse(collector.scrub(fetched, None), None) == snapshot
 
 

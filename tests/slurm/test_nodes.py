@@ -54,8 +54,9 @@ def test_cloud_and_dynamic_nodes_may_come_and_go(state, transient):
 def test_a_long_name_in_several_partitions_is_one_whole_node():
     name = "a-node-name-of-well-over-twenty-characters-01"
     hidden = "PartitionName=secret AllowGroups=ALL AllowAccounts=ALL Hidden=YES State=UP\n"
-    snapshot = parse(node(name, Partitions="secret,long,short"), hidden)
-    assert [(each.name, each.partitions, each.cores) for each in snapshot.nodes] == [
+    listed = (hidden.replace("secret", each).replace("YES", "NO") for each in ("long", "short"))
+    snapshot = parse(node(name, Partitions="secret,long,short"), hidden, *listed)
+    assert [(each.name, each.all_partitions, each.cores) for each in snapshot.nodes] == [
         (name, ("long", "short", "secret"), 8)
     ]
 

@@ -125,6 +125,7 @@ def test_a_dead_prometheus_costs_only_the_figures(cluster):
     snapshot = collector.parse(collector.fetch(None, Deadline(600)), None)
     assert {each.basis for each in snapshot.jobs} == {"estimated"}
     assert ["Prometheus" in warning and "Connection refused" in warning for warning in snapshot.warnings] == [True]
+    assert snapshot.partial == snapshot.warnings
 
 
 def test_a_counter_is_set_against_the_age_at_which_it_was_scraped():

@@ -203,7 +203,7 @@ def test_a_job_that_a_sibling_cluster_has_taken_does_not_wait_here():
 
 def test_a_node_is_drawn_under_a_partition_that_was_listed():
     listed = {"partitions": [{"name": "batch", "partition": {"state": ["UP"]}}]}
-    assert nodes(parse(node(Partitions="secret,batch"), listed))["cn1"].partitions == ("batch", "secret")
+    assert nodes(parse(node(Partitions="secret,batch"), listed))["cn1"].partitions == ("batch",)
 
 
 @pytest.mark.parametrize(

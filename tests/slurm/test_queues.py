@@ -40,12 +40,12 @@ def test_a_job_that_started_since_the_listing_does_not_also_wait():
     assert (snapshot.pending, [each.state for each in snapshot.jobs]) == (1, ["running"])
 
 
-@pytest.mark.parametrize(("state", "is_open"), [("UP", True), ("DOWN", False), ("DRAIN", False), ("INACTIVE", False)])
-def test_a_partition_is_open_only_when_up(state, is_open):
+@pytest.mark.parametrize(("state", "is_open"), [("UP", True), ("DOWN", False), ("DRAIN", True), ("INACTIVE", False)])
+def test_a_partition_is_open_where_jobs_can_start(state, is_open):
     text = f"PartitionName=batch AllowGroups=ALL AllowAccounts=ALL State={state}\n"
     for output in (text, {"partitions": [{"name": "batch", "partition": {"state": [state]}}]}):
         (queue,) = parse(NODE, output).queues
-        assert (queue.open, bool(queue.note)) == (is_open, not is_open)
+        assert (queue.open, bool(queue.note)) == (is_open, state != "UP")
 
 
 def test_without_a_list_of_jobs_the_queue_is_unknown_rather_than_empty():
@@ -71,7 +71,7 @@ def test_gpus_that_accounting_does_not_track_are_still_asked_for():
             "AssocMaxWallDurationPerJobLimit",
             "It asks for more than its account's limit on time (AssocMaxWallDurationPerJobLimit)",
         ),
-        ("launch_failed_requeued_held", "It is held because it failed to launch"),
+        ("launch_failed_requeued_held", "It failed to launch"),
         ("burst_buffer/lua:_cannot_read_/home/alice/key", "Slurm says: burst buffer"),
     ],
 )
