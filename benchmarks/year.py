@@ -37,7 +37,7 @@ def fill(
                 rankings.add(database, start, stop, rankings.Shares(kind, names, shares, shares[:, 3] / 2))
         database.executemany("REPLACE INTO sources VALUES (?, ?, NULL)", [(source, end) for source in sources])
         database.executemany(
-            "INSERT INTO changes VALUES (?, ?, 'down', 'up', '')",
+            "INSERT INTO changes VALUES (?, ?, 'down', 'up', '', '')",
             [(f"node{n % 2000}", end - (10_000 - n) * 600) for n in range(10_000)],
         )
     return (state / NAME).stat().st_size

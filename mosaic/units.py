@@ -56,6 +56,13 @@ def format_duration(seconds: float) -> str:
     return f"{whole // 60} min" if whole >= 60 else f"{whole} s"
 
 
+def format_limit(seconds: float) -> str:
+    """A time limit with every unit that it has, such as "1 min 30 s"."""
+    whole = max(int(seconds), 0)
+    amounts = {"d": whole // 86400, "h": whole // 3600 % 24, "min": whole // 60 % 60, "s": whole % 60}
+    return " ".join(f"{amount:,} {unit}" for unit, amount in amounts.items() if amount) or "0 s"
+
+
 def format_size(size: float) -> str:
     """Such as "1.5 GiB"."""
     power = min(int(math.log2(max(size, 1)) // 10), 5)

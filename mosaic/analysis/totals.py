@@ -43,6 +43,8 @@ class Summary(Totals, frozen=True, kw_only=True):
     jobs: dict[str, int | None]
     sources: list[SourceSummary]
     simulated: bool
+    waiting_exact: bool = True
+    """False where a source or a queue does not tell what waits, so that there may be more than `jobs` says."""
 
 
 def totals(cluster: Cluster, nodes: Flags) -> Totals:
@@ -106,6 +108,10 @@ def summary(cluster: Cluster) -> Summary:
         jobs=job_counts(cluster, cluster.sources),
         sources=[_source_summary(source, cluster.now) for source in cluster.sources],
         simulated=cluster.simulated,
+        waiting_exact=all(
+            s.snapshot.pending is not None and all(queue.pending is not None for queue in s.snapshot.queues)
+            for s in cluster.sources
+        ),
     )
 
 

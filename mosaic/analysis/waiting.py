@@ -120,7 +120,8 @@ class Explainer:
     def explain(self, source: int, job: Job) -> int:
         """An index into `whys`."""
         place = self._place(source, job.queue)
-        key = (source, place, job.state, job.reason, job.cores, job.memory, job.gpus, job.gpu_model, job.node_count)
+        ask = (job.cores, job.memory, job.gpus, job.gpu_model, job.node_count)
+        key = (source, place, job.state, job.reason, job.needs_mending, ask)
         if key not in self._known:
             self._known[key] = len(self.whys)
             self.whys.append(self._why(source, job, *place))
@@ -150,8 +151,9 @@ class Explainer:
         else:
             verdict, short, fit = "unknown", (), f"No machines are known {where}, so there is nothing to compare with."
         if job.state == "held":
-            told = _sentence(f"It is held: {job.reason}" if job.reason else "It is held")
-            fit = "There is room for it once it is released." if verdict == "room" else fit
+            told = _held(job)
+            if verdict == "room":
+                fit = "" if job.needs_mending else "There is room for it once it is released."
         else:
             told = _sentence(f"The scheduler says: {job.reason}") if job.reason else ""
         lines = (told, closed, fit, *(pool.holders(resource)[1] for resource in short))
@@ -186,6 +188,13 @@ class Explainer:
         if model is not None:
             nodes = nodes & (np.bincount(gpu.node[devices], minlength=len(nodes)) > 0)
         return _Pool(self._cluster, nodes, devices, self._serving, self._free)
+
+
+def _held(job: Job) -> str:
+    """Word a hold. A reason that begins with "held" or "It is held" is joined on, so that the word comes once."""
+    reason = job.reason.removeprefix("It is ") if job.reason.startswith("It is held") else job.reason
+    told = f"It is {reason or 'held'}" if not reason or reason.startswith("held ") else f"It is held: {reason}"
+    return _sentence(told) + " Mend that first: if it is only released, it will be held again." * job.needs_mending
 
 
 def _fit(ask: _Ask, pool: _Pool, where: str, model: str) -> tuple[Verdict, tuple[Resource, ...], str]:

@@ -66,15 +66,12 @@ def command(
 
 def _answer(config: "Config", name: str | None, kind: str | None, source: str | None, until: float | None) -> "Answer":
     """With `until`, only ended jobs are looked at. Otherwise what runs comes first."""
-    from mosaic.files import user_name
     from mosaic.report import Report
     from mosaic.show._ended_lookup import ended_answer, past_user
     from mosaic.show._outline import outline_without
     from mosaic.show.lookup import _UnknownNameError, look_up
 
-    if os.access(config.state, os.F_OK) and not os.access(config.state, os.X_OK):
-        owner = user_name(config.state.stat().st_uid)
-        raise MosaicError(f"{config.state} is closed to all but {owner}; run `mosaic show` as that user")
+    _check_open(config, "show")
     if name is None:
         return Report(_collected(_cluster(config, warn=False))).overview()
     name, of_job = name.strip(), kind in (None, "job")
@@ -100,6 +97,14 @@ def _answer(config: "Config", name: str | None, kind: str | None, source: str | 
     if subject.kind == "user":
         return report.user(subject.name)
     return (report.job if subject.kind == "job" else report.node)(subject.row)
+
+
+def _check_open(config: "Config", verb: str) -> None:
+    from mosaic.files import user_name
+
+    if os.access(config.state, os.F_OK) and not os.access(config.state, os.X_OK):
+        owner = user_name(config.state.stat().st_uid)
+        raise MosaicError(f"{config.state} is closed to all but {owner}; run `mosaic {verb}` as that user")
 
 
 def _cluster(config: "Config", warn: bool) -> "Cluster":

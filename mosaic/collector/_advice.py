@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mosaic.model import Member
-from mosaic.units import format_count, format_duration, format_size
+from mosaic.units import format_count, format_limit, format_size
 
 _MIB = 1 << 20
 _HEADROOM = 1.25
@@ -61,6 +61,6 @@ def in_plain_words(need: Need) -> Advice | None:
     if need.resource == "memory":
         return Advice(f"ask for {format_size(amount)} in all")
     if need.resource == "time":
-        return Advice(f"ask for a time limit of {format_duration(amount)}")
+        return Advice(f"ask for a time limit of {format_limit(amount)}")
     noun = "core" if need.resource == "cores" else "GPU"
     return Advice(f"ask for {format_count(amount, noun)} in all" if amount else "ask for none")

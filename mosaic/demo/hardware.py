@@ -12,6 +12,7 @@ from mosaic.demo.habits import Habit
 
 _RACK = 16
 _FEWEST_FOR_TROUBLE = 6
+_ENOUGH_FOR_TROUBLE = 12
 _FEWEST_CORES_FOR_ALL = 4000
 
 
@@ -25,6 +26,8 @@ class Trouble(Struct, frozen=True):
     begins: float = -30 * 3600
     """Like every moment inside the simulation, in seconds from the end of the day."""
     ends: float = math.inf
+    by: str = "root"
+    """The account that told the scheduler."""
 
 
 class Model(Struct, frozen=True):
@@ -91,6 +94,7 @@ def _site(name: str, share: float, cores: int) -> Model:
 _SICK, _STRANDED = Trouble("sick"), Trouble("stranded")
 _FAILING = Trouble("failing", begins=-9 * 3600)
 _POWER_CUT = Trouble("down", share=0.27, begins=-15 * 3600, ends=-11.5 * 3600)
+_STILL_FULL = Trouble("draining", "replace InfiniBand cable", begins=-5 * 60, by="ops")
 _OLD_AGE = (
     Trouble("down", share=0.03, begins=-3 * 3600),
     Trouble("maintenance", "maintenance: new disks", 0.04, begins=-6 * 3600),
@@ -100,8 +104,10 @@ _OLD_AGE = (
 )
 _UPKEEP = (_POWER_CUT, Trouble("draining", "kernel update", 0.04, begins=-2 * 3600), Trouble("offline", "fan failed"))
 _HPC_UPKEEP = (
-    Trouble("down", "Not responding", begins=-50 * 60),
-    Trouble("offline", "bad DIMM in bank 3", begins=-9 * 3600),
+    Trouble("down", "Not responding", begins=-50 * 60, by="slurm"),
+    Trouble("down", "power supply failed", begins=-20 * 3600, by="ops"),
+    Trouble("draining", "NHC: check_fs_mount: /scratch not mounted", 0.09, begins=-100 * 60),
+    Trouble("offline", "bad DIMM in bank 3", begins=-9 * 3600, by="ops"),
     Trouble("maintenance", "firmware"),
     Trouble("owner", "workshop", begins=-4 * 3600),
     _SICK,
@@ -130,7 +136,7 @@ HPC = Cluster(
     "hpc",
     "slurm",
     (
-        Model("mpi", 0.107, 128, 512, habits.PARALLEL, "parallel"),
+        Model("mpi", 0.107, 128, 512, habits.PARALLEL, "parallel", troubles=(_STILL_FULL,)),
         Model("smt", 0.037, 64, 128, habits.TWO_THREADS, "short", threads=2),
         Model("hx", 0.021, 64, 512, habits.TRAINING, "gpu", gpus=8, gpu_model="h100", gpu_memory=80),
         Model("mig", 0.007, 32, 256, habits.FEEDING, "gpu", 1, 4, "a100_3g.20gb", 20, gpu_offer="mig"),
@@ -194,7 +200,7 @@ def _host_name(model: Model, number: int, count: int) -> str:
 def _strike(troubles: Sequence[Trouble], count: int, dice: Random) -> dict[int, Trouble]:
     """Each trouble falls on a row of machines within its own stretch of them, so that no two meet."""
     struck: dict[int, Trouble] = {}
-    if troubles and count >= max(_FEWEST_FOR_TROUBLE, 2 * len(troubles)):
+    if troubles and count >= max(_FEWEST_FOR_TROUBLE, min(2 * len(troubles), _ENOUGH_FOR_TROUBLE)):
         stretch = count // len(troubles)
         for place, trouble in enumerate(troubles):
             length = min(max(round(trouble.share * count), 1), stretch)

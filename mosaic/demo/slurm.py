@@ -107,7 +107,7 @@ def _node(machine: Machine, jobs: list[Job], scene: Scene) -> str:
     if machine.trouble and condition in ("maintenance", "owner"):
         tail = f" ReservationName={machine.trouble.reason}"
     elif machine.trouble and condition in _FLAGS:
-        tail = f" Reason={machine.trouble.reason} [root@{scene.end + int(machine.trouble.begins)}]"
+        tail = f" Reason={machine.trouble.reason} [{machine.trouble.by}@{scene.end + int(machine.trouble.begins)}]"
     return (
         f"NodeName={node_name(machine)} Arch=x86_64 CoresPerSocket={model.cores // model.threads // 2} "
         f"CPUAlloc={cores} CPUEfctv={model.cores} CPUTot={model.cores} "

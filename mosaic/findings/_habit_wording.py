@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mosaic.findings._endings import how_it_ended
 from mosaic.findings._sizing import Change
 from mosaic.findings.wording import Text
-from mosaic.units import format_count, format_duration, format_number, format_percent, format_size
+from mosaic.units import format_count, format_duration, format_limit, format_number, format_percent, format_size
 
 _LONGEST_NAME = 60
 
@@ -23,14 +23,14 @@ class Use(NamedTuple):
 
 def long_time_limit(name: str, jobs: int, limit: int, longest: int, change: Change) -> Text:
     evidence = (
-        f"In the last week, {_jobs(jobs, name)} completed with a time limit of {format_duration(limit)}. "
+        f"In the last week, {_jobs(jobs, name)} completed with a time limit of {format_limit(limit)}. "
         f"The longest run took {format_duration(longest)}."
     )
     return _advised(evidence, "So that they fit into gaps in the schedule and start sooner", ", ", [change])
 
 
 def timeouts(name: str, jobs: int, of: int, limit: int | None, hung: int, change: Change | None) -> Text:
-    evidence = f"{_some(jobs, of, name)} ran out of time{f' after {format_duration(limit)}' if limit else ''}."
+    evidence = f"{_some(jobs, of, name)} ran out of time{f' after {format_limit(limit)}' if limit else ''}."
     if hung:
         evidence += f" {'They' if hung == jobs else f'{hung:,} of them'} used next to no CPU."
     if not change or 2 * hung > jobs:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from mosaic.collector import Advice, Collector, Need
 from mosaic.findings._likes import Hardware, Like, Site
 from mosaic.model import Request
-from mosaic.units import format_count, format_duration, format_size
+from mosaic.units import format_count, format_duration, format_limit, format_size
 
 NO_LIMIT = 365 * 86400
 """What Slurm records for a job without a time limit."""
@@ -113,7 +113,7 @@ class Sizing:
             return None
         if not self._site.collector(self.held.source).plans_by_time_limit:
             return None
-        why = f"ran for {format_duration(like.longest)} of its {format_duration(limit)}"
+        why = f"ran for {format_duration(like.longest)} of its {format_limit(limit)}"
         return self._change(self._need("time", enough, limit), self._of_most("The longest", why))
 
     def more_memory(self) -> Change | None:
@@ -133,7 +133,7 @@ class Sizing:
         like, limit = self.like, self.held.time_limit
         if not like.timeout_limit or (limit or 0) > like.timeout_limit:
             return None
-        why = self._of_some(like.timeouts, f"ran out of time after {format_duration(like.timeout_limit)}")
+        why = self._of_some(like.timeouts, f"ran out of time after {format_limit(like.timeout_limit)}")
         need = self._need("time", _round_time(self._enough_time()), limit or like.timeout_limit, more=True)
         # A limit that the record does not tell was set in some way that no line would replace.
         advice = self._advise(need) if limit else Collector.advise(Request(), need)

@@ -14,6 +14,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX changes_by_node ON changes (node)",
     ),
     ("ALTER TABLE usage ADD COLUMN costs BLOB",),
+    ("ALTER TABLE changes ADD COLUMN author TEXT NOT NULL DEFAULT ''",),
 )
 """A file's `user_version` is how many of these it has had. Add to the end, and never change one that was released.
 

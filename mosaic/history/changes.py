@@ -5,11 +5,10 @@ from sqlite3 import Connection
 
 import numpy as np
 from msgspec import Struct, structs
-from numpy.typing import NDArray
 
+from mosaic.analysis._node_states import IN_SERVICE, node_states
 from mosaic.analysis.cluster import Cluster
 from mosaic.history._stored import select
-from mosaic.model import STATES
 from mosaic.units import printable
 
 _FOR_A_NODE = 10
@@ -23,15 +22,18 @@ class Change(Struct, frozen=True, gc=False):
     was: str | None
     """None if the node was in this state when its source was first recorded."""
     state: str
-    """up, down, maintenance, offline or owner."""
+    """up, down, draining, maintenance, offline or owner."""
     note: str
+    by: str = ""
 
 
 def add(database: Connection, cluster: Cluster, recorded: set[str]) -> None:
     """Note what differs from the last run. `recorded` has the sources that earlier runs have seen."""
-    states = _states(cluster)
+    states = node_states(cluster).renamed(lambda state: _UP if state in IN_SERVICE else state)
     before = dict(select(database, tuple[str, str], "SELECT node, state FROM conditions"))
-    rows = set(np.flatnonzero((states != _UP) & (states != "unknown")).tolist())
+    rows = set(
+        np.flatnonzero(states.where(lambda state: state not in (_UP, "unknown")) & ~cluster.node.glidein).tolist()
+    )
     if missing := before.keys() - {cluster.nodes[row].name for row in rows}:
         rows.update(row for row, node in enumerate(cluster.nodes) if node.name in missing and not node.glidein)
     after = {cluster.nodes[row].name: row for row in sorted(rows)}
@@ -39,30 +41,29 @@ def add(database: Connection, cluster: Cluster, recorded: set[str]) -> None:
     for name, row in after.items():
         was = before.get(name, _UP if cluster.sources[cluster.node.source[row]].name in recorded else None)
         if states[row] not in (was, "unknown"):
-            _note(database, name, Change(cluster.now, was, str(states[row]), printable(cluster.nodes[row].note)))
+            _note(database, name, Change(cluster.now, was, states[row], *_why(cluster, row)))
     database.execute("DELETE FROM changes WHERE rowid <= (SELECT max(rowid) FROM changes) - ?", (_IN_ALL,))
 
 
 def read(database: Connection) -> dict[str, list[Change]]:
     """By the node's name, newest first."""
     changes = defaultdict(list)
-    query = "SELECT node, time, was, state, note FROM changes ORDER BY rowid DESC"
-    for node, time, was, state, note in select(database, tuple[str, float, str | None, str, str], query):
-        changes[node].append(Change(time, was, state, note))
+    query = "SELECT node, time, was, state, note, author FROM changes ORDER BY rowid DESC"
+    rows = select(database, tuple[str, float, str | None, str, str, str], query)
+    for node, time, was, state, note, by in rows:
+        changes[node].append(Change(time, was, state, note, by))
     return dict(changes)
 
 
-def _states(cluster: Cluster) -> NDArray[np.str_]:
-    """A node that drains is offline; one that keeps only some cores for its owner is up."""
-    has = dict(zip(STATES, cluster.cores.T > 0, strict=True))
-    has["owner"] = has["owner"] & ~(has["busy"] | has["backfill"] | has["claimed"] | has["idle"])
-    has["unknown"] = has["unknown"] | cluster.node.glidein
-    order = ("unknown", "down", "maintenance", "offline", "owner")
-    return np.select([has[state] for state in order], order, _UP)
+def _why(cluster: Cluster, row: int) -> tuple[str, str]:
+    """Return the reason and by whom: the scheduler's, or else those of an operator's note."""
+    node = cluster.nodes[row]
+    told = next((each for each in (cluster.outages.get(row), node.noted) if each and each.reason), None)
+    return (printable(told.reason), printable(told.by)) if told else (printable(node.note), "")
 
 
 def _note(database: Connection, node: str, change: Change) -> None:
-    database.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", (node, *structs.astuple(change)))
+    database.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", (node, *structs.astuple(change)))
     database.execute(
         """DELETE FROM changes WHERE rowid IN
            (SELECT rowid FROM changes WHERE node = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",

@@ -1,4 +1,7 @@
-"""The answers about a cluster, job, node or user. A field that the API has too has the same name and value there."""
+"""The answers about a cluster, job, node or user.
+
+A field that the API has too has the same name and value there, but a node lists the jobs and GPUs that the API counts.
+"""
 
 from msgspec import Struct, field
 
@@ -10,6 +13,7 @@ from mosaic.history import Change, Trend
 from mosaic.history.rankings import Rank
 from mosaic.model import Scalar
 from mosaic.report._ended_answers import EndedAttempt, EndedBatchFacts, EndedJobFacts, EndedList
+from mosaic.report._nodes import NoteFacts, OutageFacts
 from mosaic.report._records import NamedCaveat, NamedMember, NamedRequest
 
 
@@ -123,6 +127,10 @@ class JobFacts(JobLine, frozen=True, kw_only=True):
     gpus_measured: int | None = None
     gpu_share: float | None = None
     earlier_attempts: list[EndedAttempt] = field(default_factory=list)
+    lost_seconds: float | None = None
+    needs_mending: bool = False
+    moments: tuple[str, ...] = ()
+    """Those of `attributes` that are in seconds since the epoch."""
 
 
 class NodeFacts(Struct, frozen=True, kw_only=True):
@@ -148,6 +156,10 @@ class NodeFacts(Struct, frozen=True, kw_only=True):
     changes: list[Change]
     ended: EndedList | None = None
     """The attempts that ended on it in the last week, if it is a failing node."""
+    state: str = "unknown"
+    outage: OutageFacts | None = None
+    noted: NoteFacts | None = None
+    health: str | None = None
 
 
 class UserFacts(Struct, frozen=True, kw_only=True):

@@ -24,6 +24,7 @@ from mosaic.model import JOB_STATES, NO_JOB, STATES, UNLISTED
 from mosaic.report import _ended
 from mosaic.report._answers import Batch, Device, Grid, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
 from mosaic.report._ended_answers import EndedAttempt, EndedList
+from mosaic.report._nodes import LogLine, NodeTable, change_log
 from mosaic.report._records import named_caveats, named_members, named_request
 from mosaic.report._verdicts import Verdicts
 
@@ -35,7 +36,7 @@ _NO_ROWS: Ints = np.empty(0, np.int64)
 _AS_IN_THE_JOB = (
     *("group", "queue", "type", "backfill", "submitted", "started", "restarts", "cores_measured", "memory_limit"),
     *("resident", "resident_peak", "virtual", "virtual_peak", "gpu_model", "gpu_use", "gpu_memory", "gpu_memory_peak"),
-    *("samples", "seconds_measured", "gpus_measured", "gpu_share"),
+    *("samples", "seconds_measured", "gpus_measured", "gpu_share", "lost_seconds", "needs_mending"),
 )
 
 
@@ -78,6 +79,14 @@ class Report:
     def memory(self) -> history.Memory:
         """What the history holds."""
         return history.recall(self.cluster, whole=self.summary)
+
+    @cached_property
+    def nodes(self) -> NodeTable:
+        return NodeTable(self.cluster, self.findings, self.memory.changes)
+
+    @cached_property
+    def change_log(self) -> list[LogLine]:
+        return change_log(self.memory.changes)
 
     @cached_property
     def _on_failing_nodes(self) -> dict[int, EndedList | None]:
@@ -131,6 +140,7 @@ class Report:
             why=self._explainer.whys[self._explainer.explain(source, job)] if cluster.job.waiting[row] else None,
             tables=[Grid(*structs.astuple(table)) for table in job.tables],
             attributes=dict(zip(snapshot.attributes, job.attributes, strict=False)),
+            moments=snapshot.moments,
             request=None if job.request == UNLISTED else named_request(snapshot.requests[job.request]),
             members=named_members(job.members),
             earlier_attempts=self._attempts_so_far.get((cluster.sources[source].name, job.id), []),
@@ -139,10 +149,8 @@ class Report:
     def node(self, row: int) -> NodeFacts:
         """Describe one of `Cluster.nodes`."""
         cluster, findings = self.cluster, self.findings
-        node, run, gpu = cluster.nodes[row], cluster.run, cluster.gpu
-        runs = range(run.first[row], run.first[row + 1])
+        node, gpu = cluster.nodes[row], cluster.gpu
         holders = gpu.job[gpu.first[row] : gpu.first[row + 1]].tolist()
-        jobs = dict.fromkeys([*(job for n in runs for job in (int(run.job[n]), *run.sharers.get(n, ()))), *holders])
         same = ("name", "glidein", "status", "threads", "load")
         by_state = cluster.cores[row]
         return NodeFacts(
@@ -159,10 +167,12 @@ class Report:
                 structs.replace(Device(**structs.asdict(each)), job=None if job == NO_JOB else cluster.jobs[job].id)
                 for each, job in zip(node.gpus, holders, strict=True)
             ],
-            jobs=self._ranked(job for job in jobs if job != NO_JOB),
+            jobs=self._ranked(self.nodes.jobs_on(row)),
             finding=findings.rows[findings.of_node[row]] if row in findings.of_node else None,
             changes=self.memory.changes.get(node.name, []),
             ended=self._on_failing_nodes.get(row),
+            state=self.nodes.state[row],
+            **structs.asdict(self.nodes.trouble(row)),
         )
 
     def user(self, name: str) -> UserFacts:

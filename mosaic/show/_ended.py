@@ -12,7 +12,20 @@ from mosaic.hosts import fold
 from mosaic.model import Request
 from mosaic.report._ended_answers import FAILURES, EndedAttempt, EndedBatchFacts, EndedJobFacts, EndedLine, EndedList
 from mosaic.show._job import bounded, request_sections
-from mosaic.show.layout import duration, grid, heading, hours, joined, moment, pairs, percent, section, size, text
+from mosaic.show.layout import (
+    duration,
+    grid,
+    heading,
+    hours,
+    joined,
+    moment,
+    pairs,
+    percent,
+    section,
+    size,
+    text,
+    time_limit,
+)
 from mosaic.units import format_count, format_number
 
 _LINES = 25
@@ -127,7 +140,7 @@ def _resources(job: EndedJobFacts) -> Iterator[tuple[str, ...]]:
     if job.limit_seconds:
         spent = None if job.last_wall_seconds is None else job.last_wall_seconds / job.limit_seconds
         name = "Time of the last attempt" if job.attempts > 1 else "Time"
-        yield row(name, duration(job.limit_seconds), "", "", duration(job.last_wall_seconds), spent)
+        yield row(name, time_limit(job.limit_seconds), "", "", duration(job.last_wall_seconds), spent)
 
 
 def _advice(job: EndedJobFacts) -> Iterator[RenderableType]:

@@ -9,7 +9,7 @@ from mosaic.model import Ask, Caveat, Member, Request
 from mosaic.report._verdicts import OLD_FIGURE_SECONDS
 from mosaic.show.answers import JobFacts, Share
 from mosaic.show.layout import duration, grid, joined, pairs, percent, section, size, text
-from mosaic.units import format_count, format_duration, format_number, format_percent
+from mosaic.units import format_count, format_limit, format_number, format_percent
 
 _FIGURES = {"cpu": "CPU", "memory": "Memory", "gpu": "GPU"}
 _PROOFS = {
@@ -104,7 +104,7 @@ def _request(request: Request) -> Iterator[RenderableType]:
 def asked(ask: Ask) -> str:
     """Word one option, such as "2 GiB of memory for each of 8 cores"."""
     if ask.resource == "time":
-        return "a time limit" + (f" of {format_duration(ask.amount)}" if ask.amount else "")
+        return "a time limit" + (f" of {format_limit(ask.amount)}" if ask.amount else "")
     memory, noun = ask.resource == "memory", _noun(ask.resource.removesuffix("s"))
     if ask.amount is None:
         amount = noun if memory else f"{noun}s"

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 
 from mosaic._ledger.usage import UsageReport
 from mosaic.hosts import fold
 from mosaic.report._usage_table import explanations, period_of, table
-from mosaic.show.layout import duration, grid, heading, percent, size, text
+from mosaic.show.layout import duration, grid, heading, percent, print_pieces, size, text
 from mosaic.units import format_number
 
-_PIPE_WIDTH = 240
 _FIRST_OUTCOME = 10
 """The column at which a report is cut into two tables, so that each fits a terminal."""
 _FIGURES = ("Cores", "Ran", "CPU", "Peak")
@@ -73,10 +72,4 @@ def _outcome(job: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _print(*pieces: RenderableType) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = _PIPE_WIDTH
-    with console.capture() as capture:
-        for piece in pieces:
-            console.print(piece)
-    console.file.write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
+    print_pieces(pieces)

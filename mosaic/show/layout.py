@@ -2,14 +2,35 @@
 
 from collections.abc import Iterable, Sequence
 
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from mosaic.units import format_duration, format_local_time, format_number, format_percent, format_size, printable
+from mosaic.units import (
+    format_duration,
+    format_limit,
+    format_local_time,
+    format_number,
+    format_percent,
+    format_size,
+    printable,
+)
 
 Cell = str | Text
+
+_PIPE_WIDTH = 240  # wide enough that grep finds a whole id on one line
+
+
+def print_pieces(pieces: Iterable[RenderableType]) -> None:
+    """Print to standard output, without the spaces that pad each line."""
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    with console.capture() as capture:
+        for piece in pieces:
+            console.print(piece)
+    console.file.write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
 
 
 def text(value: Cell, style: str = "") -> Text:
@@ -59,6 +80,10 @@ def size(value: float | None, form: str = "{}") -> str:
 
 def duration(value: float | None, form: str = "{}") -> str:
     return "" if value is None else form.format(format_duration(value))
+
+
+def time_limit(value: float | None, form: str = "{}") -> str:
+    return "" if value is None else form.format(format_limit(value))
 
 
 def moment(value: float | None) -> str:

@@ -1,33 +1,47 @@
 """The answers, laid out for a person."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import starmap, zip_longest
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.text import Text
 
 from mosaic.analysis.totals import SourceSummary
 from mosaic.findings import TITLES, Finding, Fold
 from mosaic.history.rankings import Rank
 from mosaic.hosts import fold
+from mosaic.model import Scalar
 from mosaic.report._ended_answers import EndedBatchFacts, EndedJobFacts
 from mosaic.show._ended import attempts, ended_batch, ended_job, listed, short_id
 from mosaic.show._job import bounded, efficiency, resource_sections
+from mosaic.show._nodes import trouble_facts
 from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, UserFacts
-from mosaic.show.layout import duration, grid, heading, hours, joined, moment, pairs, percent, section, size, text
+from mosaic.show.layout import (
+    duration,
+    grid,
+    heading,
+    hours,
+    joined,
+    moment,
+    pairs,
+    percent,
+    print_pieces,
+    section,
+    size,
+    text,
+    time_limit,
+)
 from mosaic.units import format_count, format_local_time, format_number, format_percent
 
 _JOBS = 25
 _FOLDS = 5
-_PIPE_WIDTH = 240  # wide enough that grep finds a whole id on one line
+_LAST_MOMENT = 2e11
 _STATE_STYLES = {"down": "red", "offline": "magenta", "unknown": "yellow"}
 
 
 def print_answer(answer: Answer, title: str) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = _PIPE_WIDTH
     match answer:
         case Overview():
             pieces = _overview(answer, title)
@@ -41,10 +55,7 @@ def print_answer(answer: Answer, title: str) -> None:
             pieces = ended_job(answer)
         case EndedBatchFacts():
             pieces = ended_batch(answer)
-    with console.capture() as capture:
-        for piece in pieces:
-            console.print(piece)
-    console.file.write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
+    print_pieces(pieces)
 
 
 def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
@@ -59,7 +70,7 @@ def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
         ("Nodes", format_number(whole.nodes)),
         ("Cores", _cores(whole.cores)),
         ("GPUs", f"{whole.gpus['total']:,}: {whole.gpus['busy']:,} busy" if whole.gpus["total"] else None),
-        ("Jobs", _counts(whole.jobs)),
+        ("Jobs", _counts(whole.jobs, whole.waiting_exact)),
     )
     yield section("Sources", grid(("Name", "Kind", "Age", "State"), map(_source, whole.sources), ("Age",)))
     if whole.costliest_users:
@@ -117,7 +128,7 @@ def _finding(finding: Finding | None) -> Iterator[RenderableType]:
 
 def _job(job: JobFacts) -> Iterator[RenderableType]:
     yield heading(f"Job {job.id}", job.source, job.state, job.phase or "", "backfill" * job.backfill)
-    limit = duration(job.limit_seconds, " of {}") + percent(job.progress, " ({})")
+    limit = time_limit(job.limit_seconds, " of {}") + percent(job.progress, " ({})")
     yield pairs(
         ("Also known as", job.alias),
         ("Not judged" if job.phase else "Trouble", None if job.why else text(job.reason or "", "yellow")),
@@ -131,12 +142,13 @@ def _job(job: JobFacts) -> Iterator[RenderableType]:
         ("Submitted", moment(job.submitted)),
         ("Started", moment(job.started)),
         ("Wall time", duration(job.wall_seconds) + limit if job.wall_seconds is not None else None),
-        ("Time limit", duration(job.limit_seconds) if job.wall_seconds is None else None),
+        ("Time limit", time_limit(job.limit_seconds) if job.wall_seconds is None else None),
         ("Memory limit", size(job.memory_limit or None)),
         ("CPU time", bounded(job, "cpu", duration(job.cpu_seconds))),
         ("Efficiency", None if job.why else efficiency(job)),
         ("Not blamed", job.excuse),
         ("Restarts", format_number(job.restarts) if job.restarts else None),
+        ("Work lost", duration(job.lost_seconds or None, "{}, in earlier attempts")),
         ("Batch", _batch(job.batch) if job.batch and sum(job.batch.jobs.values()) > 1 else None),
     )
     if job.why:
@@ -146,8 +158,16 @@ def _job(job: JobFacts) -> Iterator[RenderableType]:
     if job.earlier_attempts:
         yield attempts("Earlier attempts", job.earlier_attempts)
     yield from (section(table.title, grid(table.columns, table.rows)) for table in job.tables)
-    if told := [(name, str(value)) for name, value in job.attributes.items() if value not in (None, "")]:
+    told = [(name, _attribute(value, name in job.moments)) for name, value in job.attributes.items()]
+    if any(value for _, value in told):
         yield section("Attributes", pairs(*told))
+
+
+def _attribute(value: Scalar, is_moment: bool) -> str:
+    with suppress(ValueError):
+        if is_moment and 0 < (seconds := float(value or 0)) < _LAST_MOMENT:
+            return format_local_time(seconds)
+    return "" if value is None else str(value)
 
 
 def _batch(batch: Batch) -> str:
@@ -157,12 +177,13 @@ def _batch(batch: Batch) -> str:
 
 
 def _node(node: NodeFacts) -> Iterator[RenderableType]:
-    yield heading(
-        f"Node {node.name}", node.source, "glidein" * node.glidein, "counted in its host" * (not node.counted)
-    )
+    kind = ("glidein" * node.glidein, "counted in its host" * (not node.counted))
+    yield heading(f"Node {node.name}", node.source, node.state, node.health or "", *kind)
+    said = any(each and each.reason and each.reason in (node.note or "") for each in (node.outage, node.noted))
     yield pairs(
         ("Status", node.status),
-        ("Note", text(node.note or "", "yellow")),
+        *((label, text(value, "yellow")) for label, value in trouble_facts(node)),
+        ("Note", None if said else text(node.note or "", "yellow")),
         ("Partitions", joined(*node.partitions)),
         ("Site", node.site),
         ("Cores", _cores(node.cores)),
@@ -183,15 +204,17 @@ def _node(node: NodeFacts) -> Iterator[RenderableType]:
                 format_local_time(each.time),
                 f"{each.was} to {each.state}" if each.was else f"found {each.state}",
                 each.note,
+                each.by,
             )
             for each in node.changes
         ]
-        yield section("Changes of state", grid(("Seen", "Change", "Note"), changes))
+        yield section("Changes of state", grid(("Seen", "Change", "Reason", "By"), changes))
 
 
 def _devices(gpus: Sequence[Device]) -> RenderableType:
     def row(number: int, gpu: Device) -> tuple[str, ...]:
         use = format_percent(gpu.use) if gpu.job else percent(gpu.use)
+        use += " (its job's mean)" * (gpu.mean and gpu.use is not None)
         memory = map(size, (gpu.memory, gpu.memory_used, gpu.memory_peak))
         return str(number), gpu.model, gpu.state, gpu.job or "", use, *memory
 
@@ -259,8 +282,12 @@ def _cores(cores: Mapping[str, float]) -> Text:
     return Text.assemble(format_number(cores["total"]), ": " * bool(cores["total"]), Text(", ").join(states))
 
 
-def _counts(counts: Mapping[str, int | None]) -> str:
-    return joined(*(f"{state} unknown" if n is None else f"{n:,} {state}" for state, n in counts.items()))
+def _counts(counts: Mapping[str, int | None], waiting_exact: bool = True) -> str:
+    def words(state: str, count: int | None) -> str:
+        partial = state in ("pending", "held") and not waiting_exact
+        return f"{state} unknown" if count is None else f"{'at least ' * partial}{count:,} {state}"
+
+    return joined(*starmap(words, counts.items()))
 
 
 def _some(count: int) -> str:

@@ -4,28 +4,15 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import msgspec
-import numpy as np
 from msgspec import Struct, structs
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Labels, exact
+from mosaic.analysis.columns import Labels
 from mosaic.analysis.sources import Status
 from mosaic.analysis.totals import Summary
-from mosaic.model import STATES
 from mosaic.report import Report
 from mosaic.report._verdicts import Verdicts
 from mosaic.units import format_number
-
-
-class _NodeRow(Struct, gc=False):
-    name: str
-    source: str
-    partition: str | None
-    glidein: bool
-    note: str | None
-    cores: dict[str, float]
-    site: str | None
-    counted: bool
 
 
 class _JobRow(Struct, gc=False):
@@ -73,34 +60,8 @@ def efficiency_text(summary: Summary) -> bytes:
     return f"{percent}\n".encode()
 
 
-def nodes_json(cluster: Cluster) -> Iterator[bytes]:
-    # Most nodes have the same counts as many others, and can share one dict.
-    shared: dict[bytes, dict[str, float]] = {}
-
-    def counts(row: bytes) -> dict[str, float]:
-        if row not in shared:
-            cores = np.frombuffer(row).tolist()
-            shared[row] = {"total": exact(sum(cores)), **dict(zip(STATES, map(exact, cores), strict=True))}
-        return shared[row]
-
-    rows = cluster.cores.view(f"V{8 * len(STATES)}").ravel().tolist()
-    sources = [cluster.sources[number].name for number in cluster.node.source.tolist()]
-    columns = zip(cluster.nodes, sources, cluster.node.partition.tolist(), rows, cluster.counted.tolist(), strict=True)
-    return json_list(
-        (
-            _NodeRow(
-                node.name,
-                source,
-                partition or None,
-                node.glidein,
-                node.note or None,
-                counts(row),
-                node.site or None,
-                counted,
-            )
-            for node, source, partition, row, counted in columns
-        )
-    )
+def nodes_json(cluster: Cluster, report: Report | None = None) -> Iterator[bytes]:
+    return json_list((report or Report(cluster)).nodes.lines(range(len(cluster.nodes))))
 
 
 def jobs_json(cluster: Cluster, report: Report | None = None) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from mosaic.findings import EXCUSES
 from mosaic.findings.report import Findings
 from mosaic.findings.wording import TITLES
 from mosaic.hosts import natural_key
-from mosaic.model import BASES, JOB_STATES, Ask, Caveat, Gpu, Job, Member, Node, Part, Record, Request, Table
+from mosaic.model import BASES, JOB_STATES, Ask, Caveat, Gpu, Job, Member, Node, Part, Record, Request, Snapshot, Table
 from mosaic.report import Report
 from mosaic.report._verdicts import OLD_FIGURE_SECONDS, Verdicts
 from mosaic.site.scripts import deflated, script
@@ -82,6 +82,8 @@ def _index(cluster: Cluster, verdicts: Verdicts, job_finding: Ints, node_finding
             {
                 "name": s.name,
                 "attributes": s.snapshot.attributes,
+                "moments": s.snapshot.moments,
+                "unlisted": _has_unlisted(s.snapshot, job.numbers("count")[s.jobs][job.waiting[s.jobs]].sum()),
                 "queue": s.snapshot.words.queue,
                 "time": s.snapshot.time,
                 "silent": s.silent,
@@ -123,6 +125,12 @@ def _index(cluster: Cluster, verdicts: Verdicts, job_finding: Ints, node_finding
         },
         "gpus": {"job": gpu.job, "sharers": {}},
     }
+
+
+def _has_unlisted(snapshot: Snapshot, listed: float) -> bool:
+    """Tell whether jobs may wait beyond those that the snapshot lists."""
+    unknown = snapshot.pending is None or any(queue.pending is None for queue in snapshot.queues)
+    return unknown or bool((snapshot.pending or 0) + (snapshot.held or 0) > listed)
 
 
 def _fields(record: type[Record]) -> list[tuple[str, object]]:

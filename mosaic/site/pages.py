@@ -17,6 +17,7 @@ from mosaic.site.scripts import script
 from mosaic.site.views import View, Wall
 
 _DETAILS = {
+    "nodes": "Nodes",
     "users": "Users",
     "queues": "Queues",
     "findings": "Findings",

@@ -11,6 +11,7 @@ from mosaic.history.frames import Frames
 from mosaic.report import Report
 from mosaic.site import api
 from mosaic.site._ended import ended_files, ledger_notes
+from mosaic.site._nodes import nodes_script
 from mosaic.site._usage_reports import put_usage_reports
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
@@ -94,11 +95,12 @@ def _admin_data(report: Report) -> _Files:
     yield "queues.js", script(report.queues)
     yield "findings.js", script({"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals})
     yield "history.js", script(report.memory.history)
-    yield "changes.js", script(list(report.memory.changes.items()))
+    yield "changes.js", script(report.change_log)
+    yield "nodes.js", nodes_script(report)
 
 
 def _admin_api(report: Report) -> _Files:
-    yield "nodes", api.nodes_json(report.cluster)
+    yield "nodes", api.nodes_json(report.cluster, report)
     yield "jobs", api.jobs_json(report.cluster, report)
     yield "users", api.as_json(usage.users(report.cube))
     yield "groups", api.as_json(usage.groups(report.cube))

@@ -22,27 +22,30 @@ this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this
 this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
 file("squares");index=()=>this.file("index");ids=()=>this.file("ids");figures=()=>this.file("figures");advice=()=>this.file(
-"advice");ended=()=>this.file("ended");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Par\
-t",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];
-const caveats2=job.caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats2.map(row=>named(
-fields.Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record(
-"requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
-const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
-const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
-entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
-return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
+"advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file("changes");job=async number2=>{
+const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.
+index();const first=sources[jobs.source.codes[number2]];const caveats2=job.caveats<0?[]:await this.#row("caveats",first.
+caveats+job.caveats);job.caveats=caveats2.map(row=>named(fields.Caveat,row));if(job.request>=0)job.request+=first.requests;
+return job};request=async job=>job.request<0?null:this.#record("requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record(
+"nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){const{shard:shard2}=await this.index();return(await this.
+file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){const{fields}=await this.
+index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.entries(lists)){
+record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){return Object.fromEntries(
+fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
 return typeof value==="number"&&!Number.isNaN(value)}function number(value,digits=3){return isKnown(value)?FORMATS[digits].
 format(value):UNKNOWN}function percent(ratio){return isKnown(ratio)?`${number(ratio*100,0)} %`:UNKNOWN}function count(value,noun){
 return`${number(value)} ${noun}${value===1?"":"s"}`}function cost(hours){if(!isKnown(hours)||hours>=10)return number(hours,
-0);return hours>0&&hours<.05?"under 0.1":number(hours,1)}function duration(seconds){if(!isKnown(seconds))return UNKNOWN;
-const whole=Math.max(Math.floor(seconds),0);if(whole<3600)return whole<60?`${whole} s`:`${Math.floor(whole/60)} min`;const[
+0);return hours>0&&hours<.05?"under 0.1":number(hours,1)}function duration(seconds2){if(!isKnown(seconds2))return UNKNOWN;
+const whole=Math.max(Math.floor(seconds2),0);if(whole<3600)return whole<60?`${whole} s`:`${Math.floor(whole/60)} min`;const[
 large,unit,small,lesser]=whole<86400?[3600,"h",60,"min"]:[86400,"d",3600,"h"];const rest=Math.floor(whole%large/small);return`${number(
-Math.floor(whole/large))} ${unit}${rest?` ${rest} ${lesser}`:""}`}function size(bytes){if(!isKnown(bytes))return UNKNOWN;
-const power=Math.min(Math.floor(Math.log2(Math.max(bytes,1))/10),5);return`${number(bytes/1024**power,1)} ${["B","KiB","\
-MiB","GiB","TiB","PiB"][power]}`}function sizeAndPeak(now,peak){if(!isKnown(peak))return size(now);return isKnown(now)?`${size(
-now)}, peak ${size(peak)}`:`peak ${size(peak)}`}function moment(seconds,parts2={dateStyle:"medium",timeStyle:"short"}){return isKnown(
-seconds)?new Date(seconds*1e3).toLocaleString("en-GB",parts2):UNKNOWN}function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,
-"$1$2")}var root=document.documentElement;var shown=new WeakMap;function follow(show){let current="";let pause=5;let busy=false;
+Math.floor(whole/large))} ${unit}${rest?` ${rest} ${lesser}`:""}`}function timeLimit(seconds2){if(!isKnown(seconds2))return UNKNOWN;
+const amounts={d:seconds2/86400,h:seconds2/3600%24,min:seconds2/60%60,s:seconds2%60};const parts2=Object.entries(amounts).
+filter(([,amount])=>amount>=1);return parts2.map(([unit,amount])=>`${number(Math.floor(amount))} ${unit}`).join(" ")||"0\
+ s"}function size(bytes){if(!isKnown(bytes))return UNKNOWN;const power=Math.min(Math.floor(Math.log2(Math.max(bytes,1))/
+10),5);return`${number(bytes/1024**power,1)} ${["B","KiB","MiB","GiB","TiB","PiB"][power]}`}function sizeAndPeak(now,peak){
+if(!isKnown(peak))return size(now);return isKnown(now)?`${size(now)}, peak ${size(peak)}`:`peak ${size(peak)}`}function moment(seconds2,parts2={
+dateStyle:"medium",timeStyle:"short"}){return isKnown(seconds2)?new Date(seconds2*1e3).toLocaleString("en-GB",parts2):UNKNOWN}
+function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,"$1$2")}var root=document.documentElement;var shown=new WeakMap;function follow(show){let current="";let pause=5;let busy=false;
 let timer=0;async function adopt(name){const generation=new Generation(name);const status=await generation.status();if(status.
 code!==root.dataset.code)return location.reload();pause=Math.min(Math.max(status.interval/10,1),30);await show(generation);
 current=root.dataset.generation=name;root.dataset.ready=""}async function poll(known){if(busy)return;busy=true;clearTimeout(
@@ -71,26 +74,27 @@ text);var userLink=user=>jobsLink({user},user||"unknown");function bindSearch(in
 clearTimeout(timer);change({q:input.value},{replace:typing});typing=true};input.value=setting("q");input.addEventListener(
 "input",()=>{clearTimeout(timer);timer=setTimeout(send,100)});input.addEventListener("change",()=>{send();typing=false});
 onChange("q",()=>{if(input.value!==setting("q"))input.value=setting("q")})}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
-sort="",fixed=false,csv=false,page:page2=PAGE,total}={}){const columns2=all.filter(column=>!column.csvOnly);const columnOf=order=>columns2.
-find(column=>column.title===order.replace(/^-/,""));const box=el("div");const key=`sort-${name}`;function draw2(){const order=columnOf(
-setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(order);const sorted=by?sortedBy(
-rows,by,descending):rows;const length=lengths.get(name)??page2;const header=(column,n)=>{const click=()=>{const down=column===
-by?!descending:Boolean(column.format);change({[key]:(down?"-":"")+column.title},{quietly:true,replace:true});keepingFocus(
-draw2)};const direction=column===by&&(descending?"descending":"ascending");const title=fixed?column.title:el("button",{type:"\
-button",id:`${key}-${n}`,click},column.title);return el("th",{scope:"col",class:column.format?"number":null,"aria-sort":direction},
-title)};const more=()=>{lengths.set(name,length+PAGE*4);keepingFocus(draw2)};const body=sorted.slice(0,length).map(row=>el(
-"tr",{},...columns2.map(column=>cell(column,row))));const foot=[rows.length>length&&`${number(length)} of ${number(rows.
-length)} rows`,rows.length>length&&el("button",{type:"button",id:`more-${name}`,click:more},"Show more"),csv&&el("button",
-{type:"button",click:()=>save(name,all,sorted,total)},"Save as CSV")];const sums=total&&columns2.slice(1).map(column=>cell(
-column,total));const grid=el("table",{},el("thead",{},el("tr",{},...columns2.map(header))),el("tbody",{},...body),sums&&
-el("tfoot",{},el("tr",{},el("th",{scope:"row"},`total of ${number(rows.length)}`),...sums)));fill(box,el("div",{class:"s\
-croller",tabindex:0},grid),foot.some(Boolean)&&el("div",{class:"table-foot"},...foot))}draw2();return box}function cell(column,row){
-const value=column.value(row);const unknown=column.format&&!isKnown(value);const text=column.format?column.format(value):
-String(value??"");const classes=[column.format&&"number",unknown&&"muted",column.prose&&"prose"].filter(Boolean);return el(
-"td",{class:classes.join(" ")||null},column.cell?column.cell(row):text)}function sortedBy(rows,column,descending){const sign=descending?
--1:1;const values=rows.map(column.value);const keys=column.format&&Float64Array.from(values,value=>sign*Number(value??Number.
-NaN)).map(key=>Number.isNaN(key)?Number.MAX_VALUE:key);const order=Uint32Array.from(rows.keys());order.sort((a,b)=>(keys?
-keys[a]-keys[b]:sign*natural(String(values[a]),String(values[b])))||a-b);return Array.from(order,n=>rows[n])}function save(name,columns2,rows,total){
+sort="",fixed=false,csv=false,stacked=false,page:page2=PAGE,total}={}){const columns2=all.filter(column=>!column.csvOnly);
+const columnOf=order=>columns2.find(column=>column.title===order.replace(/^-/,""));const box=el("div");const key=`sort-${name}`;
+function draw2(){const order=columnOf(setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(
+order);const sorted=by?sortedBy(rows,by,descending):rows;const length=lengths.get(name)??page2;const header=(column,n)=>{
+const click=()=>{const down=column===by?!descending:Boolean(column.format);change({[key]:(down?"-":"")+column.title},{quietly:true,
+replace:true});keepingFocus(draw2)};const direction=column===by&&(descending?"descending":"ascending");const title=fixed?
+column.title:el("button",{type:"button",id:`${key}-${n}`,click},column.title);return el("th",{scope:"col",class:column.format?
+"number":null,"aria-sort":direction},title)};const more=()=>{lengths.set(name,length+PAGE*4);keepingFocus(draw2)};const body=sorted.
+slice(0,length).map(row=>el("tr",{},...columns2.map(column=>cell(column,row))));const foot=[rows.length>length&&`${number(
+length)} of ${number(rows.length)} rows`,rows.length>length&&el("button",{type:"button",id:`more-${name}`,click:more},"S\
+how more"),csv&&el("button",{type:"button",click:()=>save(name,all,sorted,total)},"Save as CSV")];const sums=total&&columns2.
+slice(1).map(column=>cell(column,total));const grid=el("table",{class:stacked&&"stacked"},el("thead",{},el("tr",{},...columns2.
+map(header))),el("tbody",{},...body),sums&&el("tfoot",{},el("tr",{},el("th",{scope:"row"},`total of ${number(rows.length)}`),
+...sums)));fill(box,el("div",{class:"scroller",tabindex:0},grid),foot.some(Boolean)&&el("div",{class:"table-foot"},...foot))}
+draw2();return box}function cell(column,row){const value=column.value(row);const unknown=column.format&&!isKnown(value);
+const text=column.format?column.format(value):String(value??"");const classes=[column.format&&"number",unknown&&"muted",
+column.prose&&"prose",column.wrap&&"wrap"].filter(Boolean);return el("td",{class:classes.join(" ")||null,"data-title":column.
+title},column.cell?column.cell(row):text)}function sortedBy(rows,column,descending){const sign=descending?-1:1;const values=rows.
+map(column.value);const keys=column.format&&Float64Array.from(values,value=>sign*Number(value??Number.NaN)).map(key=>Number.
+isNaN(key)?Number.MAX_VALUE:key);const order=Uint32Array.from(rows.keys());order.sort((a,b)=>(keys?keys[a]-keys[b]:sign*
+natural(String(values[a]),String(values[b])))||a-b);return Array.from(order,n=>rows[n])}function save(name,columns2,rows,total){
 const header=columns2.map(({title,unit})=>csvCell(unit?`${title} (${unit})`:title));const lines=[header,...rows.map(row=>columns2.
 map(column=>csvCell(column.value(row))))];if(total)lines.push([csvCell("total"),...columns2.slice(1).map(column=>csvCell(
 column.value(total)))]);const href=URL.createObjectURL(new Blob(["\uFEFF",lines.join("\r\n"),"\r\n"],{type:"text/csv"}));
@@ -109,13 +113,15 @@ return el("section",{class:calm?"callout calm":"callout"},el("h3",{},title),...l
 return el("div",{class:"to-copy"},el("code",{},lines),copyButton("Copy",lines))}function copyButton(label2,text){const button=el(
 "button",{type:"button",click:copy},label2);async function copy(){try{await navigator.clipboard.writeText(text)}catch{const area=el(
 "textarea",{},text);button.after(area);area.select();document.execCommand("copy");area.remove();button.focus()}button.textContent=
-"Copied";setTimeout(()=>button.replaceChildren(label2),2e3)}return button}function findingCallout(index,text){return text&&
-callout(new Map(index.findings).get(text[0])??text[0],text.slice(1))}function plainTable(name,titles,rows){const all=titles.
-map((title,n)=>({title,value:()=>null,cell:row=>row[n],prose:rows.some(row=>typeof row[n]==="string"&&row[n].length>60)}));
-return table(name,all,rows,{fixed:true})}function costNote(){return el("p",{class:"muted"},"Cost is that of the ",el("a",
-{href:"findings.html"},"findings"),", in core-hours, with GPUs and memory counted as the cores that they are worth. ","I\
-t includes those on the last week's ended jobs. ","Unused core-hours blame nobody: they include what the rules excuse, s\
-uch as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded:folded2,more,totals},index]=await Promise.all([generation.
+"Copied";setTimeout(()=>button.replaceChildren(label2),2e3)}return button}function messageButton({id,alias},user,source,paragraphs){
+const told2=paragraphs.filter(Boolean);const message=[`Job ${alias||shortId(id)} of ${user} on ${source}.`,...told2].join(
+"\n\n");return told2.length>0&&copyButton("Copy message",`${message}
+`)}function findingCallout(index,text){return text&&callout(new Map(index.findings).get(text[0])??text[0],text.slice(1))}
+function plainTable(name,titles,rows){const all=titles.map((title,n)=>({title,value:()=>null,cell:row=>row[n],prose:rows.
+some(row=>typeof row[n]==="string"&&row[n].length>60)}));return table(name,all,rows,{fixed:true})}function costNote(){return el(
+"p",{class:"muted"},"Cost is that of the ",el("a",{href:"findings.html"},"findings"),", in core-hours, with GPUs and mem\
+ory counted as the cores that they are worth. ","It includes those on the last week's ended jobs. ","Unused core-hours b\
+lame nobody: they include what the rules excuse, such as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded:folded2,more,totals},index]=await Promise.all([generation.
 file("findings"),generation.index()]);if(!folded2.length)return[heading("Findings"),nothing("There is no finding among t\
 he jobs and nodes that can be judged.")];const kind=setting("kind");const kinds=index.findings.filter(([each])=>totals.kinds[each]);
 const shown2=folded2.filter(fold=>!kind||fold.kind===kind);const onWall=address("index.html",{q:`finding:${kind||"*"}`});
@@ -178,14 +184,14 @@ ficiency",colour:"var(--good)",values:efficiency4}],{format:percent,least:1})),s
 ng and held",period,jobs,{format}))),columns(ranking("Users","user",period.users,period),ranking("Groups","group",period.
 groups,period)),costNote(),period.all_users!==null&&period.all_users.cost_coverage<1&&muted(`Cost was recorded for only ${percent(
 Math.floor(period.all_users.cost_coverage*100)/100)} of these core-hours.`)]}function ranking(title,key,ranks,{all_users:total,
-since,until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({name})=>jobsLink({[key]:name},
-name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<1?"\
-at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,format,unit:"core-hours"},
-{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,
+since:since2,until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({name})=>jobsLink(
+{[key]:name},name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<
+1?"at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,format,unit:"core-ho\
+urs"},{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,
 format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format:percent,cell:rank=>bar(rank.efficiency)},
-{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since,csvOnly:true},{title:"\
+{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since2,csvOnly:true},{title:"\
 until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)return section(
-caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since,until].map(time=>moment(
+caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since2,until].map(time=>moment(
 Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
 value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
 domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
@@ -240,7 +246,7 @@ om the node's load"}[job.basis]??job.basis,job.cores_measured!==null&&`on ${coun
 watched)?`watched for ${duration(watched)}`:job.seconds_measured!==null&&`over ${duration(job.seconds_measured)} of its \
 run`,age>=old&&`${duration(age)} old`];return`${bounded(job,"cpu",job.efficiency,percent)} (${notes.filter(Boolean).join(
 ", ")})`}function asked({resource,amount,per,times:times2,name,limit}){if(resource==="time")return amount?`a time limit \
-of ${duration(amount)}`:"a time limit";const noun=word=>word==="gpu"?"GPU":word;const[memory,unit]=[resource==="memory",
+of ${timeLimit(amount)}`:"a time limit";const noun=word=>word==="gpu"?"GPU":word;const[memory,unit]=[resource==="memory",
 noun(resource.replace(/s$/,""))];let text=memory?"memory":`${unit}s`;if(amount!==null)text=memory?`${size(amount)} of me\
 mory`:count(amount,unit);if(per!=="job"&&!(per==="container"&&name)){text+=times2===1?` for each ${noun(per)}`:` for eac\
 h of ${count(times2,noun(per))}`}return limit===null?text:`${text}, limit ${memory?size(limit):number(limit)}`}function isWaiting({jobs:{state}},job){return["pending","held"].includes(state.names[state.codes[job]])}function sum(rows,column){
@@ -279,16 +285,16 @@ batch:line.alias??line.id,cell:link},{title:"outcome",value:line=>outcomeCell(en
 ended,line)},differ("user")&&{title:"user",value:line=>line.user,cell:line=>userLink(line.user)},differ("source")&&{title:"\
 source",value:line=>line.source},rows.some(line=>line.name)&&{title:"name",value:line=>line.name,cell:line=>cut(line.name)},
 {title:"ended",value:line=>line.ended,format:time=>moment(time,WHEN),unit:"s since 1970"},{title:rows.some(line=>line.folded)?
-"longest run":"ran",value:line=>line.wall_seconds,format:seconds=>seconds===null?"never":duration(seconds),unit:"s"},{title:"\
-core-hours",value:line=>line.core_seconds/3600,format:cost},{title:"efficiency",value:efficiency2,format:percent,cell:line=>line.
-wall_seconds!==null&&bar(efficiency2(line),bounded(line,"cpu",efficiency2(line),percent))},{title:"peak memory",value:line=>line.
-memory_peak,format:size,unit:"bytes",cell:line=>line.wall_seconds!==null&&bounded(line,"memory",line.memory_peak,size)},
-rows.some(line=>!line.folded)&&{title:"nodes",value:line=>line.folded?"":line.nodes.join(" "),cell:line=>!line.folded&&nodeLinks(
-line.nodes,line.source,NAMED_NODES)}];return table(name,columns2.filter(column=>column!==false),rows,{csv:true,page:50})}
-function attemptsSection(title,attempts,source){const rows=attempts.map((each,n)=>[String(n+1),each.started===null?"neve\
-r":moment(each.started,WHEN),each.wait_seconds===null?"":duration(each.wait_seconds),each.started===null?"":duration(each.
-wall_seconds),nodeLinks(each.nodes,source,NAMED_NODES),each.ending]);return section(title,plainTable("attempts",["attemp\
-t","started","waited","ran","nodes","outcome"],rows))}var nodeLinks=(names,source,most)=>joined([...names.slice(0,most).
+"longest run":"ran",value:line=>line.wall_seconds,format:seconds2=>seconds2===null?"never":duration(seconds2),unit:"s"},
+{title:"core-hours",value:line=>line.core_seconds/3600,format:cost},{title:"efficiency",value:efficiency2,format:percent,
+cell:line=>line.wall_seconds!==null&&bar(efficiency2(line),bounded(line,"cpu",efficiency2(line),percent))},{title:"peak \
+memory",value:line=>line.memory_peak,format:size,unit:"bytes",cell:line=>line.wall_seconds!==null&&bounded(line,"memory",
+line.memory_peak,size)},rows.some(line=>!line.folded)&&{title:"nodes",value:line=>line.folded?"":line.nodes.join(" "),cell:line=>!line.
+folded&&nodeLinks(line.nodes,line.source,NAMED_NODES)}];return table(name,columns2.filter(column=>column!==false),rows,{
+csv:true,page:50})}function attemptsSection(title,attempts,source){const rows=attempts.map((each,n)=>[String(n+1),each.started===
+null?"never":moment(each.started,WHEN),each.wait_seconds===null?"":duration(each.wait_seconds),each.started===null?"":duration(
+each.wall_seconds),nodeLinks(each.nodes,source,NAMED_NODES),each.ending]);return section(title,plainTable("attempts",["a\
+ttempt","started","waited","ran","nodes","outcome"],rows))}var nodeLinks=(names,source,most)=>joined([...names.slice(0,most).
 map(name=>nodeLink(name,source)),names.length>most&&`${number(names.length-most)} more`]);var batchLink=(source,batch2,text=shortId(
 batch2))=>el("a",{href:address("job.html",{source,batch:batch2})},text);function link({source,id,alias,batch:batch2,ended,
 folded:folded2,outcomes}){const jobs=muted(` ${number(jobsIn(outcomes))} jobs`);if(folded2)return el("span",{},batch2?batchLink(
@@ -331,27 +337,29 @@ generation.index()]);const found=await findEnded(ended,name,source);if(!found.jo
 return[heading(`Ended jobs of ${shortId(name)}`),...endedJobs(ended,found)];const job=found.jobs.findLast(each=>each.ended>=
 Number(setting("ended")||Number.NaN))??found.jobs[0];const others=found.jobs.filter(each=>each!==job);const tasks=job.batch===
 job.id&&await ofBatch(ended,job.source,job.batch);const ran=job.started!==null;return[heading(`Job ${shortId(job.id)}`,job.
-alias&&muted(job.alias),tag("ended"),tag(outcomeWord(job.outcome))),ran&&figures([bounded(job,"cpu",job.efficiency,percent),
-"efficiency"],[number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall_seconds),job.attempts>1?`wall time of ${number(
-job.attempts)} attempts`:"wall time"],[bounded(job,"cpu",job.cpu_seconds,duration),"CPU time"],[duration(job.wait_seconds),
-"waited"]),callout("How it ended",[job.ending],!ended.failures.includes(job.outcome)),ran&&nextTime(job),others.length>0&&
-namesakes(others),columns(section("About",about(job,index)),el("div",{class:"stack"},resources(job),caveats(job),options(
-job.request))),job.last_attempt&&attemptsSection("Attempts",[...job.earlier_attempts,job.last_attempt],job.source),tasks&&
-tasks.jobs.length>1&&section(`Its array, ${job.batch}`,stack(endedJobs(ended,tasks)))]}async function batchPage(generation,batch2,source){
-const ended=await generation.ended();const tasks=await ofBatch(ended,source,batch2);if(!tasks.jobs.length)return null;const[
-{user,name}]=tasks.jobs;return[heading(`Batch ${shortId(batch2)}`,muted(joined([userLink(user),name,source]," \xB7 ")),jobsLink(
-{source,batch:batch2},"List those that run or wait")),...endedJobs(ended,tasks)]}function notOnTheSite({enabled,since,parts:parts2,
-notes},id){const gone="This job has ended, or is far back in the queue: the scheduler does not list it now.";if(!enabled)
-return[nothing(`${gone} The ledger of ended jobs is turned off.`)];const crowded=parts2.some(part=>part.left_out)?", but\
- on busy days only some of each user's":"";const held=`This site holds the jobs that ended since ${moment(since,{dateStyle:"\
-medium"})}${crowded}.`;return[callout("It is not on this site",[gone,`${held} One that has only just ended comes with th\
-e next collection.`],true),section("To search the whole ledger",toCopy(`mosaic show ${/^[\w.+/][\w.+/-]*$/.test(id)?id:quoted(
-id)}`)),ledgerNotes(notes)]}function ledgerNotes(notes){return notes.length>0&&section("What the ledger lacks",...notes.
-map(line=>el("p",{},muted(line))))}var stack=content=>el("div",{class:"stack close"},...content);var quoted=word=>`${word.
-startsWith("-")?"-- ":""}'${word.replace(/\p{C}/gu," ").replaceAll("'","'\\''")}'`;function nextTime({next_time:{summary,
-changes}}){const lines=changes.flatMap(change2=>change2.submit??[]);return el("section",{class:changes.length?"callout a\
-dvice":"callout calm"},el("h3",{},"Next time"),...changes.map(({why,text})=>el("p",{},`${why} ${text[0].toUpperCase()}${text.
-slice(1)}.`)),lines.length>0&&toCopy(lines.join("\n")),el("p",{class:changes.length>0&&"muted"},summary))}function namesakes(jobs){
+alias&&muted(job.alias),tag("ended"),tag(outcomeWord(job.outcome)),messageButton(job,job.user,job.source,[job.ending,...ran?
+adviceLines(job):[]])),ran&&figures([bounded(job,"cpu",job.efficiency,percent),"efficiency"],[number(job.cores),job.cores===
+1?"core":"cores"],[duration(job.wall_seconds),job.attempts>1?`wall time of ${number(job.attempts)} attempts`:"wall time"],
+[bounded(job,"cpu",job.cpu_seconds,duration),"CPU time"],[duration(job.wait_seconds),"waited"]),callout("How it ended",[
+job.ending],!ended.failures.includes(job.outcome)),ran&&nextTime(job),others.length>0&&namesakes(others),columns(section(
+"About",about(job,index)),el("div",{class:"stack"},resources(job),caveats(job),options(job.request))),job.last_attempt&&
+attemptsSection("Attempts",[...job.earlier_attempts,job.last_attempt],job.source),tasks&&tasks.jobs.length>1&&section(`I\
+ts array, ${job.batch}`,stack(endedJobs(ended,tasks)))]}async function batchPage(generation,batch2,source){const ended=await generation.
+ended();const tasks=await ofBatch(ended,source,batch2);if(!tasks.jobs.length)return null;const[{user,name}]=tasks.jobs;return[
+heading(`Batch ${shortId(batch2)}`,muted(joined([userLink(user),name,source]," \xB7 ")),jobsLink({source,batch:batch2},"\
+List those that run or wait")),...endedJobs(ended,tasks)]}function notOnTheSite({enabled,since:since2,parts:parts2,notes},id,unlisted){
+const gone=`No job with this id is listed now. It may ${unlisted?"wait far back in the queue, ":""}be over, or never hav\
+e existed.`;if(!enabled)return[nothing(`${gone} The ledger of ended jobs is turned off.`)];const crowded=parts2.some(part=>part.
+left_out)?", but on busy days only some of each user's":"";const held=`This site holds the jobs that ended since ${moment(
+since2,{dateStyle:"medium"})}${crowded}.`;return[callout("It is not on this site",[gone,`${held} One that has only just \
+ended comes with the next collection.`],true),section("To search the whole ledger",toCopy(`mosaic show ${/^[\w.+/][\w.+/-]*$/.
+test(id)?id:quoted(id)}`)),ledgerNotes(notes)]}function ledgerNotes(notes){return notes.length>0&&section("What the ledg\
+er lacks",...notes.map(line=>el("p",{},muted(line))))}var stack=content=>el("div",{class:"stack close"},...content);var quoted=word=>`${word.
+startsWith("-")?"-- ":""}'${word.replace(/\p{C}/gu," ").replaceAll("'","'\\''")}'`;var changeText=({why,text})=>`${why} ${text[0].
+toUpperCase()}${text.slice(1)}.`;var adviceLines=({next_time:{changes}})=>changes.flatMap(each=>[changeText(each),each.submit??
+""]);function nextTime({next_time:{summary,changes}}){const lines=changes.flatMap(change2=>change2.submit??[]);return el(
+"section",{class:changes.length?"callout advice":"callout calm"},el("h3",{},"Next time"),...changes.map(change2=>el("p",
+{},changeText(change2))),lines.length>0&&toCopy(lines.join("\n")),el("p",{class:changes.length>0&&"muted"},summary))}function namesakes(jobs){
 const links=jobs.map(({source,id,ended,user,outcome})=>{const href=address("job.html",{source,id,ended:String(ended)});return el(
 "a",{href},`${moment(ended)} (${user}, ${outcomeWord(outcome)})`)});return el("p",{},`${jobs.length>1?"Other jobs":"Anot\
 her job"} with this id ended on `,joined(links),".")}function about(job,index){const summed=job.attempts>1&&!job.last_attempt;
@@ -364,13 +372,13 @@ job.attempts),summed&&muted("; the scheduler keeps only their sums, and the last
 request,cores:cores2,gpus,memory,memory_peak:peak,limit_seconds:limit,last_wall_seconds:ran}=job;const asked2={cores:request?.
 whole_nodes?"whole nodes":request?.cores?number(request.cores):"",memory:request?.memory?size(request.memory):request?"n\
 one":""};if(job.started===null){const amounts=facts([["cores",asked2.cores||cores2>0&&number(cores2)],["memory",asked2.memory||
-memory!==null&&size(memory)],["GPUs",gpus>0&&number(gpus)],["time limit",Boolean(limit)&&duration(limit)]]);return amounts.
+memory!==null&&size(memory)],["GPUs",gpus>0&&number(gpus)],["time limit",Boolean(limit)&&timeLimit(limit)]]);return amounts.
 children.length>0&&section("It asked for",amounts)}const used=(figure,amount,share2,format)=>[bounded(job,figure,amount,
 format),bar(share2,bounded(job,figure,share2,percent))];const busy=(figure,held,share2)=>used(figure,share2===null?null:
 held*share2,share2,n=>number(n,2));const ratio=(part,whole)=>part===null||!whole?null:part/whole;const rows=[["cores",asked2.
 cores,number(cores2),...busy("cpu",cores2,job.efficiency)],["peak memory",asked2.memory,size(memory),...used("memory",peak,
 ratio(peak,memory),size)]];if(gpus)rows.push(["GPUs","",number(gpus),...busy("gpu",gpus,job.gpu_use)]);const time=job.attempts>
-1?"time, last attempt":"time";if(limit)rows.push([time,duration(limit),"",...used("time",ran,ratio(ran,limit),duration)]);
+1?"time, last attempt":"time";if(limit)rows.push([time,timeLimit(limit),"",...used("time",ran,ratio(ran,limit),duration)]);
 return section("Resources",plainTable("usage",["resource","asked for","held","used","share"],rows))}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
 all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
 job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
@@ -384,44 +392,49 @@ job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:exc
 job",value:job=>ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job])},{...labelled("user"),cell:job=>userLink(label(
 jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.gpus[job])?[numeric("GPUs",figures2.
 gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!=="running")?[labelled("state")]:[]];
-return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var NAMED_NODES3=8;async function jobPage(generation){const name=(setting("id")||setting("batch")).trim();if(!name)return[
-heading("Job"),nothing("Choose a job on the wall.")];const[index,{ids,alias,batch:batch2}]=await Promise.all([generation.
-index(),generation.ids()]);const source=index.sources.find(each=>each.name===setting("source"));const present=async test=>{
+return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var NAMED_NODES3=8;var LAST_MOMENT=2e11;async function jobPage(generation){const name=(setting("id")||setting("batch")).
+trim();if(!name)return[heading("Job"),nothing("Choose a job on the wall.")];const[index,{ids,alias,batch:batch2}]=await Promise.
+all([generation.index(),generation.ids()]);const source=index.sources.find(each=>each.name===setting("source"));const present=async test=>{
 const rows=[...ids.keys()].filter(n=>test([ids[n],label(alias,n),label(batch2,n)])&&(!source||label(index.jobs.source,n)===
 source.name));if(rows.length<2)return rows.length?presentJob(generation,rows[0]):null;return[heading(`Jobs of ${shortId(
 name)}`),await jobTable(generation,"jobs",rows)]};const[whole,aliased,short]=meanings(name).map(test=>()=>present(test));
 const ended=()=>endedPage(generation,name,source?.name??"");const ways=setting("ended")?[ended,whole]:[whole,aliased,ended,
 short];for(const way of setting("id")?ways:[()=>batchPage(generation,name,setting("source")),short]){const content=await way();
 if(content)return content}const silent=source?.silent&&`Nothing is known of this job, as ${source.name} has not been hea\
-rd from.`;return[heading(`Job ${shortId(name)}`),...silent?[nothing(silent)]:notOnTheSite(await generation.ended(),name)]}
-async function presentJob(generation,row){const[index,advice,ended,job]=await Promise.all([generation.index(),generation.
-advice(),generation.ended(),generation.job(row)]);const{id}=job;const request=await generation.request(job);const excuse=index.
-excuses[index.jobs.excuse[row]];const source=index.sources[index.jobs.source.codes[row]];const waiting=isWaiting(index,row);
-const earlier=ended.attempts.find(each=>each[0]===source.name&&each[1]===id)?.[2];const queues=waiting?await generation.
-file("queues"):null;const onWall=address("index.html",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.
-attributes.map((name,n)=>[name,String(job.attributes[n]??"")]);return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&
-tag(job.phase),job.backfill&&tag("backfill"),!waiting&&el("a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(
-job,"cpu",job.efficiency,percent),job.efficiency===null?"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],
-isKnown(index.jobs.recent[row])&&[bounded(job,"cpu",index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===
-1?"core":"cores"],[duration(job.wall),"wall time"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.
-state==="held"?"Why it is held":"Why it waits",queues.whys[queues.why_of[row]].lines),!waiting&&job.reason&&callout(job.
-phase?`Not judged while it is ${job.phase}`:"The scheduler says",[job.reason],Boolean(job.phase)),findingCallout(index,advice.
-texts[advice.job[row]]),excuse&&!(job.phase&&job.reason)&&callout("Why it is not blamed for low CPU use",[excuse],true),
-columns(section("About",about2(job,row,index)),el("div",{class:"stack"},waiting?wanted(job):usage(job,request),caveats(job),
-options(request),await batch(generation,job,row))),earlier&&attemptsSection("Earlier attempts",earlier,source.name),members(
-job),parts(job),...job.tables.map(({title,columns:titles,rows},n)=>section(title,plainTable(`table-${n}`,titles,rows))),
-attributes.some(([,value])=>value)&&section("The scheduler's attributes",facts(attributes))]}function about2(job,row,index){
-const source=index.sources[index.jobs.source.codes[row]];const waited=isWaiting(index,row)&&isKnown(job.submitted)&&isKnown(
-source.time)&&source.time-job.submitted;const progress=job.limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.
-wall/job.limit)} of ${duration(job.limit)}`);return facts([["user",userLink(label(index.jobs.user,row))],["group",job.group&&
-jobsLink({group:job.group},job.group)],["name",job.name],["id",job.id,job.alias&&`, also ${job.alias}`],["source",source.
-name],[source.queue,job.queue],["type",job.type],[job.nodes.length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,
-source.name,NAMED_NODES3)],["submitted",moment(job.submitted)],["has waited",waited!==false&&duration(waited)],["started",
-!isWaiting(index,row)&&moment(job.started)],["time limit",progress||(job.limit?duration(job.limit):"none known")],["memo\
-ry limit",Boolean(job.memory_limit)&&size(job.memory_limit)],["restarts",number(job.restarts)],["efficiency",!isWaiting(
-index,row)&&efficiency(job,index.jobs.watched[row],index.oldFigure)]])}async function batch(generation,job,row){if(!job.
-batch)return null;const[index,ids,all]=await Promise.all([generation.index(),generation.ids(),generation.figures()]);const{
-started,waiting,cores:cores2,memory,gpus,efficiency:efficiency4}=batchTotals(row,ids.batch,index,all);if(started+waiting<
+rd from.`;const unlisted=(source?[source]:index.sources).some(each=>each.unlisted);return[heading(`Job ${shortId(name)}`),
+...silent?[nothing(silent)]:notOnTheSite(await generation.ended(),name,unlisted)]}async function presentJob(generation,row){
+const[index,advice,ended,job]=await Promise.all([generation.index(),generation.advice(),generation.ended(),generation.job(
+row)]);const{id}=job;const request=await generation.request(job);const excuse=index.excuses[index.jobs.excuse[row]];const source=index.
+sources[index.jobs.source.codes[row]];const waiting=isWaiting(index,row);const earlier=ended.attempts.find(each=>each[0]===
+source.name&&each[1]===id)?.[2];const queues=waiting?await generation.file("queues"):null;const onWall=address("index.ht\
+ml",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.attributes.map((name,n)=>[name,
+attribute(job.attributes[n],source.moments.includes(name))]);const lost=job.lost_seconds?`Its earlier attempts ran for ${duration(
+job.lost_seconds)}, and that work is lost.`:"";const why=queues?[...queues.whys[queues.why_of[row]].lines,lost].filter(Boolean):
+[];const[,...found]=advice.texts[advice.job[row]]??[];return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(
+job.phase),job.backfill&&tag("backfill"),messageButton(job,label(index.jobs.user,row),source.name,[...found,...why]),!waiting&&
+el("a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(job,"cpu",job.efficiency,percent),job.efficiency===
+null?"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],isKnown(index.jobs.recent[row])&&[bounded(job,
+"cpu",index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall),"\
+wall time"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.state==="held"?"Why it is held":"Why i\
+t waits",why),!waiting&&job.reason&&callout(job.phase?`Not judged while it is ${job.phase}`:"The scheduler says",[job.reason],
+Boolean(job.phase)),findingCallout(index,advice.texts[advice.job[row]]),excuse&&!(job.phase&&job.reason)&&callout("Why i\
+t is not blamed for low CPU use",[excuse],true),columns(section("About",about2(job,row,index)),el("div",{class:"stack"},
+waiting?wanted(job):usage(job,request),caveats(job),options(request),await batch(generation,job,row))),earlier&&attemptsSection(
+"Earlier attempts",earlier,source.name),members(job),parts(job),...job.tables.map(({title,columns:titles,rows},n)=>section(
+title,plainTable(`table-${n}`,titles,rows))),attributes.some(([,value])=>value)&&section("The scheduler's attributes",facts(
+attributes))]}function attribute(value,isMoment){const seconds2=isMoment?Number(value):0;return seconds2>0&&seconds2<LAST_MOMENT?
+moment(seconds2):String(value??"")}function about2(job,row,index){const source=index.sources[index.jobs.source.codes[row]];
+const waited=isWaiting(index,row)&&isKnown(job.submitted)&&isKnown(source.time)&&source.time-job.submitted;const progress=job.
+limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.wall/job.limit)} of ${timeLimit(job.limit)}`);return facts(
+[["user",userLink(label(index.jobs.user,row))],["group",job.group&&jobsLink({group:job.group},job.group)],["name",job.name],
+["id",job.id,job.alias&&`, also ${job.alias}`],["source",source.name],[source.queue,job.queue],["type",job.type],[job.nodes.
+length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,source.name,NAMED_NODES3)],["submitted",moment(job.submitted)],
+["has waited",waited!==false&&duration(waited)],["started",!isWaiting(index,row)&&moment(job.started)],["time limit",progress||
+(job.limit?timeLimit(job.limit):"none known")],["memory limit",Boolean(job.memory_limit)&&size(job.memory_limit)],["rest\
+arts",number(job.restarts)],["work lost",Boolean(job.lost_seconds)&&`${duration(job.lost_seconds)}, in earlier attempts`],
+["efficiency",!isWaiting(index,row)&&efficiency(job,index.jobs.watched[row],index.oldFigure)]])}async function batch(generation,job,row){
+if(!job.batch)return null;const[index,ids,all]=await Promise.all([generation.index(),generation.ids(),generation.figures()]);
+const{started,waiting,cores:cores2,memory,gpus,efficiency:efficiency4}=batchTotals(row,ids.batch,index,all);if(started+waiting<
 2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(index.jobs.source,row),batch:job.batch},
 job.batch)],["jobs",count(started,"job"),waiting>0&&` started, ${number(waiting)} at the head of the queue`],["cores",number(
 cores2)],["memory held",started>0&&size(memory)],["GPUs",gpus>0&&number(gpus)],["efficiency",started?percent(efficiency4):
@@ -437,26 +450,32 @@ others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.leng
 -1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
 return found}function matchJobs(terms,strip,links,jobCount){const found=new Uint8Array(jobCount).fill(1);for(const term of terms){
 const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);
-for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function jobsOf(runs,links,jobCount){
-const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=
-1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked2(mask){
-const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{
-nodes,states,index,ids}){const wanted2=name=>!field||field===name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.
-map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{
-for(let n=0;n<names.length;n++)if(passes(names[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(
-separator,1)[0]);const term={jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),
-states:Uint8Array.from(states,state=>Number(wanted2("state")&&test(state)))};for(const key of["source","site"])if(wanted2(
-key))mark(term.nodes,nodes[key]);const anyOf=names=>names.split(",").some(test);if(wanted2("partition"))mark(term.nodes,
-nodes.partitions,anyOf);if(!index)return term;if(wanted2("node"))markEach(term.nodes,index.nodes.names,without("."));if(wanted2(
-"rack")&&index.nodes.rack)mark(term.nodes,index.nodes.rack);if(wanted2("user"))mark(term.jobs,index.jobs.user,index.jobs.
-user.names.some(test)?test:without("@"));if(wanted2("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);
-for(const key of["group","state","source"])if(wanted2(key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="b\
-asis"||field==="site")mark(term.jobs,index.jobs[field]);if(field==="finding"){const names=["",...index.findings.map(([kind])=>kind)];
-mark(term.jobs,{names,codes:index.jobs.finding},kind=>kind!==""&&test(kind));mark(term.nodes,{names,codes:index.nodes.finding},
-kind=>kind!==""&&test(kind))}if(ids&&wanted2("job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,
-jobTests.alias);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&wanted2("batch"))mark(term.jobs,ids.batch);
-return term}function unquoted(value){try{return value.startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll(
-'"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
+for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function matchNodes(text,known,strip,states,texts){
+const found=new Uint8Array(states.codes.length).fill(1);for(const[whole,field="",value]of text.matchAll(TERM)){const word=unquoted(
+value)??value;const isState=patternTest(word);const ofState=field.toLowerCase()==="state"||!field&&states.names.includes(
+word.toLowerCase());const[term]=parse(whole,known);const nodes=ofState?new Uint8Array(found.length):term.nodes;const mark=({
+names,codes},test)=>{const hits=names.map(test);for(let row=0;row<codes.length;row++)if(hits[codes[row]])nodes[row]=1};if(ofState)
+mark(states,isState);else for(const run of marked2(matchRuns([term],strip,known.index.cores)))nodes[strip.node[run]]=1;for(const labels of field||
+ofState?[]:texts)mark(labels,name=>name.toLowerCase().includes(word.toLowerCase()));for(let row=0;row<found.length;row++)
+found[row]&=nodes[row]}return found}function jobsOf(runs,links,jobCount){const jobs=new Uint8Array(jobCount);for(let run=0;run<
+runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=1;for(const[run,others]of Object.entries(links.sharers))
+for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked2(mask){const places=[];for(let n=0;n<mask.
+length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids}){const wanted2=name=>!field||
+field===name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.map(passes);if(hits.includes(true)){for(let n=0;n<
+codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{for(let n=0;n<names.length;n++)if(passes(
+names[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(separator,1)[0]);const term={jobs:new Uint8Array(
+index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),states:Uint8Array.from(states,state=>Number(wanted2(
+"state")&&test(state)))};for(const key of["source","site"])if(wanted2(key))mark(term.nodes,nodes[key]);const anyOf=names=>names.
+split(",").some(test);if(wanted2("partition"))mark(term.nodes,nodes.partitions,anyOf);if(!index)return term;if(wanted2("\
+node"))markEach(term.nodes,index.nodes.names,without("."));if(wanted2("rack")&&index.nodes.rack)mark(term.nodes,index.nodes.
+rack);if(wanted2("user"))mark(term.jobs,index.jobs.user,index.jobs.user.names.some(test)?test:without("@"));if(wanted2("\
+queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);for(const key of["group","state","source"])if(wanted2(
+key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="basis"||field==="site")mark(term.jobs,index.jobs[field]);
+if(field==="finding"){const names=["",...index.findings.map(([kind])=>kind)];mark(term.jobs,{names,codes:index.jobs.finding},
+kind=>kind!==""&&test(kind));mark(term.nodes,{names,codes:index.nodes.finding},kind=>kind!==""&&test(kind))}if(ids&&wanted2(
+"job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,jobTests.alias);if(jobTests.batch)mark(term.
+jobs,ids.batch,jobTests.batch)}if(ids&&wanted2("batch"))mark(term.jobs,ids.batch);return term}function unquoted(value){try{
+return value.startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll('"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
 made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
 length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
 this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
@@ -484,42 +503,102 @@ index)),"efficiency"],[number(started.length),started.length===1?"job":"jobs"],[
 es"],[cost(sum(started,columns2.cost)),"core-hours of cost so far"]),started.length>0&&await jobTable(generation,"jobs",
 started),waiting.length>0&&section("At the head of the queue",await jobTable(generation,"waiting",waiting,{waiting:true})),
 habits.length>0&&section("Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.
-notes)]}async function nodePage(generation){const[squares,index]=await Promise.all([generation.squares(),generation.index()]);const name=setting(
+notes)]}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
+troubles[nodes.trouble[row]]??{};var seconds=iso=>Date.parse(iso)/1e3;function when(iso){const[then,today]=[new Date(iso),
+new Date];if(then.getFullYear()!==today.getFullYear())return moment(seconds(iso));const day=then.toDateString()===today.
+toDateString()?{}:{day:"numeric",month:"short"};return moment(seconds(iso),{...day,hour:"2-digit",minute:"2-digit"})}function whenAndAge(iso,now){
+const age=now-seconds(iso);return el("span",{},when(iso),age>=60&&muted(` (${duration(age)})`))}var since=({since:since2,
+since_basis},now)=>since2?joined([whenAndAge(since2,now),since_basis==="seen"&&muted("seen by mosaic")]," "):muted("unkn\
+own");var emptyBy=({empty_by})=>empty_by?`by ${when(empty_by)} at the latest`:muted("unknown: a job has no known end");var reason=outage=>joined(
+[outage.reason??muted("no reason given"),outage.cause==="fault"&&muted("(a fault)")]," ");var noteText=({reason:reason2,
+by,since:since2})=>joined([reason2,(by||since2)&&muted("(",joined([by,since2&&when(since2)]),")")]," ");var transition=({
+was,state})=>was?`${was} \u2192 ${state}`:`found ${state}`;async function nodePage(generation){const[squares,index]=await Promise.all([generation.squares(),generation.index()]);const name=setting(
 "name");const rows=find(index.nodes.names,name);const own=rows.filter(row=>label(squares.nodes.source,row)===setting("so\
 urce"));const shown2=await Promise.all((own.length?own:rows).slice(0,20).map(row=>machine(generation,row)));if(shown2.length)
 return shown2.flat();return[heading(name||"Node"),nothing(name?"No source reports this machine now.":"Choose a node on t\
 he wall.")]}function find(names,name){const wanted2=name.toLowerCase();const where2=test=>[...names.keys()].filter(row=>test(
 names[row].toLowerCase()));const exact=where2(each=>each===wanted2);return exact.length?exact:where2(each=>each.startsWith(
 `${wanted2}.`)||wanted2.startsWith(`${each}.`))}async function machine(generation,row){const[squares,colours,index,advice,
-node,history2,ended]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.advice(),
-generation.node(row),generation.file("changes"),generation.ended()]);const strip=Strip.of(squares.cores,colours);const runs=strip.
-runsOf(row);const cores2=some=>some.reduce((total,run)=>total+strip.millis[run],0)/1e3;const states=strip.states.map((state,code)=>({
-state,cores:cores2(runs.filter(run=>strip.state[run]===code))})).filter(each=>each.cores>0);const jobs=jobsOn(index.cores,
-runs);const here={title:"cores here",value:job=>cores2(runs.filter(run=>jobsOn(index.cores,[run]).includes(job))),format:number};
-const changes=new Map(history2).get(node.name)??[];const[,failing,lately]=ended.nodes.find(each=>each[0]===row)??[];const onWall=address(
-node.glidein?"glidein.html":"index.html",{q:query({node:node.name})});return[heading(node.name,node.glidein&&tag("glidei\
-n"),failing&&tag("failing"),el("a",{href:onWall},"Show on the wall")),figures([number(cores2(runs)),"cores"],jobs.length>
-0&&[percent(efficiencyOn(runs,strip,index)),"efficiency of its jobs"],[number(node.load,2),"load"],[size(node.memory),"m\
-emory"]),node.note&&callout("Note",[node.note]),failing?failure(index,failing):findingCallout(index,advice.texts[advice.
-node[row]]),columns(section("About",facts([["cores",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.
-state),` ${number(each.cores)} ${each.state}`)))],["status",node.status],["source",label(squares.nodes.source,row)],["pa\
-rtitions",node.partitions.join(", ")],["site",node.site],["threads a core",node.threads>1&&number(node.threads)],["memor\
-y given out",share(node,node.memory!==null&&node.memory_free!==null?node.memory-node.memory_free:null)],["memory in use",
-share(node,node.memory_used),node.memory_used!==null&&muted(" including file cache")]])),section("Recent changes",changes.
-length?facts(changes.map(told)):muted("None is on record."))),node.gpus.length>0&&section("GPUs",await gpuTable(generation,
-node,Strip.of(squares.gpus,colours).first[row])),section("Jobs",jobs.length?await jobTable(generation,"jobs",jobs,{first:[
-here]}):muted("No known job is on it.")),lately&&section("Lately ended here",el("p",{},muted("In the last week: "),outcomeCounts(
-ended,lately.outcomes)),endedTable(ended,"ended",lately.lines))]}function failure(index,{evidence,advice,submit,victims}){
-const box=callout(new Map(index.findings).get("failing_node")??"",[evidence,submit?advice.replace(submit,""):advice]);box.
-append(submit?toCopy(submit):"",el("p",{},muted("All the jobs of "),joined(victims.map(userLink))));return box}var share=(node,bytes)=>bar(
-node.memory&&isKnown(bytes)?bytes/node.memory:null,size(bytes));var told=({time,was,state,note})=>[moment(time),was?`${was}\
- \u2192 ${state}`:`found ${state}`,note&&muted(` ${note}`)];async function gpuTable(generation,node,first){const[{jobs,gpus},
-{ids}]=await Promise.all([generation.index(),generation.ids()]);const rows=node.gpus.map((gpu,number2)=>({...gpu,number:number2,
-job:gpus.job[first+number2],used:["busy","backfill"].includes(gpu.state)}));const all=[{title:"GPU",value:gpu=>gpu.number},
-{title:"model",value:gpu=>gpu.model||"unknown"},{title:"state",value:gpu=>gpu.state},{title:"use",value:gpu=>gpu.use,cell:gpu=>gpu.
-used&&bar(gpu.use)},{title:"memory",value:gpu=>size(gpu.memory)},{title:"memory used",value:gpu=>gpu.used?sizeAndPeak(gpu.
-memory_used,gpu.memory_peak):""},{title:"job",value:()=>null,cell:({job})=>job>=0&&jobLink(label(jobs.source,job),ids[job])},
-{title:"user",value:()=>null,cell:({job})=>job>=0&&userLink(label(jobs.user,job))}];return table("gpus",all,rows,{fixed:true})}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
+node,log,ended,nodes,status]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.
+advice(),generation.node(row),generation.changes(),generation.ended(),generation.nodes(),generation.status()]);const strip=Strip.
+of(squares.cores,colours);const runs=strip.runsOf(row);const cores2=some=>some.reduce((total,run)=>total+strip.millis[run],
+0)/1e3;const states=strip.states.map((state2,code)=>({state:state2,cores:cores2(runs.filter(run=>strip.state[run]===code))})).
+filter(each=>each.cores>0);const gpus=Strip.of(squares.gpus,colours);const working=jobsOn(index.cores,runs);const jobs=[
+...new Set([...working,...jobsOn(index.gpus,gpus.runsOf(row)),...nodes.suspended[row]??[]])];const[state,trouble]=[label(
+nodes.state,row),troubleOf(nodes,row)];const here={title:"cores here",value:job=>cores2(runs.filter(run=>jobsOn(index.cores,
+[run]).includes(job))),format:number};const changes=log.filter(line=>line.nodes.includes(node.name));const[,failing,lately]=ended.
+nodes.find(each=>each[0]===row)??[];const onWall=address(node.glidein?"glidein.html":"index.html",{q:query({node:node.name})});
+return[heading(node.name,tag(state),node.glidein&&tag("glidein"),trouble.health&&tag(trouble.health),el("a",{href:onWall},
+"Show on the wall")),figures([number(cores2(runs)),"cores"],working.length>0&&[percent(efficiencyOn(runs,strip,index)),"\
+efficiency of its jobs"],[number(node.load,2),"load"],[size(node.memory),"memory"]),whyOut(trouble,state,node.note,status.
+time),failing?failure(index,failing):findingCallout(index,advice.texts[advice.node[row]]),columns(section("About",facts(
+[["cores",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.state),` ${number(each.cores)} ${each.state}`)))],
+["status",node.status],["source",label(squares.nodes.source,row)],["partitions",node.partitions.join(", ")],["site",node.
+site],["threads a core",node.threads>1&&number(node.threads)],["memory given out",share(node,node.memory!==null&&node.memory_free!==
+null?node.memory-node.memory_free:null)],["memory in use",share(node,node.memory_used),node.memory_used!==null&&muted(" \
+including file cache")]])),section("Recent changes",changes.length?facts(changes.map(told)):muted("None is on record."))),
+node.gpus.length>0&&section("GPUs",await gpuTable(generation,node,gpus.first[row])),section("Jobs",jobs.length?await jobTable(
+generation,"jobs",jobs,{first:[here]}):muted("No known job is on it.")),lately&&section("Lately ended here",el("p",{},muted(
+"In the last week: "),outcomeCounts(ended,lately.outcomes)),endedTable(ended,"ended",lately.lines))]}function failure(index,{
+evidence,advice,submit,victims}){const box=callout(new Map(index.findings).get("failing_node")??"",[evidence,submit?advice.
+replace(submit,""):advice]);box.append(submit?toCopy(submit):"",el("p",{},muted("All the jobs of "),joined(victims.map(userLink))));
+return box}var share=(node,bytes)=>bar(node.memory&&isKnown(bytes)?bytes/node.memory:null,size(bytes));var told=line=>[when(
+line.time),transition(line)," ",muted(joined([line.reason,line.by&&`by ${line.by}`]))];function whyOut({outage,noted},state,note,now){
+if(!outage&&!noted)return note&&callout("Note",[note]);const box=callout(outage?"It takes no new jobs":"An operator has \
+marked it as out",[]);const said=[outage?.reason,noted?.reason].filter(Boolean);box.append(facts([["reason",outage&&reason(
+outage)],["by",outage?.by],["since",outage&&since(outage,now)],["empty",outage&&state==="draining"&&emptyBy(outage)],["o\
+perator's note",noted&&noteText(noted)],["note",!said.some(each=>note.includes(each??""))&&note]]));return box}async function gpuTable(generation,node,first){
+const[{jobs,gpus},{ids}]=await Promise.all([generation.index(),generation.ids()]);const rows=node.gpus.map((gpu,number2)=>({
+...gpu,number:number2,job:gpus.job[first+number2],used:["busy","backfill"].includes(gpu.state)}));const mean=gpu=>gpu.mean&&
+gpu.use!==null&&muted("its job's mean");const all=[{title:"GPU",value:gpu=>gpu.number},{title:"model",value:gpu=>gpu.model||
+"unknown"},{title:"state",value:gpu=>gpu.state},{title:"use",value:gpu=>gpu.use,cell:gpu=>gpu.used&&joined([bar(gpu.use),
+mean(gpu)]," ")},{title:"memory",value:gpu=>size(gpu.memory)},{title:"memory used",value:gpu=>gpu.used?sizeAndPeak(gpu.memory_used,
+gpu.memory_peak):""},{title:"job",value:()=>null,cell:({job})=>job>=0&&jobLink(label(jobs.source,job),ids[job])},{title:"\
+user",value:()=>null,cell:({job})=>job>=0&&userLink(label(jobs.user,job))}];return table("gpus",all,rows,{fixed:true})}var SHADES={unknown:"unknown",down:"down",draining:"offline",maintenance:"maintenance",offline:"offline"};var LONGEST_LIST=200;
+async function nodesPage(generation){const[status,squares,index,nodes,log]=await Promise.all([generation.status(),generation.
+squares(),generation.index(),generation.nodes(),generation.changes()]);const{names}=index.nodes;const[text,state]=[setting(
+"q").trim(),setting("state")];const found=await search(generation,text);const counts=new Uint32Array(nodes.state.names.length);
+for(const row of marked2(found)){counts[nodes.state.codes[row]]++;if(state&&label(nodes.state,row)!==state)found[row]=0}
+const out=Array.from(nodes.first).filter(row=>found[row]);const rows=[...out,...marked2(found).filter(row=>nodes.trouble[row]<
+0)];const chosen=text||state?new Set(rows.map(row=>names[row])):null;const changes=chosen?log.filter(line=>line.nodes.some(
+name=>chosen.has(name))||says(line,text)):log;const{identity,figures:figures2,why}=columnsOf(nodes,squares,names,status.
+time);const isUsed=column=>out.some(row=>column.cell?.(row)||column.value(row));const buttons=nodes.state.names.map((name,code)=>(counts[code]>
+0||name===state)&&toggle(`${name} (${number(counts[code])})`,name===state,{state:name===state?"":name}));return[heading(
+"Nodes",toggles("Only",...buttons)),!rows.length&&nothing(names.length?"No node matches.":"No source reports a node."),out.
+length>0&&section(`Out, sick or failing: ${count(out.length,"node")}`,table("out",[...identity.slice(0,2),...why.filter(
+isUsed)],out,{page:15,stacked:true})),rows.length>0&&section(chosen?`${count(rows.length,"node")} of ${number(names.length)}`:
+`Every node: ${number(rows.length)}`,table("nodes",[...identity,...figures2,...why.map(each=>({...each,csvOnly:true}))],
+rows,{page:20,csv:true})),section("Changes of state",changes.length?logTable(changes):muted("None is on record."))]}async function search(generation,text){
+const[squares,colours,index,nodes]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.
+nodes()]);if(!text)return new Uint8Array(index.nodes.names.length).fill(1);const known={nodes:squares.nodes,states:[],index,
+ids:await generation.ids()};const words=({outage,noted,health})=>[outage?.cause,outage?.reason,outage?.by,noted?.reason,
+noted?.by,health].join("\n");const texts=[nodes.gpuModel,nodes.status,{names:nodes.troubles.map(words),codes:nodes.trouble}];
+return matchNodes(text,known,Strip.of(squares.cores,colours),nodes.state,texts)}var says=({hostlist,reason:reason2,by},text)=>text!==
+""&&[hostlist,reason2,by].join("\n").toLowerCase().includes(text.toLowerCase());function columnsOf(nodes,{nodes:places},names,now){
+const trouble=row=>troubleOf(nodes,row);const stateCell=row=>{const[state,{health}]=[label(nodes.state,row),trouble(row)];
+return joined([state in SHADES&&swatch(SHADES[state]),state,health&&tag(health)]," ")};const numeric=(title,values,format=number,unit="")=>({
+title,value:row=>values[row],format,unit});const ifHeard=(title,values)=>({title,value:row=>label(nodes.state,row)==="un\
+known"||values[row]<0?null:values[row],format:number});const ofGpus=column=>({...column,cell:row=>nodes.gpus.total[row]>
+0&&cellText(column,row)});const ofOutage=(title,field,cell2)=>({title,value:row=>trouble(row).outage?.[field]??"",cell:row=>{
+const{outage}=trouble(row);return outage&&(cell2?cell2(outage,row):outage[field])},csvOnly:!cell2&&field!=="by"});const gpus=[
+numeric("GPUs",nodes.gpus.total),ifHeard("GPUs free",nodes.gpus.idle),{title:"GPU model",value:row=>label(nodes.gpuModel,
+row)}];return{identity:[{title:"node",value:row=>names[row],cell:row=>nodeLink(names[row],label(places.source,row))},{title:"\
+state",value:row=>label(nodes.state,row),cell:stateCell},{title:"source",value:row=>label(places.source,row)},{title:"pa\
+rtitions",value:row=>label(places.partitions,row),csvOnly:!places.partitions.names.some(Boolean)},{title:"status",value:row=>label(
+nodes.status,row),csvOnly:true}],figures:[numeric("cores",nodes.cores),ifHeard("busy",nodes.busy),ifHeard("idle",nodes.idle),
+numeric("memory",nodes.memory,size,"bytes"),numeric("memory free",nodes.memoryFree,size,"bytes"),...nodes.gpus.total.some(
+Boolean)?gpus.map(ofGpus):[],numeric("load",nodes.load,load2=>number(load2,1)),ifHeard("jobs",nodes.jobs)],why:[{title:"\
+reason",value:row=>[trouble(row).outage?.reason,HEALTH[trouble(row).health??""]].filter(Boolean).join("; "),cell:row=>{const{
+outage,health}=trouble(row);return(outage||health)&&joined([outage&&reason(outage),health&&HEALTH[health]],"; ")},wrap:true},
+ofOutage("cause","cause"),ofOutage("by","by"),ofOutage("since","since",outage=>since(outage,now)),ofOutage("since basis",
+"since_basis"),ofOutage("empty","empty_by",(outage,row)=>label(nodes.state,row)==="draining"&&emptyBy(outage)),{title:"o\
+perator's note",value:row=>trouble(row).noted?.reason??"",cell:row=>{const{noted}=trouble(row);return noted&&noteText(noted)},
+wrap:true}]}}var cellText=({value,format},row)=>format?format(value(row)):String(value(row));function logTable(lines){const hosts=({
+nodes,hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);const shown2=hostlist.length>LONGEST_LIST?`${hostlist.slice(
+0,LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,muted(` (${count(nodes.length,"node")})`))};const columns2=[
+{title:"seen",value:line=>line.time,cell:line=>when(line.time)},{title:"change",value:transition},{title:"nodes",value:line=>line.
+hostlist,cell:hosts,wrap:true},{title:"reason",value:line=>line.reason??"",wrap:true},{title:"by",value:line=>line.by??"",
+csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
 setting("active"));const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
 queue)===setting("queue"))??all.find(queue=>queue.waits.length)??all[0];const top=heading("Queues",toggles("Show",toggle(
 "active only",activeOnly,{active:activeOnly?"":"1"})));if(!chosen)return[top,nothing("There is no queue to show.")];return[
@@ -532,7 +611,7 @@ null?"":"at least ")+number(queue[key])});const columns2=[{title:"name",value:qu
 d",value:queue=>queue.word},{title:"source",value:queue=>queue.source},{title:"state",value:openness},{title:"running",value:queue=>isHeard(
 queue)?queue.running:null,format:number},{title:"cores",value:queue=>isHeard(queue)?queue.cores:null,format:number},waiting(
 "pending"),waiting("held"),{title:"note",prose:true,value:({note,gpus,open})=>gpus&&open!==null?`${number(gpus.busy)} of\
- ${count(gpus.total,"GPU")} busy, ${number(gpus.idle)} idle`:note}];return table("queues",columns2,all,{page:20})}function inDetail(queue,whys){
+ ${count(gpus.total,"GPU")} busy, ${number(gpus.idle)} free`:note}];return table("queues",columns2,all,{page:20})}function inDetail(queue,whys){
 const{source}=queue;const name=row=>joined([row.count>1&&row.batch?jobsLink({source,batch:row.batch},shortId(row.batch)):
 jobLink(source,row.id),row.name&&muted(row.name.slice(0,40))]," ");const common=[{title:"job",value:row=>row.id,cell:name},
 {title:"user",value:row=>row.user,cell:row=>userLink(row.user)},{title:"state",value:row=>row.state},{title:"jobs",value:row=>row.
@@ -566,10 +645,10 @@ null,format:duration,unit:"s"},{title:"memory",value:({sums})=>sums.memory_jobs?
 {title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title,holders,format,none="Nobody holds any."){
 const rows=holders.slice(0,TOP).flatMap(({user,amount,share:share2})=>[el("dt",{},userLink(user)),el("dd",{},bar(amount/
 holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title,rows.length?el("dl",{class:"facts leade\
-rs"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,queues:queuesPage,users:usersPage};
-var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;var latest=null;
-var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;const[status,content]=await Promise.
-all([generation.status(),PAGES[page](generation)]);if(request!==requests)return;showFragments(status.fragments.all,page);
-keepingFocus(()=>fill(byId("content"),...content));document.title=`${document.querySelector("h2")?.textContent} \xB7 ${siteTitle}`}
-if(page==="jobs")bindSearch(byId("search",HTMLInputElement));addEventListener("popstate",()=>draw().catch(console.warn));
-follow(generation=>{latest=generation;return draw()});})();
+rs"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
+users:usersPage};var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;
+var latest=null;var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;
+const[status,content]=await Promise.all([generation.status(),PAGES[page](generation)]);if(request!==requests)return;showFragments(
+status.fragments.all,page);keepingFocus(()=>fill(byId("content"),...content));document.title=`${document.querySelector("\
+h2")?.textContent} \xB7 ${siteTitle}`}if(page==="jobs"||page==="nodes")bindSearch(byId("search",HTMLInputElement));addEventListener(
+"popstate",()=>draw().catch(console.warn));follow(generation=>{latest=generation;return draw()});})();

@@ -14,15 +14,16 @@ this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this
 this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
 file("squares");index=()=>this.file("index");ids=()=>this.file("ids");figures=()=>this.file("figures");advice=()=>this.file(
-"advice");ended=()=>this.file("ended");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Par\
-t",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];
-const caveats=job.caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats.map(row=>named(fields.
-Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record(
-"requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
-const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
-const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
-entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
-return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}function el(tag,attributes={},...children){const element=document.createElement(tag);for(const[name,value]of Object.entries(
+"advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file("changes");job=async number2=>{
+const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.
+index();const first=sources[jobs.source.codes[number2]];const caveats=job.caveats<0?[]:await this.#row("caveats",first.caveats+
+job.caveats);job.caveats=caveats.map(row=>named(fields.Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.
+request<0?null:this.#record("requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"N\
+ode",{gpus:"Gpu"});async#row(shards,number2){const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.
+floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){const{fields}=await this.index();const record=named(
+fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.entries(lists)){record[field]=record[field].
+map(row=>named(fields[kind],row))}return record}};function named(fields,row){return Object.fromEntries(fields.map(([field,
+usual],n)=>[field,n<row.length?row[n]:usual]))}function el(tag,attributes={},...children){const element=document.createElement(tag);for(const[name,value]of Object.entries(
 attributes)){if(typeof value==="function")element.addEventListener(name,value);else if(value!==false&&value!==null)element.
 setAttribute(name,value===true?"":String(value))}return fill(element,...children)}function fill(element,...children){element.
 replaceChildren(...children.filter(Boolean));return element}function byId(id,_type){return document.getElementById(id)}function facts(rows){
@@ -36,9 +37,9 @@ format(value):UNKNOWN}function percent(ratio){return isKnown(ratio)?`${number(ra
 return`${number(value)} ${noun}${value===1?"":"s"}`}function duration(seconds){if(!isKnown(seconds))return UNKNOWN;const whole=Math.max(Math.floor(seconds),0);if(whole<3600)
 return whole<60?`${whole} s`:`${Math.floor(whole/60)} min`;const[large,unit,small,lesser]=whole<86400?[3600,"h",60,"min"]:
 [86400,"d",3600,"h"];const rest=Math.floor(whole%large/small);return`${number(Math.floor(whole/large))} ${unit}${rest?` ${rest}\
- ${lesser}`:""}`}function size(bytes){if(!isKnown(bytes))return UNKNOWN;const power=Math.min(Math.floor(Math.log2(Math.max(
-bytes,1))/10),5);return`${number(bytes/1024**power,1)} ${["B","KiB","MiB","GiB","TiB","PiB"][power]}`}function sizeAndPeak(now,peak){
-if(!isKnown(peak))return size(now);return isKnown(now)?`${size(now)}, peak ${size(peak)}`:`peak ${size(peak)}`}function moment(seconds,parts={
+ ${lesser}`:""}`}function size(bytes){if(!isKnown(bytes))return UNKNOWN;const power=Math.min(Math.floor(Math.log2(Math.max(bytes,1))/10),
+5);return`${number(bytes/1024**power,1)} ${["B","KiB","MiB","GiB","TiB","PiB"][power]}`}function sizeAndPeak(now,peak){if(!isKnown(
+peak))return size(now);return isKnown(now)?`${size(now)}, peak ${size(peak)}`:`peak ${size(peak)}`}function moment(seconds,parts={
 dateStyle:"medium",timeStyle:"short"}){return isKnown(seconds)?new Date(seconds*1e3).toLocaleString("en-GB",parts):UNKNOWN}
 function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,"$1$2")}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
 value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
@@ -122,7 +123,7 @@ this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.floo
 square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){return Uint8Array.from(this.states,
 state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
 ...links.sharers[run]??[]]))].filter(job=>job>=0)}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
-sort="",fixed=false,csv=false,page=PAGE,total}={}){const columns=all.filter(column=>!column.csvOnly);const columnOf=order=>columns.
+sort="",fixed=false,csv=false,stacked=false,page=PAGE,total}={}){const columns=all.filter(column=>!column.csvOnly);const columnOf=order=>columns.
 find(column=>column.title===order.replace(/^-/,""));const box2=el("div");const key=`sort-${name}`;function draw2(){const order=columnOf(
 setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(order);const sorted=by?sortedBy(
 rows,by,descending):rows;const length=lengths.get(name)??page;const header=(column,n)=>{const click=()=>{const down=column===
@@ -133,25 +134,26 @@ title)};const more=()=>{lengths.set(name,length+PAGE*4);keepingFocus(draw2)};con
 "tr",{},...columns.map(column=>cell(column,row))));const foot=[rows.length>length&&`${number(length)} of ${number(rows.length)}\
  rows`,rows.length>length&&el("button",{type:"button",id:`more-${name}`,click:more},"Show more"),csv&&el("button",{type:"\
 button",click:()=>save(name,all,sorted,total)},"Save as CSV")];const sums=total&&columns.slice(1).map(column=>cell(column,
-total));const grid=el("table",{},el("thead",{},el("tr",{},...columns.map(header))),el("tbody",{},...body),sums&&el("tfoo\
-t",{},el("tr",{},el("th",{scope:"row"},`total of ${number(rows.length)}`),...sums)));fill(box2,el("div",{class:"scroller",
-tabindex:0},grid),foot.some(Boolean)&&el("div",{class:"table-foot"},...foot))}draw2();return box2}function cell(column,row){
-const value=column.value(row);const unknown=column.format&&!isKnown(value);const text=column.format?column.format(value):
-String(value??"");const classes=[column.format&&"number",unknown&&"muted",column.prose&&"prose"].filter(Boolean);return el(
-"td",{class:classes.join(" ")||null},column.cell?column.cell(row):text)}function sortedBy(rows,column,descending){const sign=descending?
--1:1;const values=rows.map(column.value);const keys=column.format&&Float64Array.from(values,value=>sign*Number(value??Number.
-NaN)).map(key=>Number.isNaN(key)?Number.MAX_VALUE:key);const order=Uint32Array.from(rows.keys());order.sort((a,b)=>(keys?
-keys[a]-keys[b]:sign*natural(String(values[a]),String(values[b])))||a-b);return Array.from(order,n=>rows[n])}function save(name,columns,rows,total){
-const header=columns.map(({title,unit})=>csvCell(unit?`${title} (${unit})`:title));const lines=[header,...rows.map(row=>columns.
-map(column=>csvCell(column.value(row))))];if(total)lines.push([csvCell("total"),...columns.slice(1).map(column=>csvCell(
-column.value(total)))]);const href=URL.createObjectURL(new Blob(["\uFEFF",lines.join("\r\n"),"\r\n"],{type:"text/csv"}));
-el("a",{href,download:`${name}.csv`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function csvCell(value){if(typeof value!==
-"string")return isKnown(value)?String(Number(value.toFixed(4))):"";return`"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g,
-"'").replaceAll('"','""')}"`}function meanEfficiency(jobs,{jobs:{judged,efficiency:efficiency2}}){let[used,held]=[0,0];for(const job of jobs){if(judged[job]>
+total));const grid=el("table",{class:stacked&&"stacked"},el("thead",{},el("tr",{},...columns.map(header))),el("tbody",{},
+...body),sums&&el("tfoot",{},el("tr",{},el("th",{scope:"row"},`total of ${number(rows.length)}`),...sums)));fill(box2,el(
+"div",{class:"scroller",tabindex:0},grid),foot.some(Boolean)&&el("div",{class:"table-foot"},...foot))}draw2();return box2}
+function cell(column,row){const value=column.value(row);const unknown=column.format&&!isKnown(value);const text=column.format?
+column.format(value):String(value??"");const classes=[column.format&&"number",unknown&&"muted",column.prose&&"prose",column.
+wrap&&"wrap"].filter(Boolean);return el("td",{class:classes.join(" ")||null,"data-title":column.title},column.cell?column.
+cell(row):text)}function sortedBy(rows,column,descending){const sign=descending?-1:1;const values=rows.map(column.value);
+const keys=column.format&&Float64Array.from(values,value=>sign*Number(value??Number.NaN)).map(key=>Number.isNaN(key)?Number.
+MAX_VALUE:key);const order=Uint32Array.from(rows.keys());order.sort((a,b)=>(keys?keys[a]-keys[b]:sign*natural(String(values[a]),
+String(values[b])))||a-b);return Array.from(order,n=>rows[n])}function save(name,columns,rows,total){const header=columns.
+map(({title,unit})=>csvCell(unit?`${title} (${unit})`:title));const lines=[header,...rows.map(row=>columns.map(column=>csvCell(
+column.value(row))))];if(total)lines.push([csvCell("total"),...columns.slice(1).map(column=>csvCell(column.value(total)))]);
+const href=URL.createObjectURL(new Blob(["\uFEFF",lines.join("\r\n"),"\r\n"],{type:"text/csv"}));el("a",{href,download:`${name}\
+.csv`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function csvCell(value){if(typeof value!=="string")return isKnown(
+value)?String(Number(value.toFixed(4))):"";return`"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g,"'").
+replaceAll('"','""')}"`}function meanEfficiency(jobs,{jobs:{judged,efficiency:efficiency2}}){let[used,held]=[0,0];for(const job of jobs){if(judged[job]>
 0)[used,held]=[used+judged[job]*efficiency2[job],held+judged[job]]}return used/held}function efficiencyOn(runs,{millis},{
 jobs:{judged,efficiency:efficiency2},cores},only){let used=0;let held=0;const add=(job,run)=>{if(job<0||!(judged[job]>0)||
 !cores.measured?.[run]||only?.[job]===0)return;used+=millis[run]*efficiency2[job];held+=millis[run]};for(const run of runs){
-add(cores.job[run],run);if(run in cores.sharers)for(const job of cores.sharers[run])add(job,run)}return used/held}function asTable({strip,order,group,groupNames,index,links,squares:squares2,unit,view},lit){const rows=[];const present=new Set;
+add(cores.job[run],run);if(run in cores.sharers)for(const job of cores.sharers[run])add(job,run)}return used/held}function asTable({strip,order,group,groupNames,index,links,squares:squares2,unit,view},lit,nodes){const rows=[];const present=new Set;
 for(const run of lit?order.filter(each=>lit[each]):order){const[name,node]=[groupNames[group[run]],index?strip.node[run]:
 -1];if(rows.at(-1)?.group!==name||rows.at(-1)?.node!==node){rows.push({group:name,node,runs:[],counts:new Float64Array(strip.
 states.length)})}rows[rows.length-1].runs.push(run);rows[rows.length-1].counts[strip.state[run]]+=strip.millis[run]/1e3;
@@ -162,7 +164,10 @@ row.runs.map(run=>strip.node[run]).filter(node=>failing.has(node))).size;if(fail
 des",value:crossed,format:number});if(index&&links){const{names}=index.nodes;const cell2=({node})=>nodeLink(names[node],
 label(squares2.nodes.source,node));columns.unshift({title:"node",value:row=>names[row.node],cell:cell2});columns.push({title:"\
 CPU efficiency",value:row=>view==="gpu"?meanEfficiency(jobsOn(links,row.runs),index):efficiencyOn(row.runs,strip,index),
-format:percent})}return table("wall",columns,rows,{csv:true})}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
+format:percent})}if(index&&nodes){const reason=({node})=>{const{outage,noted}=nodes.troubles[nodes.trouble[node]]??{};return[
+outage?.reason,noted?.reason].filter(Boolean).join("; ")};columns.push({title:"memory",value:row=>nodes.memory[row.node],
+format:size,unit:"bytes"});if(view!=="gpu")columns.push({title:"GPUs",value:row=>nodes.gpus.total[row.node],format:number});
+columns.push({title:"reason",value:reason,wrap:true})}return table("wall",columns,rows,{csv:true})}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
 "=":ZOOM_STEP,"-":1/ZOOM_STEP,0:0};function listenToPointers(stage2,on){const{canvas}=stage2;const down=new Map;let travelled=0;
 let tapped="";const move=(...how)=>{stage2.move(...how);on.point(null);on.moved()};canvas.addEventListener("pointerdown",
 event=>{if(event.button>1)return;travelled=down.size?DRAG:0;down.set(event.pointerId,{x:event.x,y:event.y});canvas.setPointerCapture(
@@ -352,26 +357,25 @@ others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.leng
 -1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
 return found}function matchJobs(terms,strip,links,jobCount){const found=new Uint8Array(jobCount).fill(1);for(const term of terms){
 const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);
-for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function jobsOf(runs,links,jobCount){
-const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=
-1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked(mask){
-const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{
-nodes,states,index,ids}){const wanted=name=>!field||field===name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.
-map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{
-for(let n=0;n<names.length;n++)if(passes(names[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(
-separator,1)[0]);const term={jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),
-states:Uint8Array.from(states,state=>Number(wanted("state")&&test(state)))};for(const key of["source","site"])if(wanted(
-key))mark(term.nodes,nodes[key]);const anyOf=names=>names.split(",").some(test);if(wanted("partition"))mark(term.nodes,nodes.
-partitions,anyOf);if(!index)return term;if(wanted("node"))markEach(term.nodes,index.nodes.names,without("."));if(wanted(
-"rack")&&index.nodes.rack)mark(term.nodes,index.nodes.rack);if(wanted("user"))mark(term.jobs,index.jobs.user,index.jobs.
-user.names.some(test)?test:without("@"));if(wanted("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);
-for(const key of["group","state","source"])if(wanted(key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="ba\
-sis"||field==="site")mark(term.jobs,index.jobs[field]);if(field==="finding"){const names=["",...index.findings.map(([kind])=>kind)];
-mark(term.jobs,{names,codes:index.jobs.finding},kind=>kind!==""&&test(kind));mark(term.nodes,{names,codes:index.nodes.finding},
-kind=>kind!==""&&test(kind))}if(ids&&wanted("job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,
-jobTests.alias);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&wanted("batch"))mark(term.jobs,ids.batch);
-return term}function unquoted(value){try{return value.startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll(
-'"',"")}}function showMatches(scene,text,ids,past){const{strip,index,links,squares:squares2}=scene;const terms=parse(text,{nodes:squares2.
+for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function jobsOf(runs,links,jobCount){const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&
+links.job[run]>=0)jobs[links.job[run]]=1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?
+others:[])jobs[job]=1;return jobs}function marked(mask){const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.
+push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids}){const wanted=name=>!field||field===
+name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.map(passes);if(hits.includes(true)){for(let n=0;n<codes.
+length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{for(let n=0;n<names.length;n++)if(passes(names[n]))
+mask[n]=1};const without=separator=>name=>test(name)||test(name.split(separator,1)[0]);const term={jobs:new Uint8Array(index?.
+jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),states:Uint8Array.from(states,state=>Number(wanted("st\
+ate")&&test(state)))};for(const key of["source","site"])if(wanted(key))mark(term.nodes,nodes[key]);const anyOf=names=>names.
+split(",").some(test);if(wanted("partition"))mark(term.nodes,nodes.partitions,anyOf);if(!index)return term;if(wanted("no\
+de"))markEach(term.nodes,index.nodes.names,without("."));if(wanted("rack")&&index.nodes.rack)mark(term.nodes,index.nodes.
+rack);if(wanted("user"))mark(term.jobs,index.jobs.user,index.jobs.user.names.some(test)?test:without("@"));if(wanted("qu\
+eue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);for(const key of["group","state","source"])if(wanted(key))
+mark(term.jobs,index.jobs[key]);if(field==="type"||field==="basis"||field==="site")mark(term.jobs,index.jobs[field]);if(field===
+"finding"){const names=["",...index.findings.map(([kind])=>kind)];mark(term.jobs,{names,codes:index.jobs.finding},kind=>kind!==
+""&&test(kind));mark(term.nodes,{names,codes:index.nodes.finding},kind=>kind!==""&&test(kind))}if(ids&&wanted("job")){markEach(
+term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,jobTests.alias);if(jobTests.batch)mark(term.jobs,ids.batch,
+jobTests.batch)}if(ids&&wanted("batch"))mark(term.jobs,ids.batch);return term}function unquoted(value){try{return value.
+startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll('"',"")}}function showMatches(scene,text,ids,past){const{strip,index,links,squares:squares2}=scene;const terms=parse(text,{nodes:squares2.
 nodes,states:strip.states,index,ids});const line=fill(byId("matches"));if(!terms.length)return null;const lit=matchRuns(
 terms,strip,links);const runs=scene.order.filter(run=>lit[run]);const onNode=new Uint8Array(squares2.nodes.glidein.length);
 for(const run of runs)onNode[strip.node[run]]=1;const nodes=marked(onNode);const size2=runs.reduce((millis,run)=>millis+
@@ -453,17 +457,17 @@ young:"a job that has just begun",over:"efficiency over 120 %"}[named2[shade]];c
 null:(shade-named2.length)%steps/100);return[`busy, ${figure??`${view==="gpu"?"use":"efficiency"} ${graded}`}`,strip.estimated[run]===
 1&&" (estimated)",strip.excused?.[run]===1&&", which is excused"]}function gpuFacts(gpu){const used=gpu.state==="busy"||
 gpu.state==="backfill";const of=gpu.memory===null?"":` of ${size(gpu.memory)}`;return[["model",gpu.model||"unknown"],["u\
-se",used&&percent(gpu.use)],["memory",used?sizeAndPeak(gpu.memory_used,gpu.memory_peak)+of:size(gpu.memory)]]}function inFull(job,row,{
-jobs,findings,excuses,oldFigure}){return facts([["user",el("b",{},label(jobs.user,row)||"unknown"),job.group&&muted(` ${job.
-group}`)],["job",jobLink(label(jobs.source,row),job.id),job.alias&&muted(` ${job.alias}`)],["name",job.name.slice(0,200)],
-["holds",count(job.cores,"core"),job.nodes.length>1&&` on ${job.nodes.length} nodes`,job.state!=="running"&&`, ${job.state}`,
-job.phase&&`, ${job.phase}`],["wall time",duration(job.wall)],["CPU time",bounded(job,"cpu",job.cpu,duration)],["efficie\
-ncy",el("b",{},efficiency(job,jobs.watched[row],oldFigure))],["recently",isKnown(jobs.recent[row])&&bounded(job,"cpu",jobs.
-recent[row],percent)],["resident",resident(job)],["virtual",sizeAndPeak(job.virtual,job.virtual_peak)],["finding",findings[jobs.
-finding[row]-1]?.[1]],["excused",excuses[jobs.excuse[row]]],["CPU figure",job.caveats.filter(({figure})=>figure==="cpu").
-map(proves).join(". ")]])}function briefly(job,row,{jobs}){const figures=[label(jobs.user,row),count(job.cores,"core"),`\
-efficiency ${bounded(job,"cpu",job.efficiency,percent)}`,jobs.excuse[row]>0&&"excused"];return el("p",{},jobLink(label(jobs.
-source,row),job.id),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
+se",used&&percent(gpu.use)+(gpu.mean&&gpu.use!==null?", its job's mean":"")],["memory",used?sizeAndPeak(gpu.memory_used,
+gpu.memory_peak)+of:size(gpu.memory)]]}function inFull(job,row,{jobs,findings,excuses,oldFigure}){return facts([["user",
+el("b",{},label(jobs.user,row)||"unknown"),job.group&&muted(` ${job.group}`)],["job",jobLink(label(jobs.source,row),job.
+id),job.alias&&muted(` ${job.alias}`)],["name",job.name.slice(0,200)],["holds",count(job.cores,"core"),job.nodes.length>
+1&&` on ${job.nodes.length} nodes`,job.state!=="running"&&`, ${job.state}`,job.phase&&`, ${job.phase}`],["wall time",duration(
+job.wall)],["CPU time",bounded(job,"cpu",job.cpu,duration)],["efficiency",el("b",{},efficiency(job,jobs.watched[row],oldFigure))],
+["recently",isKnown(jobs.recent[row])&&bounded(job,"cpu",jobs.recent[row],percent)],["resident",resident(job)],["virtual",
+sizeAndPeak(job.virtual,job.virtual_peak)],["finding",findings[jobs.finding[row]-1]?.[1]],["excused",excuses[jobs.excuse[row]]],
+["CPU figure",job.caveats.filter(({figure})=>figure==="cpu").map(proves).join(". ")]])}function briefly(job,row,{jobs}){
+const figures=[label(jobs.user,row),count(job.cores,"core"),`efficiency ${bounded(job,"cpu",job.efficiency,percent)}`,jobs.
+excuse[row]>0&&"excused"];return el("p",{},jobLink(label(jobs.source,row),job.id),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
 this.stage=stage2}use(generation,scene){const target=this.#target;this.#data={generation,scene};this.#begin();this.#target=
 null;if(target)this.point(target.cell,target.pinned)}async point(cell2,pinned=false){if(cell2&&cell2.x===this.#target?.cell.
 x&&cell2.y===this.#target.cell.y)return;const target=cell2&&{cell:cell2,pinned};this.#target=target;const spot=cell2&&this.
@@ -492,24 +496,25 @@ length;run++)if(shown2[run])order[next[group[run]]++]=run;return order}var stage
 var requests=0;var saving=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;const status=await generation.
 status();const[view,frame,text]=[currentView(status),chosenFrame(status.frames),searchText()];const[colour,group,asText]=[
 chosen("colour"),chosen("group"),Boolean(setting("table"))];const named2=isAdmin&&!frame;const needsIndex=text||asText||
-colour!=="efficiency"||group==="user"||group==="rack";const[squares2,colours,badges,index,ids]=await Promise.all([frame?
-load(`frames/${frame}.js`):generation.squares(),generation.colours(),named2&&view!=="gpu"?Badges.load(status):null,named2&&
-(needsIndex||drawn.scene)?generation.index():void 0,named2&&text?generation.ids():void 0]);if(request!==requests)return;
-const key=[generation.name,view,frame,group].join();const scene=key===drawn.key&&drawn.scene||new Scene(squares2,colours,
-view,group,index);scene.index=index;drawn={key,scene};showFragments({...status.fragments.all,...status.fragments[view]},
-view);showControls(status,draw);document.documentElement.dataset.colour=index?colour:"efficiency";byId("empty").textContent=
-status.views[view].empty;byId("empty").hidden=scene.order.length>0;byId("table").hidden=!asText;stage.canvas.hidden=asText;
-const lit=showMatches(scene,text,ids,frame>0&&isAdmin);keepingFocus(()=>fill(byId("table"),asText&&asTable(scene,lit)));
-showReplay(status.frames,frame);stage.show(scene,paint(scene,chosen("palette"),colour,lit),badges);if(named2&&!index)generation.
-index().then(draw).catch(console.warn);else pointing.use(generation,scene);if(named2&&setting("q"))offerEnded(generation,
-request).catch(console.warn)}async function offerEnded(generation,request){const[text,unmatched]=[setting("q"),!byId("ma\
-tches").querySelector("a")];const link=unmatched&&await offerUser(generation,text)||await offerJob(generation,text,unmatched);
-if(link&&request===requests)byId("matches").append(link)}function readCamera(){clearTimeout(saving);const[zoom=1,tile=0,
-x=0,y=0]=setting("zoom").split(",").filter(Boolean).map(Number).filter(Number.isFinite);stage.camera={zoom:clamp(zoom,1,
-400),tile:Math.floor(tile),x,y}}function saveCamera(){const{zoom,tile,x,y}=stage.camera;const value=zoom>1?[zoom.toFixed(
-3),tile,x.toFixed(3),y.toFixed(3)].join():"";change({zoom:value},{replace:Boolean(setting("zoom")&&value),quietly:true})}
-var reactions={point:(cell2,pinned)=>pointing.point(cell2,pinned),open(cell2,apart){saveCamera();pointing.open(cell2,apart)},
-moved(){clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);listenToKeys(stage,reactions);
-bindControls(factor=>{stage.move(factor);saveCamera()});byId("search").addEventListener("focus",()=>isAdmin&&latest?.ids().
-catch(console.warn));new ResizeObserver(()=>stage.fit()).observe(stage.frame);onChange("zoom",readCamera);addEventListener(
-"popstate",()=>draw().catch(console.warn));readCamera();follow(generation=>{latest=generation;return draw()});})();
+colour!=="efficiency"||group==="user"||group==="rack";const[squares2,colours,badges,index,ids,nodes]=await Promise.all([
+frame?load(`frames/${frame}.js`):generation.squares(),generation.colours(),named2&&view!=="gpu"?Badges.load(status):null,
+named2&&(needsIndex||drawn.scene)?generation.index():void 0,named2&&text?generation.ids():void 0,named2&&asText?generation.
+nodes():null]);if(request!==requests)return;const key=[generation.name,view,frame,group].join();const scene=key===drawn.
+key&&drawn.scene||new Scene(squares2,colours,view,group,index);scene.index=index;drawn={key,scene};showFragments({...status.
+fragments.all,...status.fragments[view]},view);showControls(status,draw);document.documentElement.dataset.colour=index?colour:
+"efficiency";byId("empty").textContent=status.views[view].empty;byId("empty").hidden=scene.order.length>0;byId("table").
+hidden=!asText;stage.canvas.hidden=asText;const lit=showMatches(scene,text,ids,frame>0&&isAdmin);keepingFocus(()=>fill(byId(
+"table"),asText&&asTable(scene,lit,nodes)));showReplay(status.frames,frame);stage.show(scene,paint(scene,chosen("palette"),
+colour,lit),badges);if(named2&&!index)generation.index().then(draw).catch(console.warn);else pointing.use(generation,scene);
+if(named2&&setting("q"))offerEnded(generation,request).catch(console.warn)}async function offerEnded(generation,request){
+const[text,unmatched]=[setting("q"),!byId("matches").querySelector("a")];const link=unmatched&&await offerUser(generation,
+text)||await offerJob(generation,text,unmatched);if(link&&request===requests)byId("matches").append(link)}function readCamera(){
+clearTimeout(saving);const[zoom=1,tile=0,x=0,y=0]=setting("zoom").split(",").filter(Boolean).map(Number).filter(Number.isFinite);
+stage.camera={zoom:clamp(zoom,1,400),tile:Math.floor(tile),x,y}}function saveCamera(){const{zoom,tile,x,y}=stage.camera;
+const value=zoom>1?[zoom.toFixed(3),tile,x.toFixed(3),y.toFixed(3)].join():"";change({zoom:value},{replace:Boolean(setting(
+"zoom")&&value),quietly:true})}var reactions={point:(cell2,pinned)=>pointing.point(cell2,pinned),open(cell2,apart){saveCamera();
+pointing.open(cell2,apart)},moved(){clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);
+listenToKeys(stage,reactions);bindControls(factor=>{stage.move(factor);saveCamera()});byId("search").addEventListener("f\
+ocus",()=>isAdmin&&latest?.ids().catch(console.warn));new ResizeObserver(()=>stage.fit()).observe(stage.frame);onChange(
+"zoom",readCamera);addEventListener("popstate",()=>draw().catch(console.warn));readCamera();follow(generation=>{latest=generation;
+return draw()});})();

@@ -1,6 +1,6 @@
 /* Loading the site's data. It comes in classic scripts, as a page opened from disk may not fetch. */
 
-/** @import { Advice, Colours, Ended, Figures, Host, Ids, Index, Job, JobRequest, Labels, Squares, Status } from "./types.js" */
+/** @import { Advice, Colours, Ended, Figures, Host, Ids, Index, Job, JobRequest, Labels, LogLine, Nodes, Squares, Status } from "./types.js" */
 
 /** @type {Record<string, new (buffer: ArrayBuffer) => unknown>} */
 const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array, float32: Float32Array };
@@ -94,6 +94,10 @@ export class Generation {
   advice = () => this.file("advice");
   /** @type {() => Promise<Ended>} */
   ended = () => this.file("ended");
+  /** @type {() => Promise<Nodes>} */
+  nodes = () => this.file("nodes");
+  /** @type {() => Promise<LogLine[]>} */
+  changes = () => this.file("changes");
 
   /** @type {(number: number) => Promise<Job>} */
   job = async (number) => {

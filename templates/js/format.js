@@ -48,6 +48,17 @@ export function duration(seconds) {
   return `${number(Math.floor(whole / large))} ${unit}${rest ? ` ${rest} ${lesser}` : ""}`;
 }
 
+/**
+ * A time limit with every unit that it has.
+ * @param {number | null} seconds
+ */
+export function timeLimit(seconds) {
+  if (!isKnown(seconds)) return UNKNOWN;
+  const amounts = { d: seconds / 86400, h: (seconds / 3600) % 24, min: (seconds / 60) % 60, s: seconds % 60 };
+  const parts = Object.entries(amounts).filter(([, amount]) => amount >= 1);
+  return parts.map(([unit, amount]) => `${number(Math.floor(amount))} ${unit}`).join(" ") || "0 s";
+}
+
 /** @param {number | null} bytes */
 export function size(bytes) {
   if (!isKnown(bytes)) return UNKNOWN;

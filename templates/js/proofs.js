@@ -1,6 +1,6 @@
 /* A job's figures and requests in words that say what they prove, as mosaic/show/_job.py writes them. */
 
-import { count, duration, isKnown, number, percent, size } from "./format.js";
+import { count, duration, isKnown, number, percent, size, timeLimit } from "./format.js";
 
 /** @import { Ask, Caveat, Job } from "./types.js" */
 
@@ -82,7 +82,7 @@ export function efficiency(job, watched, old) {
  * @param {Ask} ask
  */
 export function asked({ resource, amount, per, times, name, limit }) {
-  if (resource === "time") return amount ? `a time limit of ${duration(amount)}` : "a time limit";
+  if (resource === "time") return amount ? `a time limit of ${timeLimit(amount)}` : "a time limit";
   /** @param {string} word */
   const noun = (word) => (word === "gpu" ? "GPU" : word);
   const [memory, unit] = [resource === "memory", noun(resource.replace(/s$/, ""))];

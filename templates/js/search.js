@@ -75,6 +75,37 @@ export function matchJobs(terms, strip, links, jobCount) {
 }
 
 /**
+ * Which nodes match every term: by what they are, by a job on them, by their state, or by a part of one of `texts`.
+ * @param {string} text
+ * @param {Known & {index: Index}} known
+ * @param {Strip} strip
+ * @param {Labels} states
+ * @param {Labels[]} texts
+ */
+export function matchNodes(text, known, strip, states, texts) {
+  const found = new Uint8Array(states.codes.length).fill(1);
+  for (const [whole, field = "", value] of text.matchAll(TERM)) {
+    const word = unquoted(value) ?? value;
+    const isState = patternTest(word);
+    // A state's name means that state, and not the jobs in it or a reason that has the word.
+    const ofState = field.toLowerCase() === "state" || (!field && states.names.includes(word.toLowerCase()));
+    const [term] = parse(whole, known);
+    const nodes = ofState ? new Uint8Array(found.length) : term.nodes;
+    /** @type {(labels: Labels, test: Test) => void} */
+    const mark = ({ names, codes }, test) => {
+      const hits = names.map(test);
+      for (let row = 0; row < codes.length; row++) if (hits[codes[row]]) nodes[row] = 1;
+    };
+    if (ofState) mark(states, isState);
+    else for (const run of marked(matchRuns([term], strip, known.index.cores))) nodes[strip.node[run]] = 1;
+    for (const labels of field || ofState ? [] : texts)
+      mark(labels, (name) => name.toLowerCase().includes(word.toLowerCase()));
+    for (let row = 0; row < found.length; row++) found[row] &= nodes[row];
+  }
+  return found;
+}
+
+/**
  * The jobs on the marked runs.
  * @param {Uint8Array} runs
  * @param {Links} links

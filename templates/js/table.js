@@ -13,6 +13,7 @@ import { change, setting } from "./url.js";
  * @property {string} [unit] for the CSV's header
  * @property {(row: Row) => import("./dom.js").Child} [cell]
  * @property {boolean} [prose]
+ * @property {boolean} [wrap] for a phrase, where `prose` is for sentences
  * @property {boolean} [csvOnly]
  */
 
@@ -26,10 +27,16 @@ const lengths = new Map();
  * @param {string} name tells it from the page's other tables, also in the address
  * @param {Column<Row>[]} all its columns
  * @param {Row[]} rows
- * @param {{sort?: string, fixed?: boolean, csv?: boolean, page?: number, total?: Row}} options `sort` is a title,
- *   after "-" for descending; a `fixed` table keeps its order; `total` is a last row that sums all the others
+ * @param {{sort?: string, fixed?: boolean, csv?: boolean, stacked?: boolean, page?: number, total?: Row}} options
+ *   `sort` is a title, after "-" for descending; a `fixed` table keeps its order; a `stacked` one has each row as a
+ *   block on a phone; `total` is a last row that sums all the others
  */
-export function table(name, all, rows, { sort = "", fixed = false, csv = false, page = PAGE, total } = {}) {
+export function table(
+  name,
+  all,
+  rows,
+  { sort = "", fixed = false, csv = false, stacked = false, page = PAGE, total } = {},
+) {
   const columns = all.filter((column) => !column.csvOnly);
   /** @param {string} order */
   const columnOf = (order) => columns.find((column) => column.title === order.replace(/^-/, ""));
@@ -67,7 +74,7 @@ export function table(name, all, rows, { sort = "", fixed = false, csv = false, 
     const sums = total && columns.slice(1).map((column) => cell(column, total));
     const grid = el(
       "table",
-      {},
+      { class: stacked && "stacked" },
       el("thead", {}, el("tr", {}, ...columns.map(header))),
       el("tbody", {}, ...body),
       sums && el("tfoot", {}, el("tr", {}, el("th", { scope: "row" }, `total of ${number(rows.length)}`), ...sums)),
@@ -92,8 +99,17 @@ function cell(column, row) {
   const value = column.value(row);
   const unknown = column.format && !isKnown(/** @type {number | null} */ (value));
   const text = column.format ? column.format(/** @type {number} */ (value)) : String(value ?? "");
-  const classes = [column.format && "number", unknown && "muted", column.prose && "prose"].filter(Boolean);
-  return el("td", { class: classes.join(" ") || null }, column.cell ? column.cell(row) : text);
+  const classes = [
+    column.format && "number",
+    unknown && "muted",
+    column.prose && "prose",
+    column.wrap && "wrap",
+  ].filter(Boolean);
+  return el(
+    "td",
+    { class: classes.join(" ") || null, "data-title": column.title },
+    column.cell ? column.cell(row) : text,
+  );
 }
 
 /**

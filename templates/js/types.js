@@ -37,8 +37,8 @@
  * @typedef {object} Index
  * @property {number} shard
  * @property {Record<string, [string, unknown][]>} fields
- * @property {{name: string, attributes: string[], queue: string, time: number | null, silent: boolean,
- *   requests: number, caveats: number}[]} sources the last two say where its own begin in the shards
+ * @property {{name: string, attributes: string[], moments: string[], queue: string, time: number | null, silent: boolean,
+ *   unlisted: boolean, requests: number, caveats: number}[]} sources the last two say where its own begin in the shards
  * @property {[string, string][]} findings
  * @property {string[]} excuses
  * @property {number} oldFigure
@@ -49,13 +49,28 @@
  * @property {Links} gpus
  */
 
+/**
+ * The records of mosaic/report/_nodes.py.
+ * @typedef {Record<"reason" | "by" | "since" | "since_basis" | "empty_by", string | null> & {cause: string}} Outage
+ * @typedef {Record<"by" | "since", string | null> & {reason: string}} Note
+ * @typedef {{outage: Outage | null, noted: Note | null, health: string | null}} Trouble
+ * @typedef {Record<"time" | "hostlist" | "state", string> & Record<"was" | "reason" | "by", string | null> & {nodes: string[]}} LogLine
+ */
+
+/**
+ * The columns of mosaic/site/_nodes.py. `first` has the rows that have a trouble, worst first; -1 is none, or unknown.
+ * @typedef {Record<"state" | "status" | "gpuModel", Labels> & Record<"cores" | "busy" | "idle" | "load", Float32Array>
+ *   & Record<"memory" | "memoryFree", (number | null)[]> & Record<"jobs" | "first" | "trouble", Ints>
+ *   & {gpus: Record<"total" | "busy" | "idle", Ints>, suspended: Record<number, number[]>, troubles: Trouble[]}} Nodes
+ */
+
 /** @typedef {{ids: string[], batch: Labels, alias: Labels}} Ids */
 /** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "gpus" | "count" | "cost", Float32Array>} Figures */
 /** @typedef {{texts: [kind: string, evidence: string, advice: string][], job: Ints, node: Ints}} Advice */
 
 /** @typedef {Record<"memory" | "efficiency" | "resident", number | null> & {cores: number, gpus: number}} Part */
 /** @typedef {{title: string, columns: string[], rows: string[][]}} Table */
-/** @typedef {Record<"use" | "memory" | "memory_used" | "memory_peak", number | null> & {state: string, model: string}} Gpu */
+/** @typedef {Record<"use" | "memory" | "memory_used" | "memory_peak", number | null> & {state: string, model: string, mean: boolean}} Gpu */
 /** @typedef {Record<"figure" | "proof" | "why", string>} Caveat */
 /** @typedef {Record<"resource" | "per" | "option" | "name" | "role", string> & Record<"amount" | "limit", number | null> & {times: number}} Ask */
 /** @typedef {Record<"cores" | "memory", number | null> & Record<"whole_nodes" | "fixed", boolean> & {asks: Ask[]}} JobRequest */
@@ -67,7 +82,7 @@
  *   & Record<"cores" | "restarts" | "gpus" | "count" | "node_count" | "samples", number>
  *   & Record<"submitted" | "started" | "wall" | "cpu" | "cpu_wall" | "efficiency" | "limit" | "cores_measured", number | null>
  *   & Record<"memory" | "memory_limit" | "resident" | "resident_peak" | "virtual" | "virtual_peak", number | null>
- *   & Record<"gpu_use" | "gpu_memory" | "gpu_memory_peak" | "gpus_measured" | "gpu_share" | "seconds_measured", number | null>
+ *   & Record<"gpu_use" | "gpu_memory" | "gpu_memory_peak" | "gpus_measured" | "gpu_share" | "seconds_measured" | "lost_seconds", number | null>
  *   & {nodes: string[], backfill: boolean, attributes: unknown[], parts: Part[], tables: Table[]}
  *   & {request: number, caveats: Caveat[], members: Member[]}} Job
  * @typedef {Record<"name" | "site" | "note" | "status", string>

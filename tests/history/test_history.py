@@ -156,8 +156,8 @@ def test_a_nodes_changes_are_listed_newest_first(state):
     drained = node("n1", ("busy", 1), ("offline", 7), note="new disk")
     moments = node("n1", ("idle", 8)), node("n1", ("busy", 8)), drained, drained, node("n1", ("idle", 8))
     assert changes(state, *moments) == [
-        Change(NOW + 4, "offline", "up", ""),
-        Change(NOW + 2, "up", "offline", "new disk"),
+        Change(NOW + 4, "draining", "up", ""),
+        Change(NOW + 2, "up", "draining", "new disk"),
     ]
 
 
@@ -215,7 +215,7 @@ DAMAGE = {
     "bad costs": lambda state: sql(state, "UPDATE usage SET costs = x'00'"),
     "names lost": lambda state: sql(state, "UPDATE names SET id = id + 100"),
     "bad time": lambda state: sql(state, "UPDATE sources SET collected = 'noon'"),
-    "bad change": lambda state: sql(state, "INSERT INTO changes VALUES ('n1', 'noon', NULL, 'up', '')"),
+    "bad change": lambda state: sql(state, "INSERT INTO changes VALUES ('n1', 'noon', NULL, 'up', '', '')"),
     "bad text": lambda state: sql(state, "UPDATE sources SET name = CAST(x'ff' AS TEXT)"),
 }
 

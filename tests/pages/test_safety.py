@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mosaic.config import Badge
-from mosaic.model import Gpu, Job, Queue, Table
+from mosaic.model import Gpu, Job, Outage, Queue, Table
 from tests.pages.pool import NAVY
 from tests.support.browser import squares, tooltip_at
 from tests.support.cli import api
@@ -28,13 +28,24 @@ def marked_up(tmp_path_factory):
         Job("waits", m, "pending", 1, name=m, queue=m, reason=m),
         running("other", 1, 1.0, user="__proto__", nodes=(m,), group="constructor"),
     ]  # fmt: skip
-    nodes = [node(m, ("busy", 1, 0), ("busy", 1, 2), partitions=(m,), note=m, status=m, gpus=(Gpu("idle", m),))]
+    nodes = [
+        node(
+            m,
+            ("busy", 1, 0),
+            ("busy", 1, 2),
+            partitions=(m,),
+            note=m,
+            status=m,
+            outage=Outage("fault", m, m),
+            gpus=(Gpu("idle", m),),
+        )
+    ]
     source = reading(nodes, jobs, m, error=m, warnings=(m,), attributes=(m,), queues=(Queue(m, 1, note=m),))
     return publish(tmp_path_factory.mktemp("markup"), source, title=m, badges=(Badge(user="__*", letter="<", label=m),))
 
 
 def test_markup_in_a_name_stays_text(visit, marked_up, over):
-    paths = ["index.html#table=1", "users.html", "queues.html", "findings.html", "jobs.html"]
+    paths = ["index.html#table=1", "users.html", "queues.html", "findings.html", "jobs.html", "nodes.html"]
     paths += [f"job.html#{urlencode({'id': MARKUP})}", "job.html#id=waits", f"node.html#{urlencode({'name': MARKUP})}"]
     for path in paths:
         page = visit(marked_up, f"admin/{path}", over)
@@ -76,7 +87,14 @@ def test_no_cell_of_the_csv_can_run_as_a_formula(visit, tmp_path):
 def every_page(site):
     found = next(row for row in api(site, "findings") if row["job"])
     wall = ["index.html", "index.html#table=1&q=hpc", "glidein.html", "gpu.html"]
-    lists = ["users.html", "queues.html", "findings.html#kind=one_thread", "history.html", "jobs.html#q=finding:no_cpu"]
+    lists = [
+        "nodes.html",
+        "users.html",
+        "queues.html",
+        "findings.html#kind=one_thread",
+        "history.html",
+        "jobs.html#q=finding:no_cpu",
+    ]
     one = [f"job.html#{urlencode({'id': found['job']})}", f"node.html#{urlencode({'name': found['node']})}"]
     habit = next(row for row in api(site, "findings") if row["kind"] == "repeated_memory_kills")
     failing = next(row for row in api(site, "findings") if row["kind"] == "failing_node")

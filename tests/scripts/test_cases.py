@@ -25,6 +25,7 @@ FORMATS = {
     "number": units.format_number,
     "percent": units.format_percent,
     "duration": units.format_duration,
+    "timeLimit": units.format_limit,
     "size": units.format_size,
     "cores": partial(units.format_count, noun="core"),
     "cost": hours,

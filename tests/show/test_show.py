@@ -68,9 +68,36 @@ def test_every_job_and_its_finding_agree_with_the_api(site):
     assert [each["finding"] for each in shown] == [findings.get(row["id"]) for row in rows]
 
 
+def test_the_list_of_nodes_agrees_with_the_api_and_can_be_narrowed(site):
+    def nodes(*arguments, status=0):
+        result = CliRunner().invoke(group, ["nodes", "-c", str(site / "mosaic.toml"), *arguments])
+        assert result.exit_code == status, result.output
+        return result.output
+
+    def names(*arguments):
+        return [row["name"] for row in json.loads(nodes("--json", *arguments))]
+
+    rows = api(site / "site", "nodes")
+    assert {row["name"]: row for row in json.loads(nodes("--json"))} == {row["name"]: row for row in rows}
+    assert names("MAINT[01-02]") == ["maint01.example.org"]
+    assert "maint01.example.org" in names("--state", "out") == names()[: len(names("--state", "out"))]
+    assert names("--state", "Down", "--source", "slurm") == [
+        row["name"] for row in rows if row["cores"]["down"] and row["source"] == "slurm"
+    ]
+    assert "found offline maint01.example.org: disk swap" in words(nodes("--log", "maint01"))
+    assert len(nodes("--csv").splitlines()) == len(rows) + 1
+    assert "no node is known as 'nowhere'" in nodes("nowhere", status=1)
+    assert "no node is in a partition 'btach'; did you mean" in nodes("--partition", "btach", status=1)
+    assert "unbalanced" in nodes("cn[1", status=2)
+    assert "'drained' is not one of" in nodes("--state", "drained", status=2)
+
+
 def test_every_node_agrees_with_the_api(site):
     rows = api(site / "site", "nodes")
     shown = [answer(site, "--node", row["name"]) for row in rows]
+    for row, each in zip(rows, shown, strict=True):
+        assert (row.pop("gpus")["total"], row.pop("jobs")) == (len(each["gpus"]), len(each["jobs"]))
+        assert (row.pop("gpu_model") or "") == ", ".join({gpu["model"] for gpu in each["gpus"]})
     assert [{key: each[key] for key in row} for row, each in zip(rows, shown, strict=True)] == rows != []
 
 
@@ -102,7 +129,7 @@ def test_a_job_that_waits_for_gpus_is_told_who_holds_them(site):
 
 
 def test_a_node_says_why_it_is_out(site):
-    assert "Note disk swap Cores 8: 8 offline" in words(show(site, "MAINT01"))
+    assert "htcondor, offline Status Unclaimed/Idle Reason disk swap Since" in words(show(site, "MAINT01"))
 
 
 def test_a_node_lists_jobs_that_share_its_cores(site):

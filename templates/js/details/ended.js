@@ -2,11 +2,23 @@
 
 import { el, facts, joined, muted } from "../dom.js";
 import { findEnded, ofBatch, outcomeWord } from "../ended.js";
-import { count, duration, moment, number, percent, shortId, size } from "../format.js";
+import { count, duration, moment, number, percent, shortId, size, timeLimit } from "../format.js";
 import { bounded } from "../proofs.js";
 import { address, jobsLink, setting, userLink } from "../url.js";
 import { attemptsSection, batchLink, endedJobs, nodeLinks } from "./endedlist.js";
-import { bar, callout, columns, figures, heading, nothing, plainTable, section, tag, toCopy } from "./parts.js";
+import {
+  bar,
+  callout,
+  columns,
+  figures,
+  heading,
+  messageButton,
+  nothing,
+  plainTable,
+  section,
+  tag,
+  toCopy,
+} from "./parts.js";
 import { caveats, options } from "./resources.js";
 
 /** @import { Generation } from "../data.js" */
@@ -32,7 +44,13 @@ export async function endedPage(generation, name, source) {
   const tasks = job.batch === job.id && (await ofBatch(ended, job.source, job.batch));
   const ran = job.started !== null;
   return [
-    heading(`Job ${shortId(job.id)}`, job.alias && muted(job.alias), tag("ended"), tag(outcomeWord(job.outcome))),
+    heading(
+      `Job ${shortId(job.id)}`,
+      job.alias && muted(job.alias),
+      tag("ended"),
+      tag(outcomeWord(job.outcome)),
+      messageButton(job, job.user, job.source, [job.ending, ...(ran ? adviceLines(job) : [])]),
+    ),
     ran &&
       figures(
         [bounded(job, "cpu", job.efficiency, percent), "efficiency"],
@@ -77,9 +95,10 @@ export async function batchPage(generation, batch, source) {
  * Say why the site does not have a job, and where to look.
  * @param {Ended} ended
  * @param {string} id
+ * @param {boolean} unlisted whether jobs wait beyond the listed head of the queue
  */
-export function notOnTheSite({ enabled, since, parts, notes }, id) {
-  const gone = "This job has ended, or is far back in the queue: the scheduler does not list it now.";
+export function notOnTheSite({ enabled, since, parts, notes }, id, unlisted) {
+  const gone = `No job with this id is listed now. It may ${unlisted ? "wait far back in the queue, " : ""}be over, or never have existed.`;
   if (!enabled) return [nothing(`${gone} The ledger of ended jobs is turned off.`)];
   const crowded = parts.some((part) => part.left_out) ? ", but on busy days only some of each user's" : "";
   const held = `This site holds the jobs that ended since ${moment(since, { dateStyle: "medium" })}${crowded}.`;
@@ -106,6 +125,12 @@ export const stack = (content) => el("div", { class: "stack close" }, ...content
 const quoted = (word) =>
   `${word.startsWith("-") ? "-- " : ""}'${word.replace(/\p{C}/gu, " ").replaceAll("'", "'\\''")}'`;
 
+/** @type {(change: import("../types.js").NextTime["changes"][number]) => string} */
+const changeText = ({ why, text }) => `${why} ${text[0].toUpperCase()}${text.slice(1)}.`;
+
+/** @param {EndedJob} job */
+const adviceLines = ({ next_time: { changes } }) => changes.flatMap((each) => [changeText(each), each.submit ?? ""]);
+
 /** @param {EndedJob} job */
 function nextTime({ next_time: { summary, changes } }) {
   const lines = changes.flatMap((change) => change.submit ?? []);
@@ -113,7 +138,7 @@ function nextTime({ next_time: { summary, changes } }) {
     "section",
     { class: changes.length ? "callout advice" : "callout calm" },
     el("h3", {}, "Next time"),
-    ...changes.map(({ why, text }) => el("p", {}, `${why} ${text[0].toUpperCase()}${text.slice(1)}.`)),
+    ...changes.map((change) => el("p", {}, changeText(change))),
     lines.length > 0 && toCopy(lines.join("\n")),
     el("p", { class: changes.length > 0 && "muted" }, summary),
   );
@@ -163,7 +188,7 @@ function resources(job) {
       ["cores", asked.cores || (cores > 0 && number(cores))],
       ["memory", asked.memory || (memory !== null && size(memory))],
       ["GPUs", gpus > 0 && number(gpus)],
-      ["time limit", Boolean(limit) && duration(limit)],
+      ["time limit", Boolean(limit) && timeLimit(limit)],
     ]);
     return amounts.children.length > 0 && section("It asked for", amounts);
   }
@@ -182,6 +207,6 @@ function resources(job) {
   ];
   if (gpus) rows.push(["GPUs", "", number(gpus), ...busy("gpu", gpus, job.gpu_use)]);
   const time = job.attempts > 1 ? "time, last attempt" : "time";
-  if (limit) rows.push([time, duration(limit), "", ...used("time", ran, ratio(ran, limit), duration)]);
+  if (limit) rows.push([time, timeLimit(limit), "", ...used("time", ran, ratio(ran, limit), duration)]);
   return section("Resources", plainTable("usage", ["resource", "asked for", "held", "used", "share"], rows));
 }

@@ -3,20 +3,33 @@
 import { label } from "../data.js";
 import { el, facts, muted } from "../dom.js";
 import { meanings } from "../ended.js";
-import { count, duration, isKnown, moment, number, percent, shortId, size } from "../format.js";
+import { count, duration, isKnown, moment, number, percent, shortId, size, timeLimit } from "../format.js";
 import { bounded, efficiency } from "../proofs.js";
 import { batchTotals, isWaiting } from "../totals.js";
 import { address, jobsLink, query, setting, userLink } from "../url.js";
 import { batchPage, endedPage, notOnTheSite } from "./ended.js";
 import { attemptsSection, nodeLinks } from "./endedlist.js";
 import { jobTable } from "./joblist.js";
-import { bar, callout, columns, figures, findingCallout, heading, nothing, plainTable, section, tag } from "./parts.js";
+import {
+  bar,
+  callout,
+  columns,
+  figures,
+  findingCallout,
+  heading,
+  messageButton,
+  nothing,
+  plainTable,
+  section,
+  tag,
+} from "./parts.js";
 import { caveats, members, options, parts, usage, wanted } from "./resources.js";
 
 /** @import { Generation } from "../data.js" */
 /** @import { Index, Job } from "../types.js" */
 
 const NAMED_NODES = 8;
+const LAST_MOMENT = 2e11;
 
 /** @param {Generation} generation */
 export async function jobPage(generation) {
@@ -43,9 +56,10 @@ export async function jobPage(generation) {
     if (content) return content;
   }
   const silent = source?.silent && `Nothing is known of this job, as ${source.name} has not been heard from.`;
+  const unlisted = (source ? [source] : index.sources).some((each) => each.unlisted);
   return [
     heading(`Job ${shortId(name)}`),
-    ...(silent ? [nothing(silent)] : notOnTheSite(await generation.ended(), name)),
+    ...(silent ? [nothing(silent)] : notOnTheSite(await generation.ended(), name, unlisted)),
   ];
 }
 
@@ -70,15 +84,23 @@ async function presentJob(generation, row) {
   const queues = waiting ? await generation.file("queues") : null;
   // In quotes, as an array's last task has the id of the whole array.
   const onWall = address("index.html", { q: `${query({ source: source.name })} job:${JSON.stringify(id)}` });
-  const attributes = source.attributes.map(
-    (name, n) => /** @type {[string, string]} */ ([name, String(job.attributes[n] ?? "")]),
-  );
+  /** @type {[string, string][]} */
+  const attributes = source.attributes.map((name, n) => [
+    name,
+    attribute(job.attributes[n], source.moments.includes(name)),
+  ]);
+  const lost = job.lost_seconds
+    ? `Its earlier attempts ran for ${duration(job.lost_seconds)}, and that work is lost.`
+    : "";
+  const why = queues ? [...queues.whys[queues.why_of[row]].lines, lost].filter(Boolean) : [];
+  const [, ...found] = advice.texts[advice.job[row]] ?? [];
   return [
     heading(
       `Job ${shortId(id)}`,
       tag(job.state),
       job.phase && tag(job.phase),
       job.backfill && tag("backfill"),
+      messageButton(job, label(index.jobs.user, row), source.name, [...found, ...why]),
       !waiting && el("a", { href: onWall }, "Show on the wall"),
     ),
     !waiting &&
@@ -92,7 +114,7 @@ async function presentJob(generation, row) {
         [duration(job.wall), "wall time"],
         [bounded(job, "cpu", job.cpu, duration), "CPU time"],
       ),
-    queues && callout(job.state === "held" ? "Why it is held" : "Why it waits", queues.whys[queues.why_of[row]].lines),
+    queues && callout(job.state === "held" ? "Why it is held" : "Why it waits", why),
     !waiting &&
       job.reason &&
       callout(
@@ -122,6 +144,15 @@ async function presentJob(generation, row) {
 }
 
 /**
+ * @param {unknown} value
+ * @param {boolean} isMoment
+ */
+function attribute(value, isMoment) {
+  const seconds = isMoment ? Number(value) : 0;
+  return seconds > 0 && seconds < LAST_MOMENT ? moment(seconds) : String(value ?? "");
+}
+
+/**
  * @param {Job} job
  * @param {number} row
  * @param {Index} index
@@ -132,7 +163,7 @@ function about(job, row, index) {
   const progress =
     job.limit &&
     isKnown(job.wall) &&
-    bar(job.wall / job.limit, `${percent(job.wall / job.limit)} of ${duration(job.limit)}`);
+    bar(job.wall / job.limit, `${percent(job.wall / job.limit)} of ${timeLimit(job.limit)}`);
   return facts([
     ["user", userLink(label(index.jobs.user, row))],
     ["group", job.group && jobsLink({ group: job.group }, job.group)],
@@ -145,9 +176,10 @@ function about(job, row, index) {
     ["submitted", moment(job.submitted)],
     ["has waited", waited !== false && duration(waited)],
     ["started", !isWaiting(index, row) && moment(job.started)],
-    ["time limit", progress || (job.limit ? duration(job.limit) : "none known")],
+    ["time limit", progress || (job.limit ? timeLimit(job.limit) : "none known")],
     ["memory limit", Boolean(job.memory_limit) && size(job.memory_limit)],
     ["restarts", number(job.restarts)],
+    ["work lost", Boolean(job.lost_seconds) && `${duration(job.lost_seconds)}, in earlier attempts`],
     ["efficiency", !isWaiting(index, row) && efficiency(job, index.jobs.watched[row], index.oldFigure)],
   ]);
 }

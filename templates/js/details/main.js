@@ -8,6 +8,7 @@ import { historyPage } from "./history.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
 import { nodePage } from "./node.js";
+import { nodesPage } from "./nodes.js";
 import { queuesPage } from "./queues.js";
 import { usersPage } from "./users.js";
 
@@ -20,6 +21,7 @@ const PAGES = {
   job: jobPage,
   jobs: jobsPage,
   node: nodePage,
+  nodes: nodesPage,
   queues: queuesPage,
   users: usersPage,
 };
@@ -40,7 +42,7 @@ async function draw() {
   document.title = `${document.querySelector("h2")?.textContent} · ${siteTitle}`;
 }
 
-if (page === "jobs") bindSearch(byId("search", HTMLInputElement));
+if (page === "jobs" || page === "nodes") bindSearch(byId("search", HTMLInputElement));
 addEventListener("popstate", () => draw().catch(console.warn));
 follow((generation) => {
   latest = generation;

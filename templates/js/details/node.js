@@ -2,18 +2,18 @@
 
 import { label } from "../data.js";
 import { el, facts, joined, muted, swatch } from "../dom.js";
-import { isKnown, moment, number, percent, size, sizeAndPeak } from "../format.js";
+import { isKnown, number, percent, size, sizeAndPeak } from "../format.js";
 import { jobsOn, Strip } from "../strip.js";
 import { table } from "../table.js";
 import { efficiencyOn } from "../totals.js";
 import { address, jobLink, query, setting, userLink } from "../url.js";
 import { endedTable, outcomeCounts } from "./endedlist.js";
 import { jobTable } from "./joblist.js";
+import { emptyBy, noteText, reason, since, transition, troubleOf, when } from "./outages.js";
 import { bar, callout, columns, figures, findingCallout, heading, nothing, section, tag, toCopy } from "./parts.js";
 
 /** @import { Generation } from "../data.js" */
-/** @import { Host } from "../types.js" */
-/** @typedef {{time: number, was: string | null, state: string, note: string}} Change */
+/** @import { Host, LogLine, Trouble } from "../types.js" */
 
 /** @param {Generation} generation */
 export async function nodePage(generation) {
@@ -48,14 +48,16 @@ function find(names, name) {
  * @param {number} row
  */
 async function machine(generation, row) {
-  const [squares, colours, index, advice, node, history, ended] = await Promise.all([
+  const [squares, colours, index, advice, node, log, ended, nodes, status] = await Promise.all([
     generation.squares(),
     generation.colours(),
     generation.index(),
     generation.advice(),
     generation.node(row),
-    generation.file("changes"),
+    generation.changes(),
     generation.ended(),
+    generation.nodes(),
+    generation.status(),
   ]);
   const strip = Strip.of(squares.cores, colours);
   const runs = strip.runsOf(row);
@@ -64,31 +66,34 @@ async function machine(generation, row) {
   const states = strip.states
     .map((state, code) => ({ state, cores: cores(runs.filter((run) => strip.state[run] === code)) }))
     .filter((each) => each.cores > 0);
-  const jobs = jobsOn(index.cores, runs);
+  const gpus = Strip.of(squares.gpus, colours);
+  const working = jobsOn(index.cores, runs);
+  const jobs = [...new Set([...working, ...jobsOn(index.gpus, gpus.runsOf(row)), ...(nodes.suspended[row] ?? [])])];
+  const [state, trouble] = [label(nodes.state, row), troubleOf(nodes, row)];
   /** @type {import("./joblist.js").Column} */
   const here = {
     title: "cores here",
     value: (job) => cores(runs.filter((run) => jobsOn(index.cores, [run]).includes(job))),
     format: number,
   };
-  /** @type {Change[]} */
-  const changes = new Map(history).get(node.name) ?? [];
+  const changes = log.filter((line) => line.nodes.includes(node.name));
   const [, failing, lately] = ended.nodes.find((each) => each[0] === row) ?? [];
   const onWall = address(node.glidein ? "glidein.html" : "index.html", { q: query({ node: node.name }) });
   return [
     heading(
       node.name,
+      tag(state),
       node.glidein && tag("glidein"),
-      failing && tag("failing"),
+      trouble.health && tag(trouble.health),
       el("a", { href: onWall }, "Show on the wall"),
     ),
     figures(
       [number(cores(runs)), "cores"],
-      jobs.length > 0 && [percent(efficiencyOn(runs, strip, index)), "efficiency of its jobs"],
+      working.length > 0 && [percent(efficiencyOn(runs, strip, index)), "efficiency of its jobs"],
       [number(node.load, 2), "load"],
       [size(node.memory), "memory"],
     ),
-    node.note && callout("Note", [node.note]),
+    whyOut(trouble, state, node.note, status.time),
     failing ? failure(index, failing) : findingCallout(index, advice.texts[advice.node[row]]),
     columns(
       section(
@@ -116,8 +121,7 @@ async function machine(generation, row) {
       ),
       section("Recent changes", changes.length ? facts(changes.map(told)) : muted("None is on record.")),
     ),
-    node.gpus.length > 0 &&
-      section("GPUs", await gpuTable(generation, node, Strip.of(squares.gpus, colours).first[row])),
+    node.gpus.length > 0 && section("GPUs", await gpuTable(generation, node, gpus.first[row])),
     section(
       "Jobs",
       jobs.length ? await jobTable(generation, "jobs", jobs, { first: [here] }) : muted("No known job is on it."),
@@ -147,12 +151,36 @@ function failure(index, { evidence, advice, submit, victims }) {
 /** @type {(node: Host, bytes: number | null) => HTMLElement} */
 const share = (node, bytes) => bar(node.memory && isKnown(bytes) ? bytes / node.memory : null, size(bytes));
 
-/** @type {(change: Change) => [string, ...import("../dom.js").Child[]]} */
-const told = ({ time, was, state, note }) => [
-  moment(time),
-  was ? `${was} → ${state}` : `found ${state}`,
-  note && muted(` ${note}`),
+/** @type {(line: LogLine) => [string, ...import("../dom.js").Child[]]} */
+const told = (line) => [
+  when(line.time),
+  transition(line),
+  " ",
+  muted(joined([line.reason, line.by && `by ${line.by}`])),
 ];
+
+/**
+ * @param {Partial<Trouble>} trouble
+ * @param {string} state
+ * @param {string} note all that is said of it, which may be more than the reasons
+ * @param {number} now
+ */
+function whyOut({ outage, noted }, state, note, now) {
+  if (!outage && !noted) return note && callout("Note", [note]);
+  const box = callout(outage ? "It takes no new jobs" : "An operator has marked it as out", []);
+  const said = [outage?.reason, noted?.reason].filter(Boolean);
+  box.append(
+    facts([
+      ["reason", outage && reason(outage)],
+      ["by", outage?.by],
+      ["since", outage && since(outage, now)],
+      ["empty", outage && state === "draining" && emptyBy(outage)],
+      ["operator's note", noted && noteText(noted)],
+      ["note", !said.some((each) => note.includes(each ?? "")) && note],
+    ]),
+  );
+  return box;
+}
 
 /**
  * @param {Generation} generation
@@ -167,12 +195,14 @@ async function gpuTable(generation, node, first) {
     job: gpus.job[first + number],
     used: ["busy", "backfill"].includes(gpu.state),
   }));
+  /** @param {import("../types.js").Gpu} gpu */
+  const mean = (gpu) => gpu.mean && gpu.use !== null && muted("its job's mean");
   /** @type {import("../table.js").Column<typeof rows[number]>[]} */
   const all = [
     { title: "GPU", value: (gpu) => gpu.number },
     { title: "model", value: (gpu) => gpu.model || "unknown" },
     { title: "state", value: (gpu) => gpu.state },
-    { title: "use", value: (gpu) => gpu.use, cell: (gpu) => gpu.used && bar(gpu.use) },
+    { title: "use", value: (gpu) => gpu.use, cell: (gpu) => gpu.used && joined([bar(gpu.use), mean(gpu)], " ") },
     { title: "memory", value: (gpu) => size(gpu.memory) },
     { title: "memory used", value: (gpu) => (gpu.used ? sizeAndPeak(gpu.memory_used, gpu.memory_peak) : "") },
     {

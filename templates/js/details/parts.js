@@ -1,7 +1,7 @@
 /* The pieces that the detail pages are made of. */
 
 import { el, muted } from "../dom.js";
-import { isKnown, percent } from "../format.js";
+import { isKnown, percent, shortId } from "../format.js";
 import { table } from "../table.js";
 import { change } from "../url.js";
 
@@ -121,6 +121,19 @@ export function copyButton(label, text) {
     setTimeout(() => button.replaceChildren(label), 2000);
   }
   return button;
+}
+
+/**
+ * A button that copies what the page says of a job, for a mail to its owner. None if there is nothing to say.
+ * @param {{id: string, alias: string | null}} job
+ * @param {string} user
+ * @param {string} source
+ * @param {string[]} paragraphs
+ */
+export function messageButton({ id, alias }, user, source, paragraphs) {
+  const told = paragraphs.filter(Boolean);
+  const message = [`Job ${alias || shortId(id)} of ${user} on ${source}.`, ...told].join("\n\n");
+  return told.length > 0 && copyButton("Copy message", `${message}\n`);
 }
 
 /**

@@ -78,7 +78,7 @@ function overview(all, chosen) {
       prose: true,
       value: ({ note, gpus, open }) =>
         gpus && open !== null
-          ? `${number(gpus.busy)} of ${count(gpus.total, "GPU")} busy, ${number(gpus.idle)} idle`
+          ? `${number(gpus.busy)} of ${count(gpus.total, "GPU")} busy, ${number(gpus.idle)} free`
           : note,
     },
   ];

@@ -1,7 +1,7 @@
 /* The wall as a table: a row for each node, or for each group where nodes have no names. */
 
 import { label } from "../data.js";
-import { number, percent } from "../format.js";
+import { number, percent, size } from "../format.js";
 import { jobsOn } from "../strip.js";
 import { table } from "../table.js";
 import { efficiencyOn, meanEfficiency } from "../totals.js";
@@ -12,8 +12,9 @@ import { nodeLink } from "../url.js";
 /**
  * @param {import("./scene.js").Scene} scene
  * @param {Uint8Array | null} lit
+ * @param {import("../types.js").Nodes | null} nodes
  */
-export function asTable({ strip, order, group, groupNames, index, links, squares, unit, view }, lit) {
+export function asTable({ strip, order, group, groupNames, index, links, squares, unit, view }, lit, nodes) {
   /** @type {Row[]} */
   const rows = [];
   const present = new Set();
@@ -49,6 +50,16 @@ export function asTable({ strip, order, group, groupNames, index, links, squares
         view === "gpu" ? meanEfficiency(jobsOn(links, row.runs), index) : efficiencyOn(row.runs, strip, index),
       format: percent,
     });
+  }
+  if (index && nodes) {
+    /** @param {Row} row */
+    const reason = ({ node }) => {
+      const { outage, noted } = nodes.troubles[nodes.trouble[node]] ?? {};
+      return [outage?.reason, noted?.reason].filter(Boolean).join("; ");
+    };
+    columns.push({ title: "memory", value: (row) => nodes.memory[row.node], format: size, unit: "bytes" });
+    if (view !== "gpu") columns.push({ title: "GPUs", value: (row) => nodes.gpus.total[row.node], format: number });
+    columns.push({ title: "reason", value: reason, wrap: true });
   }
   return table("wall", columns, rows, { csv: true });
 }

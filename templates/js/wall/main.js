@@ -36,12 +36,13 @@ async function draw() {
   // The first picture does not wait for the index, unless it depends on it.
   const named = isAdmin && !frame;
   const needsIndex = text || asText || colour !== "efficiency" || group === "user" || group === "rack";
-  const [squares, colours, badges, index, ids] = await Promise.all([
+  const [squares, colours, badges, index, ids, nodes] = await Promise.all([
     frame ? load(`frames/${frame}.js`) : generation.squares(),
     generation.colours(),
     named && view !== "gpu" ? Badges.load(status) : null,
     named && (needsIndex || drawn.scene) ? generation.index() : undefined,
     named && text ? generation.ids() : undefined,
+    named && asText ? generation.nodes() : null,
   ]);
   if (request !== requests) return;
 
@@ -58,7 +59,7 @@ async function draw() {
   stage.canvas.hidden = asText;
 
   const lit = showMatches(scene, text, ids, frame > 0 && isAdmin);
-  keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit)));
+  keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit, nodes)));
   showReplay(status.frames, frame);
   stage.show(scene, paint(scene, chosen("palette"), colour, lit), badges);
   if (named && !index) generation.index().then(draw).catch(console.warn);

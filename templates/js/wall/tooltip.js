@@ -135,7 +135,7 @@ function gpuFacts(gpu) {
   const of = gpu.memory === null ? "" : ` of ${size(gpu.memory)}`;
   return [
     ["model", gpu.model || "unknown"],
-    ["use", used && percent(gpu.use)],
+    ["use", used && percent(gpu.use) + (gpu.mean && gpu.use !== null ? ", its job's mean" : "")],
     ["memory", used ? sizeAndPeak(gpu.memory_used, gpu.memory_peak) + of : size(gpu.memory)],
   ];
 }
