@@ -91,9 +91,9 @@ def _chosen(
         out = table.troubles if "out" in words else {}
         rows = [row for row in rows if row in out or words & {table.state[row], table.trouble(row).health}]
     if partition:
-        if partition not in (names := {name for node in cluster.nodes for name in node.partitions}):
+        if partition not in (names := {name for node in cluster.nodes for name in node.all_partitions}):
             raise MosaicError(f"no node is in a partition {partition[:80]!r}; {suggestion(partition, sorted(names))}")
-        rows = [row for row in rows if partition in cluster.nodes[row].partitions]
+        rows = [row for row in rows if partition in cluster.nodes[row].all_partitions]
     return [row for row in rows if cluster.sources[cluster.node.source[row]].name == source] if source else rows
 
 

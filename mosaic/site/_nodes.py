@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from mosaic.analysis.columns import labels
+from mosaic.analysis.columns import Labels, labels
 from mosaic.model import STATES, WORKING
 from mosaic.report import Report
 from mosaic.report._nodes import Trouble
@@ -22,6 +22,7 @@ def nodes_script(report: Report) -> bytes:
         {
             "state": table.state,
             "status": labels(cluster.nodes, "status"),
+            "partitions": Labels.of(", ".join(node.all_partitions) for node in cluster.nodes),
             "cores": cluster.cores.sum(axis=1),
             "busy": cluster.cores[:, list(map(STATES.index, WORKING))].sum(axis=1),
             "idle": cluster.cores[:, STATES.index("idle")],

@@ -533,7 +533,7 @@ return[heading(node.name,tag(state),node.glidein&&tag("glidein"),trouble.health&
 efficiency of its jobs"],[number(node.load,2),"load"],[size(node.memory),"memory"]),whyOut(trouble,state,node.note,status.
 time),failing?failure(index,failing):findingCallout(index,advice.texts[advice.node[row]]),columns(section("About",facts(
 [["cores",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.state),` ${number(each.cores)} ${each.state}`)))],
-["status",node.status],["source",label(squares.nodes.source,row)],["partitions",node.partitions.join(", ")],["site",node.
+["status",node.status],["source",label(squares.nodes.source,row)],["partitions",label(nodes.partitions,row)],["site",node.
 site],["threads a core",node.threads>1&&number(node.threads)],["memory given out",share(node,node.memory!==null&&node.memory_free!==
 null?node.memory-node.memory_free:null)],["memory in use",share(node,node.memory_used),node.memory_used!==null&&muted(" \
 including file cache")]])),section("Recent changes",changes.length?facts(changes.map(told)):muted("None is on record."))),
@@ -584,7 +584,7 @@ const{outage}=trouble(row);return outage&&(cell2?cell2(outage,row):outage[field]
 numeric("GPUs",nodes.gpus.total),ifHeard("GPUs free",nodes.gpus.idle),{title:"GPU model",value:row=>label(nodes.gpuModel,
 row)}];return{identity:[{title:"node",value:row=>names[row],cell:row=>nodeLink(names[row],label(places.source,row))},{title:"\
 state",value:row=>label(nodes.state,row),cell:stateCell},{title:"source",value:row=>label(places.source,row)},{title:"pa\
-rtitions",value:row=>label(places.partitions,row),csvOnly:!places.partitions.names.some(Boolean)},{title:"status",value:row=>label(
+rtitions",value:row=>label(nodes.partitions,row),csvOnly:!nodes.partitions.names.some(Boolean)},{title:"status",value:row=>label(
 nodes.status,row),csvOnly:true}],figures:[numeric("cores",nodes.cores),ifHeard("busy",nodes.busy),ifHeard("idle",nodes.idle),
 numeric("memory",nodes.memory,size,"bytes"),numeric("memory free",nodes.memoryFree,size,"bytes"),...nodes.gpus.total.some(
 Boolean)?gpus.map(ofGpus):[],numeric("load",nodes.load,load2=>number(load2,1)),ifHeard("jobs",nodes.jobs)],why:[{title:"\

@@ -59,7 +59,7 @@
 
 /**
  * The columns of mosaic/site/_nodes.py. `first` has the rows that have a trouble, worst first; -1 is none, or unknown.
- * @typedef {Record<"state" | "status" | "gpuModel", Labels> & Record<"cores" | "busy" | "idle" | "load", Float32Array>
+ * @typedef {Record<"state" | "status" | "partitions" | "gpuModel", Labels> & Record<"cores" | "busy" | "idle" | "load", Float32Array>
  *   & Record<"memory" | "memoryFree", (number | null)[]> & Record<"jobs" | "first" | "trouble", Ints>
  *   & {gpus: Record<"total" | "busy" | "idle", Ints>, suspended: Record<number, number[]>, troubles: Trouble[]}} Nodes
  */

@@ -121,7 +121,10 @@ def test_a_jobs_page_words_lost_work_limits_and_times(at_eight, jobs_site):
 
 
 def test_a_jobs_page_has_a_message_to_copy(at_eight, jobs_site):
-    for job, words in (("asleep", "Job asleep of ada on pool.\n\nIt holds 4 cores"), ("missing", "it will be held again")):
+    for job, words in (
+        ("asleep", "Job asleep of ada on pool.\n\nIt holds 4 cores"),
+        ("missing", "it will be held again"),
+    ):
         page = at_eight(jobs_site, f"job.html#id={job}")
         page.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text }; null")
         page.get_by_role("button", name="Copy message").click()

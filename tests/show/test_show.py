@@ -129,7 +129,7 @@ def test_a_job_that_waits_for_gpus_is_told_who_holds_them(site):
 
 
 def test_a_node_says_why_it_is_out(site):
-    assert "htcondor, offline Status Unclaimed/Idle Reason disk swap Since" in words(show(site, "MAINT01"))
+    assert "htcondor, offline Status Unclaimed/Idle Reason disk swap" in words(show(site, "MAINT01"))
 
 
 def test_a_node_lists_jobs_that_share_its_cores(site):

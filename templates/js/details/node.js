@@ -109,7 +109,7 @@ async function machine(generation, row) {
           ],
           ["status", node.status],
           ["source", label(squares.nodes.source, row)],
-          ["partitions", node.partitions.join(", ")],
+          ["partitions", label(nodes.partitions, row)],
           ["site", node.site],
           ["threads a core", node.threads > 1 && number(node.threads)],
           [

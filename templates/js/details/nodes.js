@@ -146,8 +146,8 @@ function columnsOf(nodes, { nodes: places }, names, now) {
       { title: "source", value: (row) => label(places.source, row) },
       {
         title: "partitions",
-        value: (row) => label(places.partitions, row),
-        csvOnly: !places.partitions.names.some(Boolean),
+        value: (row) => label(nodes.partitions, row),
+        csvOnly: !nodes.partitions.names.some(Boolean),
       },
       { title: "status", value: (row) => label(nodes.status, row), csvOnly: true },
     ],
