@@ -5,6 +5,7 @@ import errno
 import fcntl
 import os
 import pwd
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -76,6 +77,17 @@ def locked(path: Path, wait: float) -> Iterator[int]:
         if time.monotonic() >= end:
             raise TimeoutError(errno.ETIMEDOUT, f"another process holds {path}")
         time.sleep(0.02)
+
+
+def why_unwritable(folder: Path) -> str | None:
+    """Return what the system says to a write in the folder; None if it works."""
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(b"mosaic")
+            os.fsync(file.fileno())
+    except OSError as error:
+        return error.strerror
+    return None
 
 
 def user_name(uid: int) -> str:

@@ -9,6 +9,7 @@ from mosaic import limits
 T = TypeVar("T")
 
 _DIGITS = re.compile(r"[0-9]+")
+_NUMBERED = re.compile(r"(?a)((?:[\w-]*[A-Za-z_-])?)([0-9]{1,18})([A-Za-z_-]*(?:\.[\w.-]*)?)")
 _TOP_LEVEL = re.compile(r"(?:[^,\s\[\]]|\[[^\[\]]*\])+")
 _BRACKETS = re.compile(r"\[([^\[\]]*)\]")
 _RANGE = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
@@ -47,14 +48,22 @@ def _numbers(ranges: str, room: int, hostlist: str) -> list[str]:
 
 
 def fold(names: Iterable[str]) -> str:
-    """The reverse of `expand`, sorted: "cn[01-03]"."""
-    from ClusterShell.NodeSet import NodeSet, NodeSetException
+    """Return the reverse of `expand`, sorted: "cn[01-03]". Only the last number before the domain is folded.
 
-    names = list(names)
-    try:
-        return str(NodeSet.fromlist(names)) if all(re.fullmatch(r"[\w.-]+", n) for n in names) else ",".join(names)
-    except (NodeSetException, ValueError):
-        return ",".join(names)
+    ClusterShell's NodeSet folds every number, and takes 19 s over 3,000 names that have three.
+    """
+    from ClusterShell.RangeSet import RangeSet
+
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name in sorted(set(names), key=natural_key):
+        before, number, after = found.groups() if (found := _NUMBERED.fullmatch(name)) else (name, "", "")
+        groups.setdefault((before, after), []).append(number)
+    lists = []
+    for (before, after), numbers in groups.items():
+        lists += [before + after] * ("" in numbers)
+        if numbers := list(filter(None, numbers)):
+            lists.append(before + (f"[{RangeSet.fromlist(numbers)}]" if numbers[1:] else numbers[0]) + after)
+    return ",".join(lists)
 
 
 def natural_key(name: str) -> str:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from mosaic.collector import Gap
 from mosaic.errors import StoreError
 from mosaic.files import locked, private_folder, write_atomic
+from mosaic.store._records import read_record
 from mosaic.store.entry import slug
 from mosaic.store.folder import own_state, state_error
 
@@ -55,10 +56,6 @@ class Status(Struct, kw_only=True):
     """The version of each day that has come from another host; None where this host collects."""
     exchanged: str = ""
     """The digest of the last offer that was sent or received through memcached."""
-
-
-class _Versioned(Struct):
-    format: int
 
 
 class SourceLedger:
@@ -120,18 +117,7 @@ def day_of(file: Path) -> int:
 
 def read_status(folder: Path) -> Status | None:
     """Return the status in a folder, if it has one. Raises StoreError."""
-    path = folder / STATUS
-    try:
-        data = path.read_bytes()
-        if (found := msgspec.json.decode(data, type=_Versioned).format) != _FORMAT:
-            raise StoreError(f"{path} has format {found}, which needs another release of mosaic")
-        return msgspec.json.decode(data, type=Status)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise state_error("read", path, error) from None
-    except (ValueError, RecursionError):
-        raise StoreError(f"{path} is damaged; remove it, and run `mosaic import` for the time since then") from None
+    return read_record(folder / STATUS, Status, "remove it, and run `mosaic import` for the time since then")
 
 
 def version(path: Path) -> str:

@@ -18,7 +18,7 @@ _WITHHELD = [STATES.index(state) for state in ("down", "maintenance", "offline")
 
 def outages(cluster: "Cluster") -> dict[int, Outage]:
     """Return the outage of each of `Cluster.nodes` that has one. An operator's note alone is none."""
-    by_cores = cluster.cores[:, _WITHHELD].any(axis=1) & ~flags(cluster.nodes, "noted")
+    by_cores = cluster.cores[:, _WITHHELD].any(axis=1)
     found = {}
     for row in np.flatnonzero(by_cores | flags(cluster.nodes, "outage")).tolist():
         if outage := outage_of(cluster.nodes[row]):
@@ -28,7 +28,7 @@ def outages(cluster: "Cluster") -> dict[int, Outage]:
 
 def outage_of(node: Node) -> Outage | None:
     """Return the outage that its collector gave or, from one that gives none, what its cores show."""
-    if node.outage or node.asleep:
+    if node.outage or node.asleep or node.noted:
         return node.outage
     states = {run.state for run in node.runs if run.cores}
     if "down" in states:

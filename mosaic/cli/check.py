@@ -30,10 +30,16 @@ def _percent(written: str) -> float:
 
 @click.command(cls=_PlugIn)
 @_shared.config_option
-@click.option("--warning", type=_percent, metavar="PERCENT", default="5", help="Of the cores down. Default: 5.")
+@click.option(
+    "--warning",
+    type=_percent,
+    metavar="PERCENT",
+    default="0",
+    help="Of the cores, on nodes that are down or have another problem. Default: 0.",
+)
 @click.option("--critical", type=_percent, metavar="PERCENT", default="20", help="Of the cores down. Default: 20.")
 def command(config_file: Path | None, warning: float, critical: float) -> None:
-    """A Nagios probe for stale data, failed sources and cores down.
+    """A Nagios probe for broken nodes, stopped daemons, stale data and mosaic's own troubles.
 
     Exits with 0 for OK, 1 for a warning, 2 for critical and 3 for unknown.
     """

@@ -27,6 +27,11 @@ def problems_of(config: Config, tables: Mapping[str, Struct]) -> Iterator[str]:
         yield "unknown_after: must be at least `stale_after`"
     if config.metrics and config.metrics.suffix != ".prom":
         yield "metrics: must end in .prom, or node_exporter passes it over"
+    for number, url in enumerate(config.alerts.urls, 1):
+        if not re.match(r"\s*[A-Za-z][\w+]{0,19}://", url):  # the address is a secret, so it is not quoted
+            yield f"alerts.urls: address {number} has no scheme; write it like mailto://... or json://..."
+    if not all(pattern.strip("*? ") for pattern in config.fault_reasons):
+        yield "fault_reasons: one of them matches every reason; take it out"
     names: dict[str, str] = {}
     for key, table in tables.items():
         if isinstance(table, Badge):

@@ -44,6 +44,18 @@ class LedgerSettings(Struct, frozen=True, kw_only=True):
     ] = Duration(90)
 
 
+class AlertSettings(Struct, frozen=True, kw_only=True):
+    """Messages when problems begin and end."""
+
+    urls: Annotated[
+        tuple[str, ...],
+        Meta(max_length=20, description="Where to send them, as Apprise's addresses. Default: nowhere."),
+    ] = ()
+    settle: Annotated[
+        Duration, Meta(description="How long a problem that has come back must stay away before its end is told.")
+    ] = Duration(3600)
+
+
 class Config(Struct, frozen=True, kw_only=True):
     """The config file."""
 
@@ -106,6 +118,7 @@ class Config(Struct, frozen=True, kw_only=True):
         tuple[str, ...],
         Meta(description="More reasons for a drain that mean a fault: any part of one, in any case, with `*` and `?`."),
     ] = ()
+    alerts: AlertSettings = AlertSettings()
 
     def interval_of(self, source: Source) -> float:
         """How often a source is meant to be collected."""

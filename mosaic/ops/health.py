@@ -1,16 +1,17 @@
 """A worker's check of its own folders, answered as attributes for HTCondor's STARTD_CRON."""
 
-import os
 import shutil
 import stat
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from mosaic.files import why_unwritable
 from mosaic.units import format_duration, format_size, printable
+
+__all__ = ["health_attributes", "why_unwritable"]
 
 _Test = Callable[[Path], str | None]
 
@@ -47,17 +48,6 @@ def _faults(tests: Sequence[tuple[Path, _Test]], timeout: float) -> list[str]:
     for thread in threads:
         thread.join(max(end - time.monotonic(), 0))
     return [f"{path} {result}" for (path, _), result in zip(tests, results, strict=True) if result]
-
-
-def why_unwritable(folder: Path) -> str | None:
-    """What the system says to a write in the folder; None if it works."""
-    try:
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
-            file.write(b"mosaic")
-            os.fsync(file.fileno())
-    except OSError as error:
-        return error.strerror
-    return None
 
 
 def _unwritable(folder: Path) -> str | None:

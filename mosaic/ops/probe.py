@@ -1,20 +1,31 @@
-"""`mosaic check`: the state of the wall, as a Nagios plug-in reports it."""
+"""`mosaic check`: the list of problems, as a Nagios plug-in reports it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
 
+from mosaic._problems import NODE_KINDS, Problem
+from mosaic._problems.problem import cut
+from mosaic.analysis.cluster import Cluster
 from mosaic.config import Config
 from mosaic.errors import MosaicError
+from mosaic.pipeline.readings import current_readings, troubles_of
+from mosaic.report import Report
+from mosaic.store import Store
 from mosaic.units import format_count, format_duration, format_number, format_percent, printable
+
+T = TypeVar("T")
 
 OK, WARNING, CRITICAL, UNKNOWN = range(4)
 _WORDS = ("OK", "WARNING", "CRITICAL", "UNKNOWN")
+_LONGEST_TEXT = 880
+"""NRPE passes on 1,023 bytes, which must hold the status and the figures too."""
 
 
 class Verdict(NamedTuple):
@@ -23,15 +34,13 @@ class Verdict(NamedTuple):
     figures: str = ""
 
     def __str__(self) -> str:
-        text = printable(self.text.replace("\n", "; ")).replace("|", "/")[:1000]
+        text = printable(self.text.replace("\n", "; ")).replace("|", "/")
+        text = text.encode()[:_LONGEST_TEXT].decode(errors="ignore")
         return f"MOSAIC {_WORDS[self.status]} - {text}" + (f" | {self.figures}" if self.figures else "")
 
 
 class _Source(Struct):
-    name: str
     time: datetime | None
-    ok: bool
-    error: str | None = None
 
 
 class _Summary(Struct):
@@ -43,22 +52,49 @@ class _Summary(Struct):
 
 
 def probe(config: Config, now: float, warning: float, critical: float) -> Verdict:
-    """`warning` and `critical` are percentages of the cores that may be down."""
-    summary = _from_state(config, now) if _can_read_state(config.state) else _from_site(config)
+    """Judge the problems that nobody has acknowledged.
+
+    `warning` is the percentage of cores that may be on nodes with a problem, and `critical` of those that may be down.
+    """
+    summary, problems = _from_state(config, now) if _can_read_state(config.state) else _from_site(config)
+    open_ones = [problem for problem in problems if not problem.acknowledged]
     total, down = summary.cores["total"], summary.cores["down"]
-    percent = 100 * down / total if total else 0
-    faults = [*_source_faults(config, summary, now), *_site_faults(config, now)]
-    if percent > min(warning, critical):
-        text = f"{format_number(down)} of {format_count(total, 'core')} down"
-        faults.append(Verdict(CRITICAL if percent > critical else WARNING, text))
-    figures = f"cores={total:.10g} down={percent:.2f}%;{warning:g};{critical:g};0;100"
+    broken = sum(problem.cores for problem in open_ones if problem.kind in NODE_KINDS)
+    percent_down, percent_broken = (100 * cores / total if total else 0 for cores in (down, broken))
+    of_nodes = CRITICAL if percent_down > critical else WARNING if percent_broken > warning else OK
+    faults = _site_faults(config, now)
+    if down and of_nodes:
+        faults.append(Verdict(of_nodes, f"{format_number(down)} of {format_count(total, 'core')} down"))
+    for problem in open_ones:
+        own = CRITICAL if problem.severity == "critical" else WARNING
+        faults.append(Verdict(of_nodes if problem.kind in NODE_KINDS else own, problem.text))
+    faults.sort(key=lambda fault: -fault.status)
+    status = faults[0].status if faults else OK
+    well = f"{format_count(total, 'core')}, {format_number(down)} down, efficiency {format_percent(summary.efficiency)}"
+    texts = [well] * (status == OK) + [fault.text for fault in faults] + _acknowledged(problems)
+    figures = f"cores={total:.10g} down={percent_down:.2f}%;{warning:g};{critical:g};0;100"
     if summary.efficiency is not None:
         figures += f" efficiency={100 * summary.efficiency:.1f}%"
     if ages := [now - source.time.timestamp() for source in summary.sources if source.time]:
         figures += f" age={max(ages):.0f}s"
-    faults.sort(key=lambda fault: -fault.status)
-    well = f"{format_count(total, 'core')}, {format_number(down)} down, efficiency {format_percent(summary.efficiency)}"
-    return Verdict(faults[0].status if faults else OK, "; ".join(fault.text for fault in faults) or well, figures)
+    return Verdict(status, _within_the_line(texts), figures)
+
+
+def _acknowledged(problems: Sequence[Problem]) -> list[str]:
+    count = sum(problem.acknowledged for problem in problems)
+    return [f"{format_count(count, 'problem')} acknowledged"] * bool(count)
+
+
+def _within_the_line(texts: Sequence[str]) -> str:
+    """Join as many as fit, and count the rest. One long text does not crowd out the others."""
+    room = _LONGEST_TEXT - len("; and 100,000 more")
+    kept: list[str] = []
+    for text in texts:
+        text = cut(text, max(room // len(texts), 300))
+        if kept and len("; ".join([*kept, text]).encode()) > room:
+            return "; ".join([*kept, f"and {format_number(len(texts) - len(kept))} more"])
+        kept.append(text)
+    return "; ".join(kept)
 
 
 def _can_read_state(state: Path) -> bool:
@@ -69,46 +105,38 @@ def _can_read_state(state: Path) -> bool:
     return True
 
 
-def _from_state(config: Config, now: float) -> _Summary:
-    from mosaic.analysis.cluster import Cluster
-    from mosaic.analysis.totals import summary
-    from mosaic.pipeline.readings import current_readings
+def _from_state(config: Config, now: float) -> tuple[_Summary, list[Problem]]:
+    with closing(Store(config, read_only=True)) as store:
+        report = Report(Cluster(current_readings(config, now, store), config, now))
+    for kind, line in troubles_of(store):
+        report.add_trouble(kind, line)
+    return msgspec.convert(report.summary, _Summary, from_attributes=True), report.problems
 
-    return msgspec.convert(summary(Cluster(current_readings(config, now), config, now)), _Summary, from_attributes=True)
 
-
-def _from_site(config: Config) -> _Summary:
+def _from_site(config: Config) -> tuple[_Summary, list[Problem]]:
     """A monitoring agent has a user of its own, to which only the site is open."""
-    admin = _summary_path(config, "admin")
-    path = admin if os.access(admin, os.R_OK, effective_ids=True) else _summary_path(config, "public")
+    folder = "admin" if os.access(_api_path(config, "admin", "summary"), os.R_OK, effective_ids=True) else "public"
+
+    def read(name: str, kind: type[T]) -> T:
+        path = _api_path(config, folder, name)
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=kind)
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise MosaicError(f"{config.state} is closed to this user, and {path} cannot be read: {cause}") from None
+
+    return read("summary", _Summary), read("problems", list[Problem])
+
+
+def _api_path(config: Config, folder: str, name: str) -> Path:
+    return config.out / folder / "api" / f"{name}.json"
+
+
+def _site_faults(config: Config, now: float) -> list[Verdict]:
+    """No render can report that renders have stopped. A host that only collects has no site."""
     try:
-        return msgspec.json.decode(path.read_bytes(), type=_Summary)
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise MosaicError(f"{config.state} is closed to this user, and {path} cannot be read: {cause}") from None
-
-
-def _summary_path(config: Config, folder: str) -> Path:
-    return config.out / folder / "api" / "summary.json"
-
-
-def _source_faults(config: Config, summary: _Summary, now: float) -> Iterator[Verdict]:
-    intervals = {source.name: config.interval_of(source) for source in config.sources}
-    for source in summary.sources:
-        reason = f": {source.error}" if source.error else ""
-        if source.time is None:
-            yield Verdict(CRITICAL, f"{source.name} has no data{reason}")
-        elif (age := now - source.time.timestamp()) > config.stale_age(intervals.get(source.name, 0)):
-            yield Verdict(CRITICAL, f"{source.name} is stale, {format_duration(age)} old{reason}")
-        elif not source.ok:
-            yield Verdict(WARNING, f"{source.name} failed{reason}")
-
-
-def _site_faults(config: Config, now: float) -> Iterator[Verdict]:
-    """A host that only collects has no site."""
-    try:
-        age = now - _summary_path(config, "public").stat().st_mtime
+        age = now - _api_path(config, "public", "summary").stat().st_mtime
     except OSError:
-        return
-    if age > config.stale_age(config.interval):
-        yield Verdict(CRITICAL, f"the site was last written {format_duration(age)} ago")
+        return []
+    stale = age > config.stale_age(config.interval)
+    return [Verdict(CRITICAL, f"the site was last written {format_duration(age)} ago")] * stale

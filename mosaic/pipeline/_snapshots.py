@@ -8,12 +8,15 @@ from mosaic.collector import Document, Source
 from mosaic.collector._rules import check_counts
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
+from mosaic.errors import SourceError
 from mosaic.model import Snapshot
 from mosaic.pipeline._live import with_advice_for
+from mosaic.pipeline._services import with_gone_services
 from mosaic.pipeline.roster import vanished_since
 from mosaic.store import Entry, Picture
 from mosaic.store.packing import pack
 from mosaic.timings import Timings
+from mosaic.units import format_number
 
 
 def from_documents(
@@ -35,12 +38,23 @@ def from_documents(
         snapshot = with_advice_for(source, collector.parse(documents, before))
         del documents
         check_counts(len(snapshot.nodes), len(snapshot.jobs))
-    entry = previous()
+    entry, horizon = previous(), time.time() - config.forget_after
+    _refuse_if_emptied(_snapshot(entry), snapshot)
     with timings.stage("track"):
         snapshot = track(_snapshot(entry), snapshot, config.findings)
-        vanished = vanished_since(entry, snapshot, time.time() - config.forget_after)
+        snapshot = with_gone_services(entry, snapshot, horizon)
+        vanished = vanished_since(entry, snapshot, horizon)
     with timings.stage("pack"):
         return pack(Picture(snapshot, vanished))
+
+
+def _refuse_if_emptied(before: Snapshot | None, snapshot: Snapshot) -> None:
+    """Raise SourceError for an answer without machines, where there were some that do not come and go."""
+    if before and not snapshot.nodes and (fixed := sum(not (node.glidein or node.transient) for node in before.nodes)):
+        raise SourceError(
+            f"its answer lists no machine, where the last had {format_number(fixed)}; check the scheduler or, "
+            "if they have gone for good, remove the source's file from `sources` in the state folder"
+        )
 
 
 def _snapshot(entry: Entry | None) -> Snapshot | None:

@@ -19,22 +19,28 @@ from mosaic.timings import Timings
 def render(
     config: Config, readings: Sequence[Reading], now: float, timings: Timings, *, remember: bool = True
 ) -> Cluster:
-    """Call `render_report`, adding to the history unless told not to, and return the cluster."""
+    """Analyse, add to the history unless told not to, and publish. The caller holds the locks."""
     if not remember:
         config = structs.replace(config, history=structs.replace(config.history, enabled=False))
-    return render_report(config, readings, now, timings).cluster
+    report = analyse(config, readings, now, timings)
+    publish(report, timings)
+    return report.cluster
 
 
-def render_report(config: Config, readings: Sequence[Reading], now: float, timings: Timings) -> Report:
-    """Analyse, add to the history, and publish. The caller holds the locks."""
+def analyse(config: Config, readings: Sequence[Reading], now: float, timings: Timings) -> Report:
+    """Return the report of a render, which has none of the last render's troubles."""
     with timings.stage("analyse"):
         cluster = Cluster(readings, config, now)
     with timings.stage("findings"):
-        report = Report(cluster, find(cluster))
+        return Report(cluster, find(cluster), troubles=[])
+
+
+def publish(report: Report, timings: Timings) -> None:
+    """Add to the history, and write the site. The caller holds the locks."""
+    config = report.cluster.config
     with timings.stage("history"):
         report.remember()
     write_report(report, Frames(config) if config.history.enabled else None, timings)
-    return report
 
 
 def add_to_history(config: Config, readings: Sequence[Reading], now: float) -> None:

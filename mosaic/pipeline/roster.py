@@ -35,8 +35,12 @@ def vanished_since(previous: Entry | None, snapshot: Snapshot, horizon: float) -
 
 def still_missed(picture: Picture, notes: Notes, config: Config, now: float) -> list[Vanished]:
     """The vanished machines that have not been forgotten, by age or by command."""
-    lately = (each for each in picture.vanished if max(now - each.seen, 0) < config.forget_after)
-    return [each for each in lately if notes.forgotten.get(each.name) != each.seen]
+    return [each for each in picture.vanished if is_missed(each.name, each.seen, notes, config, now)]
+
+
+def is_missed(name: str, seen: float, notes: Notes, config: Config, now: float) -> bool:
+    """Return whether a machine or service that was last seen then is still missed."""
+    return max(now - seen, 0) < config.forget_after and notes.forgotten.get(name) != seen
 
 
 def with_roster(

@@ -23,11 +23,9 @@ from mosaic.pipeline._snapshots import from_documents
 from mosaic.pipeline.collect import collect_all, describe
 from mosaic.pipeline.nodelist import read_node_list
 from mosaic.pipeline.notes import Notes
-from mosaic.pipeline.readings import current_readings
 from mosaic.pipeline.roster import with_roster
 from mosaic.store import Store
 from mosaic.store.entry import decode, decompress
-from mosaic.store.locks import state_lock
 from mosaic.timings import Timings
 from mosaic.units import Duration
 
@@ -125,24 +123,9 @@ def _abandon(store: Store) -> None:
 
 
 def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:
-    from mosaic.analysis.cluster import Cluster
-    from mosaic.pipeline.render import render_report
+    from mosaic.pipeline._publish import render_stored
 
-    # Reading happens under the lock, so that a run that had to wait cannot publish older data than the one before.
-    with state_lock(config.state, "rendering", _RENDER_WAIT):
-        with timings.stage("load"):
-            readings = current_readings(config, time.time(), store)
-            _ended.receive_all(config, store)
-        report = None
-        if any(reading.snapshot for reading in readings):
-            with site_lock(config.out):
-                report = render_report(config, readings, time.time(), timings)
-        if config.metrics:
-            from mosaic.pipeline.metrics import write_metrics
-
-            cluster = report.cluster if report else Cluster(readings, config, time.time())
-            write_metrics(config.metrics, cluster, readings, timings, report)
-    return readings
+    return render_stored(config, store, timings, _RENDER_WAIT, partial(site_lock, config.out))
 
 
 @contextmanager

@@ -10,6 +10,8 @@ import numpy as np
 from msgspec import structs
 
 from mosaic import history
+from mosaic._problems import Problem, Seen, Troubles, find_problems, read_seen, save_seen
+from mosaic._problems.problem import TroubleKind
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, Labels, exact, known
@@ -43,13 +45,20 @@ _AS_IN_THE_JOB = (
 class Report:
     """The figures of one `Cluster`. Each is worked out once, when it is first read.
 
-    Only `remember` and `record` write anything. Give `findings` or `memory` where they are at hand already.
+    Only `remember`, `record` and `save_problems` write anything. Give `findings` or `memory` where they are at hand
+    already. Without `troubles`, those of the last render count among the problems.
     """
 
     def __init__(
-        self, cluster: Cluster, findings: Findings | None = None, memory: history.Memory | None = None
+        self,
+        cluster: Cluster,
+        findings: Findings | None = None,
+        memory: history.Memory | None = None,
+        troubles: Troubles | None = None,
     ) -> None:
         self.cluster = cluster
+        if troubles is not None:
+            self._troubles = troubles
         if findings is not None:
             self.findings = findings
         if memory is not None:
@@ -87,6 +96,30 @@ class Report:
     @cached_property
     def change_log(self) -> list[LogLine]:
         return change_log(self.memory.changes)
+
+    def problems(self) -> list[Problem]:
+        """What is wrong, worst first."""
+        return find_problems(self.cluster, self.findings, self._seen, self._all_troubles())
+
+    def add_trouble(self, kind: TroubleKind, line: str) -> None:
+        """Put something that mosaic could not read or write among the problems."""
+        self._troubles = [*self._troubles, (kind, line)]
+        vars(self).pop("problems", None)
+
+    def save_problems(self) -> None:
+        """Store when each problem began, and this render's troubles. Raises StoreError."""
+        save_seen(self.cluster, self._seen, self.problems, self._all_troubles())
+
+    @cached_property
+    def _seen(self) -> Seen:
+        return read_seen(self.cluster.config.state)
+
+    @cached_property
+    def _troubles(self) -> Troubles:
+        return self._seen.troubles
+
+    def _all_troubles(self) -> Troubles:
+        return [*self._troubles, *(("history", line) for line in self.memory.problems)]
 
     @cached_property
     def _on_failing_nodes(self) -> dict[int, EndedList | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from mosaic._problems import for_public
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
 from mosaic.findings import Findings
@@ -66,6 +67,9 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
                 for path, data in (*shared.items(), *assets(admin=bool(private)).items(), *pages.files()):
                     folder.put(path, data)
                 folder.put("api/summary.json", api.as_json(told))
+                folder.put(
+                    "api/problems.json", api.json_list(report.problems if private else for_public(report.problems))
+                )
         with timings.stage("details"):
             for name, content in _admin_data(report):
                 admin.put_data(name, content)
