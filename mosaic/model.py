@@ -320,6 +320,11 @@ class Service(Record, frozen=True):
     seen: Moment | None = None
     """When it was last reported, if it has vanished. mosaic fills this in."""
 
+    @property
+    def clause(self) -> str:
+        """Its fault in words, such as "the schedd ap1 has gone"."""
+        return " ".join(filter(None, ("the", self.kind, self.name, self.fault)))
+
 
 class Words(Struct, frozen=True):
     """How a scheduler's users say things.

@@ -62,6 +62,13 @@ def send_tests(config: Config, now: float) -> Iterator[tuple[str, str | None]]:
         yield address_label(number, url), _failure(future)
 
 
+def unusable_addresses(config: Config) -> Iterator[tuple[str, str]]:
+    """Yield the label of each address that Apprise cannot use, with the cause. Nothing is sent."""
+    for number, url in enumerate(config.alerts.urls):
+        if failure := _failure(_start(url, None)):
+            yield address_label(number, url), failure
+
+
 def _stored(config: Config) -> Deliveries:
     try:
         return read_deliveries(config)
@@ -99,7 +106,7 @@ def _empty_outboxes(config: Config, deliveries: Deliveries, now: float) -> bool:
     return bool(futures)
 
 
-def _start(url: str, message: Message) -> Future[str | None]:
+def _start(url: str, message: Message | None) -> Future[str | None]:
     """Deliver in a process, which a deadline can end whatever the server does."""
     options: dict[str, Any] = {"timeout": _DEADLINE, "context": multiprocessing.get_context("fork")}
     future: Future[str | None] = Future()
@@ -119,14 +126,16 @@ def _failure(future: Future[str | None]) -> str | None:
         return f"the delivery failed with {type(error).__name__}"
 
 
-def _deliver(url: str, message: Message) -> str | None:
-    """Send one message, and return why that failed."""
+def _deliver(url: str, message: Message | None) -> str | None:
+    """Send the message, or without one only parse the address, and return why that failed."""
     logging.root.handlers = [logging.NullHandler()]
     import apprise
 
     service = apprise.Apprise.instantiate(url.strip(), apprise.AppriseAsset(app_id="mosaic", app_desc="mosaic"))
     if not service:
         return "Apprise cannot use this address; check its spelling against Apprise's manual"
+    if not message:
+        return None
     # A service that refuses a long message would refuse it at every run.
     if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
         service.overflow_mode = apprise.OverflowMode.TRUNCATE

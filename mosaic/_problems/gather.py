@@ -15,7 +15,14 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.findings import Findings
 from mosaic.units import format_count, format_time, printable
 
-_ORDER: tuple[str, ...] = ("nothing_can_start", "service", "source_stale", "source_failed", *NODE_KINDS, "source_partial")
+_ORDER: tuple[str, ...] = (
+    "nothing_can_start",
+    "service",
+    "source_stale",
+    "source_failed",
+    *NODE_KINDS,
+    "source_partial",
+)
 _ORDER += get_args(TroubleKind)
 _PUBLIC: dict[Kind, str] = {
     "nothing_can_start": "nothing can start in {}",

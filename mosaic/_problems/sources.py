@@ -9,7 +9,7 @@ from mosaic._problems.seen import Seen
 from mosaic.analysis._outages import outage_of
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.sources import Status
-from mosaic.model import Node, Queue, Service, Snapshot
+from mosaic.model import Node, Queue, Snapshot
 from mosaic.units import format_count, format_duration, format_time, printable
 
 _ASK_DOCTOR = "Run `mosaic doctor`, and check that cron or the timer still runs mosaic."
@@ -62,16 +62,11 @@ def _services(source: Status) -> Iterator[Problem]:
                 severity="critical" if stops_all else "warning",
                 source=source.name,
                 since=format_time(service.seen) if service.seen else "",
-                text=printable(f"{service_fault(service)}, so {effect}"),
+                text=printable(f"{service.clause}, so {effect}"),
                 remedy=f"Start the {service.kind} again."
                 + (" If it has gone for good, name it to `mosaic node forget`." if service.seen else ""),
                 reason=printable(service.fault),
             )
-
-
-def service_fault(service: Service) -> str:
-    """Return a clause such as "the schedd ap1 has gone"."""
-    return " ".join(filter(None, ("the", service.kind, service.name, service.fault)))
 
 
 def _partial(source: Status) -> Iterator[Problem]:

@@ -116,6 +116,7 @@ class Explainer:
         self._place = cache(self._find_place)
         self._pool = cache(self._find_pool)
         self._nodes_of = cache(self._find_nodes)
+        self._stopped = cache(self._find_stopped)
 
     def explain(self, source: int, job: Job) -> int:
         """An index into `whys`."""
@@ -156,6 +157,9 @@ class Explainer:
                 fit = "" if job.needs_mending else "There is room for it once it is released."
         else:
             told = _sentence(f"The scheduler says: {job.reason}") if job.reason else ""
+        if stopped := self._stopped(source) if job.state == "pending" and job.node_count else "":
+            told, short = stopped, ()
+            fit = fit if verdict == "too_big" else ""
         lines = (told, closed, fit, *(pool.holders(resource)[1] for resource in short))
         return Why(
             reason=job.reason,
@@ -165,6 +169,11 @@ class Explainer:
             holders={resource: pool.holders(resource)[0] for resource in short},
             lines=tuple(filter(None, lines)),
         )
+
+    def _find_stopped(self, source: int) -> str:
+        """Return a sentence if a daemon has stopped without which nothing starts."""
+        services = (each for each in self._cluster.sources[source].snapshot.services if each.fault and not each.queue)
+        return next((f"No job can start, as {each.clause}. That is for the admins to mend." for each in services), "")
 
     def _find_nodes(self, source: int) -> Flags:
         cluster = self._cluster

@@ -6,9 +6,9 @@ import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from mosaic._ledger import Ledger
 from mosaic._ledger import shortcomings as shortcomings_of_ledger
@@ -17,8 +17,8 @@ from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.config.servers import parse_server
 from mosaic.errors import MosaicError
-from mosaic.files import user_name
-from mosaic.ops.health import why_unwritable
+from mosaic.files import user_name, why_unwritable
+from mosaic.ops._doctor_problems import Result, alert_addresses, listed_problems
 from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline.collect import dated_picture, shortcomings
 from mosaic.pipeline.nodelist import read_node_list
@@ -26,24 +26,29 @@ from mosaic.pipeline.notes import read_notes
 from mosaic.site.publish import group_id
 from mosaic.store import Store
 from mosaic.store.connection import Connection
-from mosaic.store.entry import decode, decompress
+from mosaic.store.entry import Dating, Entry, Outcome, decode, decompress
 from mosaic.store.memcached import CHUNK
 from mosaic.timings import Timings
 from mosaic.units import format_count, format_duration, format_number, format_size
 
+__all__ = ["Result", "examine"]
+
 _LITTLE_ROOM = 200 << 20
 
 
-class Result(NamedTuple):
-    level: Literal["ok", "warning", "FAILED"]
-    subject: str
-    text: str
-
-
 def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
-    sizes: list[int] = []
+    """Yield the result of each trial, and then the problems that none of them has told of."""
+    fresh: dict[str, Entry] = {}
+    said = []
+    for result in _trials(config, sources, fresh):
+        said.append(result.text)
+        yield result
+    yield from (each for each in listed_problems(config, fresh, time.time()) if not any(each.text in s for s in said))
+
+
+def _trials(config: Config, sources: Sequence[Source], fresh: dict[str, Entry]) -> Iterator[Result]:
     for source in sources:
-        yield from _source(config, source, sizes)
+        yield from _source(config, source, fresh)
         if config.ledger.enabled and _ended.has_ledger(source):
             yield from _ended_jobs(source)
     yield from _state(config)
@@ -58,7 +63,8 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
         )
     if config.ledger.enabled:
         yield from _ledger(config)
-    failures: set[str] = set()
+    yield from alert_addresses(config)
+    sizes, failures = [len(entry.packed) for entry in fresh.values()], set[str]()
     for server in config.memcached:
         for result in _memcached(config, server, sum(sizes), max(sizes, default=0)):
             failures.add(result.text)
@@ -66,16 +72,29 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
     yield from (result for result in _stored(config, time.time()) if result.text not in failures)
 
 
-def _source(config: Config, source: Source, sizes: list[int]) -> Iterator[Result]:
+def _source(config: Config, source: Source, fresh: dict[str, Entry]) -> Iterator[Result]:
+    def work() -> tuple[bytes, Dating | None]:
+        with closing(Store(config, read_only=True)) as store:
+            return dated_picture(config, source, Timings(), cache(lambda: store.kept(source)))[1:]
+
     start = time.monotonic()
     try:
-        worker = _workers.start(source, lambda: dated_picture(config, source, Timings())[1:])
-        packed, dating = _workers.result(source, worker)
+        packed, dating = _workers.result(source, _workers.start(source, work))
     except MosaicError as error:
         yield Result("FAILED", source.name, str(error))
         return
-    sizes.append(len(packed))
-    seconds, snapshot = time.monotonic() - start, decode(decompress(packed)).snapshot
+    seconds, picture, now = time.monotonic() - start, decode(decompress(packed)), time.time()
+    interval = config.interval_of(source)
+    outcome = Outcome(
+        name=source.name,
+        kind=source.kind,
+        interval=interval,
+        attempted=now,
+        collected=dating.collected if dating else now,
+        seconds=seconds,
+    )
+    fresh[source.name] = Entry(outcome, packed, picture)
+    snapshot = picture.snapshot
     counts = {"node": len(snapshot.nodes), "core": sum(n.cores for n in snapshot.nodes), "job": len(snapshot.jobs)}
     found = ", ".join(format_count(count, noun) for noun, count in counts.items())
     yield Result("ok", source.name, f"{found}, read in {format_number(seconds, 1)} s")

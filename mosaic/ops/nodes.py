@@ -13,7 +13,7 @@ from mosaic.files import user_name
 from mosaic.hosts import HostIndex, fold, natural_key
 from mosaic.pipeline.nodelist import host_names, read_node_list
 from mosaic.pipeline.notes import Note, Notes, change_notes, read_notes
-from mosaic.pipeline.roster import still_missed
+from mosaic.pipeline.roster import is_missed, still_missed
 from mosaic.store import Picture, Store
 from mosaic.units import format_time, printable
 
@@ -58,9 +58,10 @@ def put_online(config: Config, hostlists: Sequence[str]) -> list[str]:
 
 
 def forget(config: Config, hostlists: Sequence[str], now: float) -> list[str]:
-    """Stop missing these vanished machines; with no host list, all of them."""
+    """Stop missing these vanished machines, or the services on them; with no host list, all of them."""
     names = _names(hostlists)
-    seen = {each.name: each.seen for picture in _pictures(config, now) for each in picture.vanished}
+    pictures = _pictures(config, now)
+    seen = {each.name: each.seen for picture in pictures for each in picture.vanished} | _gone_services(pictures)
     others = set(_not_among(list(seen), names)) if names else set()
     chosen = {name: moment for name, moment in seen.items() if name not in others}
     if names and not chosen:
@@ -83,6 +84,12 @@ def listing(config: Config, now: float) -> list[Row]:
     missed = {each.name: each for picture in pictures for each in still_missed(picture, notes, config, now)}
     reported = [node.name for picture in pictures for node in picture.snapshot.nodes] if missed else []
     rows += [Row(name, "vanished", format_time(missed[name].seen)) for name in _not_among(list(missed), reported)]
+    gone = ((name, seen) for name, seen in _gone_services(pictures).items() if name not in missed)
+    rows += [
+        Row(name, "vanished", format_time(seen), reason="its daemon has gone")
+        for name, seen in gone
+        if is_missed(name, seen, notes, config, now)
+    ]
     return sorted(rows, key=lambda row: (row.state, natural_key(row.name)))
 
 
@@ -108,6 +115,11 @@ def _pictures(config: Config, now: float) -> list[Picture]:
     with closing(Store(config, read_only=True)) as store:
         entries = [store.latest(source, now) for source in config.sources]
     return [entry.picture for entry in entries if entry and entry.picture]
+
+
+def _gone_services(pictures: Sequence[Picture]) -> dict[str, float]:
+    """Return when each was last seen, by its host."""
+    return {each.name: each.seen for picture in pictures for each in picture.snapshot.services if each.seen}
 
 
 def _not_among(names: Sequence[str], others: Sequence[str]) -> list[str]:

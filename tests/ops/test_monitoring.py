@@ -24,8 +24,10 @@ def checked(site, later=0):
 
 def test_check_prints_one_line_with_performance_data(site):
     site.configure(site.toy("a", "n1 99 busy", "n2 1 down")).collect()
-    line, _, age = site.run("check").stdout.rpartition(" age=")
-    assert line == "MOSAIC OK - 100 cores, 1 down, efficiency 50 % | cores=100 down=1.00%;5;20;0;100 efficiency=50.0%"
+    line, _, age = site.run("check", "--warning", "5").stdout.rpartition(" age=")
+    text, figures = line.split(" | ")
+    assert text == "MOSAIC OK - 100 cores, 1 down, efficiency 50 %; 1 node down: n2"
+    assert figures == "cores=100 down=1.00%;5;20;0;100 efficiency=50.0%"
     assert age.removesuffix("s\n").isdigit()
 
 
@@ -69,7 +71,7 @@ def test_check_works_from_the_public_site_for_a_monitoring_user(site):
         verdict = probe(config, time.time(), 5, 20)
     finally:
         os.seteuid(0)
-    assert verdict[:2] == (2, "1 of 2 cores down")
+    assert verdict[:2] == (2, "1 of 2 cores down; 1 node down")
 
 
 @pytest.mark.parametrize("arguments", [["--nonsense"], ["--warning", "nan"], ["-c", "/nowhere.toml"]])

@@ -17,7 +17,7 @@ import msgspec
 
 from mosaic.collector import Attempt, Collector, Document, EndedJobs, FetchLog, Gap, Source, run
 from mosaic.errors import SourceError
-from mosaic.model import Gpu, Job, Node, Run, Snapshot
+from mosaic.model import Gpu, Job, Node, Outage, Queue, Run, Service, Snapshot
 
 
 class ToySource(Source, frozen=True, kw_only=True):
@@ -42,6 +42,15 @@ class Toy(Collector):
                 more["memo"] = random.randbytes(int(words[0]))
             elif name == "!warn":
                 more["warnings"] = (" ".join(words),)
+            elif name == "!partial":
+                more["warnings"] = more["partial"] = (" ".join(words),)
+            elif name == "!daemon":
+                kind, host, *fault = words
+                host = host.strip("-")
+                more["services"] = (*more.get("services", ()), Service(kind, host, " ".join(fault), queue=host))
+                more["queues"] = (*more.get("queues", ()), *[Queue(host, 0, 0)] * bool(host))
+            elif name == "!closed":
+                more["queues"] = (*more.get("queues", ()), Queue(words[0], int(words[1]), 0, False, "", words[0]))
             elif name[0] != "!":
                 nodes.append(_node(name, int(words[0]), words[1:], jobs))
         return Snapshot(time=None, nodes=tuple(nodes), jobs=tuple(jobs), pending=0, held=0, **more)
@@ -124,8 +133,10 @@ if "CRASH_AT" in os.environ:
 
 
 def _node(name, cores, words, jobs):
-    """With the word "busy", one core runs a job that is 50 % efficient."""
-    runs = (Run("down" if "down" in words else "idle", cores),)
+    """With the word "busy", one core runs a job that is 50 % efficient. "fault" or "planned" come before a reason."""
+    cause = next((word for word in words if word in ("fault", "planned")), None)
+    words, reason = (words[: words.index(cause)], " ".join(words[words.index(cause) + 1 :])) if cause else (words, "")
+    runs = (Run("down" if "down" in words else "offline" if cause or "asleep" in words else "idle", cores),)
     if "busy" in words:
         runs = (Run("busy", 1, len(jobs)), Run("idle", cores - 1))
         figures = {"wall": 3600, "cpu": 1800, "cpu_wall": 3600, "efficiency": 0.5, "basis": "measured"}
@@ -137,4 +148,6 @@ def _node(name, cores, words, jobs):
         glidein="glidein" in words,
         transient="transient" in words,
         gpus=(Gpu("idle", "A100"),) * words.count("gpu"),
+        outage=Outage(cause, reason) if cause else None,
+        asleep="asleep" in words,
     )

@@ -8,7 +8,7 @@ from mosaic.findings import find
 from mosaic.history import recall
 from mosaic.model import Gpu
 from mosaic.pipeline.metrics import write_metrics
-from mosaic.pipeline.render import render_report
+from mosaic.pipeline.render import analyse, publish
 from mosaic.report import Report
 from mosaic.site.writer import write_site
 from mosaic.timings import Timings
@@ -29,7 +29,8 @@ def calls(work, *functions):
 
 def test_a_render_and_its_metrics_work_each_figure_out_once(tmp_path):
     def work():
-        report = render_report(Config(out=tmp_path / "site", state=tmp_path / "state"), [pool()], NOW, Timings())
+        report = analyse(Config(out=tmp_path / "site", state=tmp_path / "state"), [pool()], NOW, Timings())
+        publish(report, Timings())
         write_metrics(tmp_path / "metrics", report.cluster, [pool()], {}, report)
 
     assert calls(work, "findings/report.py:find", "usage.py:cube", "totals.py:summary") == [1, 1, 1]
