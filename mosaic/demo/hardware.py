@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from random import Random
 from typing import Literal
 
@@ -12,7 +13,6 @@ from mosaic.demo.habits import Habit
 
 _RACK = 16
 _FEWEST_FOR_TROUBLE = 6
-_ENOUGH_FOR_TROUBLE = 12
 _FEWEST_CORES_FOR_ALL = 4000
 
 
@@ -53,6 +53,8 @@ class Model(Struct, frozen=True):
     """How its GPUs are handed out, if not whole and by their usual name. `gpus` counts the parts that jobs get."""
     static_slot: int = 0
     """The cores of each of its static slots, if it has those."""
+    first_troubles: tuple[Trouble, ...] = ()
+    """These fall on its first machines that have no other, where `troubles` fall by chance."""
 
     @property
     def shared(self) -> bool:
@@ -95,6 +97,10 @@ _SICK, _STRANDED = Trouble("sick"), Trouble("stranded")
 _FAILING = Trouble("failing", begins=-9 * 3600)
 _POWER_CUT = Trouble("down", share=0.27, begins=-15 * 3600, ends=-11.5 * 3600)
 _STILL_FULL = Trouble("draining", "replace InfiniBand cable", begins=-5 * 60, by="ops")
+_MISHAPS = (
+    Trouble("draining", "NHC: check_fs_mount: /scratch not mounted", 0.09, begins=-100 * 60),
+    Trouble("down", "power supply failed", begins=-7 * 3600, by="ops"),
+)
 _OLD_AGE = (
     Trouble("down", share=0.03, begins=-3 * 3600),
     Trouble("maintenance", "maintenance: new disks", 0.04, begins=-6 * 3600),
@@ -105,8 +111,6 @@ _OLD_AGE = (
 _UPKEEP = (_POWER_CUT, Trouble("draining", "kernel update", 0.04, begins=-2 * 3600), Trouble("offline", "fan failed"))
 _HPC_UPKEEP = (
     Trouble("down", "Not responding", begins=-50 * 60, by="slurm"),
-    Trouble("down", "power supply failed", begins=-20 * 3600, by="ops"),
-    Trouble("draining", "NHC: check_fs_mount: /scratch not mounted", 0.09, begins=-100 * 60),
     Trouble("offline", "bad DIMM in bank 3", begins=-9 * 3600, by="ops"),
     Trouble("maintenance", "firmware"),
     Trouble("owner", "workshop", begins=-4 * 3600),
@@ -136,12 +140,12 @@ HPC = Cluster(
     "hpc",
     "slurm",
     (
-        Model("mpi", 0.107, 128, 512, habits.PARALLEL, "parallel", troubles=(_STILL_FULL,)),
+        Model("mpi", 0.107, 128, 512, habits.PARALLEL, "parallel", first_troubles=(_STILL_FULL,)),
         Model("smt", 0.037, 64, 128, habits.TWO_THREADS, "short", threads=2),
         Model("hx", 0.021, 64, 512, habits.TRAINING, "gpu", gpus=8, gpu_model="h100", gpu_memory=80),
         Model("mig", 0.007, 32, 256, habits.FEEDING, "gpu", 1, 4, "a100_3g.20gb", 20, gpu_offer="mig"),
         Model("sh", 0.004, 32, 256, habits.FEEDING, "gpu", 1, 4, "a40", 48, gpu_offer="shard"),
-        Model("cn", 0.142, 48, 192, habits.SHARED, "batch", troubles=_HPC_UPKEEP),
+        Model("cn", 0.142, 48, 192, habits.SHARED, "batch", troubles=_HPC_UPKEEP, first_troubles=_MISHAPS),
         Model("ax", 0.016, 32, 256, habits.TRAINING, "gpu", gpus=4, gpu_model="a100", gpu_memory=40),
     ),
 )
@@ -185,6 +189,9 @@ def machines(cluster: Cluster, cores: int, dice: Random) -> Iterator[list[Machin
         count = max(round(owed / model.cores), 0) if owed >= 0.9 * model.cores else 0
         owed -= count * model.cores
         troubles = _strike(model.troubles, count, dice)
+        spared = (number for number in range(count // 2) if number not in troubles and count >= _FEWEST_FOR_TROUBLE)
+        for trouble in model.first_troubles:
+            troubles.update(dict.fromkeys(islice(spared, max(round(trouble.share * count), 1)), trouble))
         if cluster.failing_node and model.shared and count >= _FEWEST_FOR_TROUBLE:
             troubles[max(set(range(count)) - set(troubles))] = _FAILING
         yield [Machine(_host_name(model, number, count), model, troubles.get(number)) for number in range(count)]
@@ -200,7 +207,7 @@ def _host_name(model: Model, number: int, count: int) -> str:
 def _strike(troubles: Sequence[Trouble], count: int, dice: Random) -> dict[int, Trouble]:
     """Each trouble falls on a row of machines within its own stretch of them, so that no two meet."""
     struck: dict[int, Trouble] = {}
-    if troubles and count >= max(_FEWEST_FOR_TROUBLE, min(2 * len(troubles), _ENOUGH_FOR_TROUBLE)):
+    if troubles and count >= max(_FEWEST_FOR_TROUBLE, 2 * len(troubles)):
         stretch = count // len(troubles)
         for place, trouble in enumerate(troubles):
             length = min(max(round(trouble.share * count), 1), stretch)

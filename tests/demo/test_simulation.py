@@ -119,6 +119,15 @@ def test_a_rack_goes_down_and_comes_back():
     assert (down[0], down[1] >= 12, down[2]) == (0, True, 0)
 
 
+def test_nodes_are_out_for_reasons_that_the_scheduler_tells():
+    out = [node for node in nodes() if node.outage]
+    checked = [node.outage for node in out if node.outage.reason.startswith("NHC:")]
+    assert [(each.cause, each.by, each.since) for each in checked] == [("fault", "root", END - 6000)] * 3
+    assert any(all(run.state == "busy" for run in node.runs) for node in out)
+    told = {(node.outage.reason, node.outage.by, node.outage.since) for node in out if node.outage.cause == "down"}
+    assert told >= {("power supply failed", "ops", END - 7 * HOUR), ("Not responding", "slurm", END - 3000)}
+
+
 def test_a_wasteful_batch_arrives():
     def batch(hours):
         return [job for job in jobs(hours).values() if job.name == "grid-search" and job.state == "running"]
