@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from mosaic.collector import Document, check_sizes
+from mosaic import limits
+from mosaic.collector import Document, check_counts, check_sizes
 from mosaic.errors import SourceError
 from mosaic.model import Job, Queue, Snapshot, Words
 
@@ -48,6 +49,8 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
     heard = _most(ads.slots.ads, "last_heard_from")
     now = max(heard, _most(ads.jobs.ads, "server_time")) or _most(ads.slots.ads, "my_current_time") or None
 
+    if len(ads.slots.ads) > limits.NODES:
+        check_counts(nodes=len({ad.machine for ad in ads.slots.ads}))
     # Each ad is let go once it has been used, so that the snapshot grows into the memory that the ads leave.
     found, job_ads = deque(machines(ads.slots.take(), heard - settings.silent_after)), _by_id(ads.jobs.take())
     maker = JobMaker(value_getter(shown), heard, now, _largest(found), settings.memory_limit == "request")

@@ -5,7 +5,7 @@ from statistics import median_high
 
 from msgspec.structs import replace
 
-from mosaic.collector import Document, check_sizes
+from mosaic.collector import Document, check_counts, check_sizes
 from mosaic.errors import SourceError
 from mosaic.hosts import full_names
 from mosaic.units import printable
@@ -31,6 +31,9 @@ def gather(documents: Sequence[Document], attributes: Sequence[str] = ()) -> Clu
     """Raises SourceError unless the documents describe the nodes of one cluster."""
     cluster = Cluster(attributes=_attributes.shown(attributes))
     logs, documents = SlurmLog.split(documents)
+    for document in documents:
+        if document.data.startswith(b"NodeName="):
+            check_counts(nodes=1 + document.data.count(b"\nNodeName="))
     kinds = sorted_out(documents)
     _read_log(joined(logs, [document for kind, document in kinds if kind == "steps"]), cluster)
     for wanted, read in _READERS.items():

@@ -4,7 +4,7 @@ from mosaic.collector._advice import Advice, Need
 from mosaic.collector._catalog import Catalog
 from mosaic.collector._ended import OUTCOMES, Attempt, EndedJobs, Gap
 from mosaic.collector._fetch_log import FetchLog
-from mosaic.collector._rules import check_sizes, later, queue_heads
+from mosaic.collector._rules import check_counts, check_sizes, later, queue_heads
 from mosaic.collector.cores import Hold, plausible, tile, withheld_state
 from mosaic.collector.documents import Document, json_body, json_values
 from mosaic.collector.interface import Collector, Rename, Source
@@ -26,6 +26,7 @@ __all__ = [
     "Output",
     "Rename",
     "Source",
+    "check_counts",
     "check_sizes",
     "json_body",
     "json_values",

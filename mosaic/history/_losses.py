@@ -11,6 +11,7 @@ from mosaic.history.periods import DAY
 from mosaic.units import format_local_time
 
 NAME = "history.status.json"
+ALL_KEPT = "all of it was kept"
 _TOLD_FOR = 7 * DAY
 
 
@@ -22,10 +23,9 @@ class Loss(Struct, frozen=True):
 
     def line(self, state: Path) -> str:
         """Say what happened and what to do."""
-        return (
-            f"at {format_local_time(self.time)} {self.text}; "
-            f"restore a backup, or remove {state / self.evidence} to accept that"
-        )
+        remedy = "check the disk, and" if self.text.endswith(ALL_KEPT) else "restore a backup, or"
+        when = format_local_time(self.time)
+        return f"at {when} {self.text}; {remedy} remove {state / self.evidence} to end this warning"
 
 
 class _Status(Struct, frozen=True):

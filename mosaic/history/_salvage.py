@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mosaic.history import rankings, series
+from mosaic.history._losses import ALL_KEPT
 from mosaic.history.database import Damaged, connect, is_host_fault
 
 _Row = dict[str, Any]
@@ -41,7 +42,7 @@ def salvage(damaged: Path, new: sqlite3.Connection) -> str:
         hurt.add("names")
     new.executemany("INSERT OR IGNORE INTO sources (name, collected) VALUES (?, ?)", series.ends(new).items())
     lost = [part for name, part in _PARTS.items() if name in hurt]
-    return f"all was kept but some of the {' and the '.join(lost)}" if lost else "all of it was kept"
+    return f"all was kept but some of the {' and the '.join(lost)}" if lost else ALL_KEPT
 
 
 class _Table:

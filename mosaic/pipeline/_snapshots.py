@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from mosaic.analysis.tracking import track
-from mosaic.collector import Document, Source
-from mosaic.collector._rules import check_counts
+from mosaic.collector import Document, Source, check_counts
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.errors import SourceError

@@ -83,6 +83,7 @@ def test_a_damaged_page_of_a_small_table_or_an_index_costs_no_chart_and_no_ranki
     wipe(year, *query(year, f"SELECT rootpage FROM sqlite_master WHERE name = '{table}'")[0])
     memory = with_a_new_user(year.parent)
     assert ["was kept" in line for line in memory.problems] == [True]
+    assert ("restore a backup" in memory.problems[0]) == (table == "changes")
     assert b"\xff" * PAGE in year.with_suffix(".sqlite.damaged-1").read_bytes()
     assert memory.history.periods == with_a_new_user(sound).history.periods
 

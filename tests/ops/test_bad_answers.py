@@ -51,3 +51,9 @@ def test_a_node_too_many_is_refused_before_any_work_on_them(site, monkeypatch):
         from_documents(Config(), Source(kind="toy"), lambda _: [], Timings())
     with pytest.raises(SourceError, match="limit of 1,000,000 nodes"):
         check_sizes([("n", 1, 0)] * (limits.NODES + 1))
+
+
+def test_slurms_nodes_are_counted_before_they_are_read(site):
+    """Were they read, they would be one node."""
+    (file := site.folder / "nodes").write_text("NodeName=n1 Arch=x86_64 CPUAlloc=0 CPUTot=1 State=IDLE\n" * 1_000_001)
+    assert "limit of 1,000,000 nodes" in site.configure(site.toy("a")).run("build", file, status=1).stderr
