@@ -97,6 +97,7 @@ class Report:
     def change_log(self) -> list[LogLine]:
         return change_log(self.memory.changes)
 
+    @cached_property
     def problems(self) -> list[Problem]:
         """What is wrong, worst first."""
         return find_problems(self.cluster, self.findings, self._seen, self._all_troubles())
