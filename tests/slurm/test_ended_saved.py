@@ -209,7 +209,7 @@ def test_default_widths_cut_values_short_and_the_import_says_so():
         (table({"End": "12/01/26 10:00"}), "'12/01/26 10:00' is not a time"),
         (table({"AllocCPUS": ""}), "it ran on no CPUs"),
         (table({"AllocCPUS": "four"}), "'four' is not a count"),
-        (table({}).replace("ada|", ""), "its rows do not fit its header"),
+        (table({}).replace("ada|", ""), "its records lack fields or have the wrong ones"),
         (table({"Cluster": "east"}, {"Cluster": "west"}), "several clusters, east and west"),
         ('{"jobs": [{"job_id": 1, "job_state": ["RUNNING"]}]}', "not from Slurm's accounting"),
         ('{"jobs": [], "errors": [{"error": "Connection refused"}]}', "only an error: Connection refused"),

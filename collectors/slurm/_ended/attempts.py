@@ -40,7 +40,7 @@ class Reader:
 
     def attempts(self, name: str, rows: Iterable[Row | None]) -> Iterator[Attempt]:
         """Yield the attempts that have ended. Raises SourceError if the document has records and none is readable."""
-        read, skipped, fault = 0, self.skipped, "its rows do not fit its header"
+        read, skipped, fault = 0, self.skipped, "its records lack fields or have the wrong ones"
         for job, steps in self._records(rows):
             if job.cluster != self._cluster and job.cluster:
                 self._check_cluster(name, job.cluster)
