@@ -5,6 +5,7 @@ A field that the API has too has the same name and value there, but a node lists
 
 from msgspec import Struct, field
 
+from mosaic._problems import Problem
 from mosaic.analysis.totals import Summary
 from mosaic.analysis.usage import Holder, Resource, UserUsage
 from mosaic.analysis.waiting import Why
@@ -24,6 +25,7 @@ class Overview(Summary, frozen=True, kw_only=True):
     top_findings: list[Fold]
     costliest_users: list[Holder] = field(default_factory=list)
     """By the cost of their findings, in core-hours."""
+    problems: list[Problem] = field(default_factory=list)
 
 
 class JobLine(Struct, frozen=True, kw_only=True):

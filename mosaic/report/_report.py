@@ -154,6 +154,7 @@ class Report:
             findings=self.findings.totals,
             top_findings=[_without_rows(fold) for fold in self.findings.folded[:_TOP]],
             costliest_users=self.costliest_users(_TOP),
+            problems=self.problems,
         )
 
     def job(self, row: int) -> JobFacts:

@@ -14,9 +14,10 @@ from mosaic.model import STATES
 from mosaic.report import Report
 from mosaic.report._nodes import LogLine, NodeLine, NoteFacts, OutageFacts, host_list
 from mosaic.report._spreadsheet import csv_lines
+from mosaic.show._problems import problem_list
 from mosaic.show.answers import NodeFacts
-from mosaic.show.layout import heading, joined, pairs, print_pieces, section, size, text
-from mosaic.units import format_count, format_duration, format_local_time, format_number, printable
+from mosaic.show.layout import heading, joined, pairs, print_pieces, section, since, size, text
+from mosaic.units import format_count, format_local_time, format_number, printable
 
 _GROUPS = 50
 _CHANGES = 10
@@ -36,7 +37,10 @@ def print_nodes(lines: Sequence[NodeLine], log: Sequence[LogLine], report: Repor
         cluster.config.title, f"{format_count(len(lines), 'node')}: {states}", "simulated" * cluster.simulated
     )
     out = list(_out(lines, cluster.now))
-    print_pieces([top, *([section("Out, sick or failing", *out)] if out else []), "", text("Every node", "bold")])
+    problems = [problem_list(report.problems, cluster.now)] if len(lines) == len(cluster.nodes) else []
+    print_pieces(
+        [top, *problems, *([section("Out, sick or failing", *out)] if out else []), "", text("Every node", "bold")]
+    )
     _print_table(_COLUMNS, list(map(_cells, lines)), right=_COLUMNS[4:-1])
     if log:
         print_pieces(["", text("Changes of state", "bold")])
@@ -69,7 +73,7 @@ def trouble_facts(node: NodeLine | NodeFacts, now: float | None = None) -> list[
         facts += [
             ("Reason", (outage.reason or "none is given") + " (a fault)" * (outage.cause == "fault")),
             ("By", outage.by or ""),
-            ("Since", _since(outage.since, now) + seen if outage.since else "unknown"),
+            ("Since", since(outage.since, now) + seen if outage.since else "unknown"),
         ]
     if outage and node.state == "draining":
         latest = outage.empty_by and f"by {format_local_time(_seconds(outage.empty_by))} at the latest"
@@ -165,11 +169,6 @@ def _why(line: LogLine) -> str:
 def _hosts(hostlist: str, count: int) -> str:
     cut = hostlist if len(hostlist) <= _LONGEST_LIST else f"{hostlist[:_LONGEST_LIST]}..."
     return cut + f" ({count:,} nodes)" * (count > 1)
-
-
-def _since(moment: str, now: float | None) -> str:
-    age = now and now - _seconds(moment)
-    return format_local_time(_seconds(moment)) + (f" ({format_duration(age)} ago)" if age and age >= 60 else "")
 
 
 def _seconds(moment: str) -> float:

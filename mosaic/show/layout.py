@@ -1,6 +1,7 @@
 """The pieces of terminal output. Every string passes through `text`, so none is ever markup or an escape sequence."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
@@ -88,6 +89,14 @@ def time_limit(value: float | None, form: str = "{}") -> str:
 
 def moment(value: float | None) -> str:
     return "" if value is None else format_local_time(value)
+
+
+def since(moment: str, now: float | None) -> str:
+    """Word a moment in ISO 8601, with how long before `now` that was."""
+    seconds = datetime.fromisoformat(moment).timestamp()
+    return format_local_time(seconds) + (
+        f" ({format_duration(now - seconds)} ago)" if now and now - seconds >= 60 else ""
+    )
 
 
 def percent(value: float | None, form: str = "{}") -> str:

@@ -17,6 +17,7 @@ from mosaic.report._ended_answers import EndedBatchFacts, EndedJobFacts
 from mosaic.show._ended import attempts, ended_batch, ended_job, listed, short_id
 from mosaic.show._job import bounded, efficiency, resource_sections
 from mosaic.show._nodes import trouble_facts
+from mosaic.show._problems import problem_list
 from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, UserFacts
 from mosaic.show.layout import (
     duration,
@@ -59,9 +60,10 @@ def print_answer(answer: Answer, title: str) -> None:
 
 
 def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
-    yield heading(
-        title, format_local_time(datetime.fromisoformat(whole.time).timestamp()), "simulated" * whole.simulated
-    )
+    collected = datetime.fromisoformat(whole.time).timestamp()
+    yield heading(title, format_local_time(collected), "simulated" * whole.simulated)
+    yield problem_list(whole.problems, collected)
+    yield ""
     trend = whole.trend
     mean = percent(trend.mean) + duration(trend.seconds, " over the last {}") if trend else ""
     now = format_percent(whole.efficiency) + percent(whole.coverage, ", known for {} of the busy cores")

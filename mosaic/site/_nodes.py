@@ -1,15 +1,30 @@
-"""The columns that the Nodes page and a node's own page load."""
+"""What the Nodes page and a node's own page load."""
 
 from collections import defaultdict
 from itertools import count
 
 import numpy as np
+from msgspec import structs
 
 from mosaic.analysis.columns import Labels, labels
 from mosaic.model import STATES, WORKING
 from mosaic.report import Report
 from mosaic.report._nodes import Trouble
 from mosaic.site.scripts import deflated, script
+
+_LONGEST_SEARCH = 2000
+
+
+def problems_script(report: Report) -> bytes:
+    """Pack `Report.problems` without the lists of names, but for a host list that is short enough to search for."""
+    return script(
+        [
+            structs.replace(
+                each, nodes=(), acknowledged_nodes=(), hostlist=each.hostlist * (len(each.hostlist) <= _LONGEST_SEARCH)
+            )
+            for each in report.problems
+        ]
+    )
 
 
 def nodes_script(report: Report) -> bytes:

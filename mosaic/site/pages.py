@@ -1,11 +1,13 @@
 """The HTML of one of the two sites."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from mosaic._problems import Problem, for_public
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import Summary, data_time
 from mosaic.findings.report import Tally
@@ -16,6 +18,7 @@ from mosaic.site.badges import Badges, Mark
 from mosaic.site.scripts import script
 from mosaic.site.views import View, Wall
 
+_TOLD_PROBLEMS = 8
 _DETAILS = {
     "nodes": "Nodes",
     "users": "Users",
@@ -46,6 +49,7 @@ class Pages:
     trend: float | None
     frames: list[int]
     private: Private | None
+    problems: Sequence[Problem] = ()
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         def page(template: str, **more: object) -> bytes:
@@ -84,7 +88,18 @@ class Pages:
             key: {part: str(macro[part](view)) for part in ("headline", "legend")}
             for key, view in self.wall.views.items()
         }
-        return {"all": {part: str(macro[part]()) for part in ("tabs", "age", "notices")}, **by_view}
+        return {"all": {part: str(macro[part]()) for part in ("tabs", "alarm", "age", "notices")}, **by_view}
+
+    @property
+    def problem_counts(self) -> Counter[str]:
+        """How many problems are critical, warnings and acknowledged."""
+        return Counter("acknowledged" if each.acknowledged else each.severity for each in self.problems)
+
+    @property
+    def problem_lines(self) -> list[str]:
+        """The worst problems that are not acknowledged, in words that are fit for this site."""
+        problems = self.problems if self.private else for_public(self.problems)
+        return [each.text for each in problems if not each.acknowledged][:_TOLD_PROBLEMS]
 
     @property
     def time(self) -> float:

@@ -12,7 +12,7 @@ from mosaic.history.frames import Frames
 from mosaic.report import Report
 from mosaic.site import api
 from mosaic.site._ended import ended_files, ledger_notes
-from mosaic.site._nodes import nodes_script
+from mosaic.site._nodes import nodes_script, problems_script
 from mosaic.site._usage_reports import put_usage_reports
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
@@ -55,13 +55,13 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
                 put_replay(frames, times, public, admin)
         with timings.stage("pages"):
             shared = {"effcy.txt": api.efficiency_text(whole), POINTER: script(generation)}
-            trend = report.memory.history.trend
+            change = trend.change if (trend := report.memory.history.trend) else None
             audiences = (
                 (public, api.public_summary(whole), None),
                 (admin, whole, Private(marks, findings.totals, notes)),
             )
             for folder, told, private in audiences:
-                pages = Pages(cluster, wall, told, generation, trend.change if trend else None, times, private)
+                pages = Pages(cluster, wall, told, generation, change, times, private, report.problems)
                 for name, data in {**shared_data, "status.js": pages.status_script()}.items():
                     folder.put_data(name, data)
                 for path, data in (*shared.items(), *assets(admin=bool(private)).items(), *pages.files()):
@@ -101,6 +101,7 @@ def _admin_data(report: Report) -> _Files:
     yield "history.js", script(report.memory.history)
     yield "changes.js", script(report.change_log)
     yield "nodes.js", nodes_script(report)
+    yield "problems.js", problems_script(report)
 
 
 def _admin_api(report: Report) -> _Files:

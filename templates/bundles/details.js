@@ -6,8 +6,8 @@ replaceChildren(...children.filter(Boolean));return element}function byId(id,_ty
 const told2=rows.filter(([,value])=>value);return el("dl",{class:"facts"},...told2.flatMap(([name,...value])=>[el("dt",{},
 name),el("dd",{},...value)]))}function muted(...children){return el("span",{class:"muted"},...children)}function swatch(shade){
 return el("i",{class:"swatch","data-shade":shade})}function joined(items,separator=", "){return el("span",{},...items.filter(
-Boolean).flatMap((item,n)=>n?[separator,item]:[item]))}function keepingFocus(replace){const id=document.activeElement?.id;
-replace();if(id&&document.activeElement?.id!==id)document.getElementById(id)?.focus({preventScroll:true})}var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var isAdmin="ad\
+Boolean).flatMap((item2,n)=>n?[separator,item2]:[item2]))}function keepingFocus(replace){const id=document.activeElement?.
+id;replace();if(id&&document.activeElement?.id!==id)document.getElementById(id)?.focus({preventScroll:true})}var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var isAdmin="ad\
 min"in document.documentElement.dataset;var label=({names,codes},row)=>names[codes[row]];async function load(path){const script=document.
 createElement("script");try{await new Promise((resolve,reject)=>{script.onload=resolve;script.onerror=()=>reject(new Error(
 `${path} cannot be loaded`));script.src=path;document.head.append(script)});if(script.value===void 0)throw new Error(`${path}\
@@ -102,8 +102,8 @@ el("a",{href,download:`${name}.csv`}).click();setTimeout(()=>URL.revokeObjectURL
 "string")return isKnown(value)?String(Number(value.toFixed(4))):"";return`"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g,
 "'").replaceAll('"','""')}"`}function heading(title,...beside){return el("div",{class:"heading"},el("h2",{},title),...beside)}function section(title,...content){
 return el("section",{},el("h3",{},title),...content)}function columns(...sections){return el("div",{class:"columns"},...sections)}
-function figures(...items){const each=items.map(item=>item&&el("span",{class:"figure"},el("b",{},item[0]),el("span",{},item[1])));
-return el("div",{class:"figures"},...each)}function tag(text){return el("span",{class:"tag"},text)}function nothing(...content){
+function figures(...items){const each=items.map(item2=>item2&&el("span",{class:"figure"},el("b",{},item2[0]),el("span",{},
+item2[1])));return el("div",{class:"figures"},...each)}function tag(text){return el("span",{class:"tag"},text)}function nothing(...content){
 return el("p",{class:"empty"},...content)}function bar(share2,text=percent(share2)){if(!isKnown(share2))return muted(text);
 const filled=el("i");filled.style.width=`${Math.min(share2,1)*100}%`;return el("span",{class:"bar"},el("span",{class:"tr\
 ack"},filled),el("span",{},text))}function toggle(text,pressed,changes){const id=`toggle-${text.replace(/\W/g,"-")}`;return el(
@@ -598,7 +598,14 @@ nodes,hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);const shown2=ho
 0,LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,muted(` (${count(nodes.length,"node")})`))};const columns2=[
 {title:"seen",value:line=>line.time,cell:line=>when(line.time)},{title:"change",value:transition},{title:"nodes",value:line=>line.
 hostlist,cell:hosts,wrap:true},{title:"reason",value:line=>line.reason??"",wrap:true},{title:"by",value:line=>line.by??"",
-csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
+csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}var FIRST=6;async function problemList(generation){const[problems,{time}]=await Promise.all([generation.file("problems"),
+generation.status()]);if(!problems.length)return[el("p",{class:"well"},"Nothing is known to be wrong.")];const all=Boolean(
+setting("problems"));const shown2=all?problems:problems.slice(0,FIRST);return[el("h2",{},"Problems"),el("ul",{},...shown2.
+map(problem=>item(problem,time))),problems.length>FIRST&&toggle(`Show all ${number(problems.length)}`,all,{problems:all?
+"":"all"})]}function item({severity,acknowledged,text,since:since2,source,hostlist,remedy,note},now){const level=acknowledged?
+"acknowledged":severity;const about3=[el("span",{},"since ",whenAndAge(since2,now)),source&&!text.includes(source)&&source,
+note,hostlist&&el("a",{href:address("nodes.html",{q:hostlist})},"list the nodes")];return el("li",{class:`problem ${level}`},
+el("b",{class:`level ${level}`},level),el("p",{},text),el("p",{},muted(joined([...about3,!acknowledged&&remedy]," \xB7 "))))}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
 setting("active"));const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
 queue)===setting("queue"))??all.find(queue=>queue.waits.length)??all[0];const top=heading("Queues",toggles("Show",toggle(
 "active only",activeOnly,{active:activeOnly?"":"1"})));if(!chosen)return[top,nothing("There is no queue to show.")];return[
@@ -648,7 +655,8 @@ holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title
 rs"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
 users:usersPage};var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;
 var latest=null;var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;
-const[status,content]=await Promise.all([generation.status(),PAGES[page](generation)]);if(request!==requests)return;showFragments(
-status.fragments.all,page);keepingFocus(()=>fill(byId("content"),...content));document.title=`${document.querySelector("\
-h2")?.textContent} \xB7 ${siteTitle}`}if(page==="jobs"||page==="nodes")bindSearch(byId("search",HTMLInputElement));addEventListener(
-"popstate",()=>draw().catch(console.warn));follow(generation=>{latest=generation;return draw()});})();
+const[status,content,problems]=await Promise.all([generation.status(),PAGES[page](generation),page==="nodes"&&problemList(
+generation)]);if(request!==requests)return;showFragments(status.fragments.all,page);keepingFocus(()=>fill(byId("content"),
+...content));if(problems)keepingFocus(()=>fill(byId("problems"),...problems));document.title=`${document.querySelector("\
+#content h2")?.textContent} \xB7 ${siteTitle}`}if(page==="jobs"||page==="nodes")bindSearch(byId("search",HTMLInputElement));
+addEventListener("popstate",()=>draw().catch(console.warn));follow(generation=>{latest=generation;return draw()});})();

@@ -6,9 +6,10 @@ import pytest
 from msgspec import structs
 from playwright.sync_api import expect
 
+from mosaic.model import Outage
 from tests.support.browser import rows
 from tests.support.outages import awkward_jobs, troubled
-from tests.support.records import GIB, NOW
+from tests.support.records import GIB, NOW, node, reading
 from tests.support.sites import publish
 
 
@@ -139,3 +140,38 @@ def test_a_job_that_is_not_listed_is_not_said_to_have_ended(at_eight, site, jobs
 def test_a_count_of_waiting_jobs_that_lacks_a_queue_says_at_least(at_eight, site, jobs_site):
     expect(at_eight(jobs_site, "index.html").locator("#headline")).to_contain_text("at least 7 jobs waiting")
     expect(at_eight(site, "index.html").locator("#headline")).not_to_contain_text("at least")
+
+
+def test_the_page_begins_with_the_problems_and_the_head_of_every_page_counts_them(at_eight, visit, site):
+    page = at_eight(site, "users.html")
+    page.get_by_role("link", name="2 warnings").click()
+    expect(page.locator(".problem")).to_have_count(2)
+    down, fault = (" ".join(text.split()) for text in page.locator(".problem").all_inner_texts())
+    assert down.startswith("warning 1 node down: dead1 (Not responding) since 07:59")
+    assert "check[1-2] (NHC: /scratch not mounted) since 06:00 (2 h)" in fault
+    assert "Mend the fault" in fault
+    page.get_by_role("link", name="list the nodes").last.click()
+    expect(page.locator("table:not(.stacked) tbody td:first-child")).to_have_text(["check1", "check2"])
+    public = visit(site, "public/index.html").locator("#alarm p")
+    expect(public).to_have_text("2 warnings")
+    expect(public).to_have_attribute("title", "1 node down\n2 nodes drained by a fault")
+
+
+def test_the_count_follows_new_data_and_old_data_does_not_say_that_all_is_well(at_eight, tmp_path):
+    def published(*nodes):
+        return publish(tmp_path, reading([node("n0", ("idle", 1), partitions=("a",)), *nodes]), now=NOW)
+
+    page = at_eight(published(), "nodes.html")
+    expect(page.locator(".well:visible")).to_have_text(["No problems", "Nothing is known to be wrong."])
+    page.clock.set_fixed_time(NOW + 3600)
+    expect(page.locator(".well:visible")).to_have_count(0)
+    page.clock.set_fixed_time(NOW)
+    dead = node("n1", ("offline", 1), outage=Outage("down"), noted=Outage("planned", "ticket 7", "ada", NOW))
+    for nodes, words in (
+        ([dead], "1 acknowledged"),
+        ([node("n2", ("down", 1), partitions=("b",))], "1 critical 1 warning"),
+    ):
+        published(*nodes)
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        expect(page.locator("#alarm")).to_have_text(words)
+        expect(page.locator(".problem .level").first).to_have_text(words.split()[1])

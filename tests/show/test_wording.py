@@ -55,3 +55,10 @@ def test_of_nodes(shown, name, words):
 def test_the_example_of_a_batch_is_called_one(shown):
     jobs = [running(str(n), 2, 0.0, 7200, batch="b") for n in (1, 2)]
     assert "For example, job 1: it" in shown(reading([node("n1", ("busy", 2, 0), ("busy", 2, 1))], jobs))
+
+
+def test_the_summary_begins_with_what_is_wrong(shown):
+    assert shown(troubled(NOW)).startswith("Pool 2027-01-15 08:00 UTC Problems warning 1 node down: dead1 (Not resp")
+    assert "mounted) Since 2027-01-15 06:00 UTC (2 h ago), in pool. Mend the fault" in shown(troubled(NOW))
+    assert "Problems CRITICAL nothing can start in pool" in shown(reading([node("n1", ("down", 1))]))
+    assert "UTC Nothing is known to be wrong. Efficiency" in shown(reading([node("n1", ("idle", 1))]))

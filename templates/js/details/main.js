@@ -9,6 +9,7 @@ import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
 import { nodePage } from "./node.js";
 import { nodesPage } from "./nodes.js";
+import { problemList } from "./problems.js";
 import { queuesPage } from "./queues.js";
 import { usersPage } from "./users.js";
 
@@ -35,11 +36,16 @@ let requests = 0;
 async function draw() {
   const [generation, request] = [latest, ++requests];
   if (!generation) return;
-  const [status, content] = await Promise.all([generation.status(), PAGES[page](generation)]);
+  const [status, content, problems] = await Promise.all([
+    generation.status(),
+    PAGES[page](generation),
+    page === "nodes" && problemList(generation),
+  ]);
   if (request !== requests) return;
   showFragments(status.fragments.all, page);
   keepingFocus(() => fill(byId("content"), ...content));
-  document.title = `${document.querySelector("h2")?.textContent} · ${siteTitle}`;
+  if (problems) keepingFocus(() => fill(byId("problems"), ...problems));
+  document.title = `${document.querySelector("#content h2")?.textContent} · ${siteTitle}`;
 }
 
 if (page === "jobs" || page === "nodes") bindSearch(byId("search", HTMLInputElement));
