@@ -9,15 +9,16 @@ from itertools import takewhile
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from mosaic._problems import Problem
 from mosaic.analysis._node_states import NODE_STATES, OUT, node_states, suspended_on
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, Labels, exact
 from mosaic.findings import Findings
 from mosaic.history import Change
 from mosaic.hosts import natural_key
-from mosaic.model import HELD, NO_JOB, STATES, WORKING, Outage
+from mosaic.model import HELD, NO_JOB, STATES, WORKING, Node, Outage
 from mosaic.units import format_time
 
 _HEALTH = {"failing_node": "failing", "sick_node": "sick"}
@@ -205,7 +206,7 @@ class NodeTable:
     def _outage(self, row: int, outage: Outage) -> OutageFacts:
         # No scheduler speaks of a node that has vanished: its time is when mosaic last saw it.
         told = outage.since is not None and outage.reason != "vanished"
-        since = self._seen_out(row) if outage.since is None else outage.since
+        since = _seen_out(self._cluster.nodes[row], self._changes) if outage.since is None else outage.since
         return OutageFacts(
             outage.cause,
             outage.reason or None,
@@ -214,11 +215,6 @@ class NodeTable:
             None if since is None else "scheduler" if told else "seen",
             _iso(self._empty_by(row)) if self.state[row] == "draining" else None,
         )
-
-    def _seen_out(self, row: int) -> float | None:
-        node = self._cluster.nodes[row]
-        stretch = list(takewhile(lambda change: change.state in OUT, self._changes.get(node.name, ())))
-        return stretch[-1].time if stretch and not node.glidein else None
 
     def _empty_by(self, row: int) -> float | None:
         cluster, ends = self._cluster, []
@@ -231,6 +227,24 @@ class NodeTable:
                 return None
             ends.append(now + max(job.limit - job.wall, 0))
         return math.ceil(max(ends) / 60) * 60 if ends else None  # up, as it is shown to the minute
+
+
+def backdated(problems: list[Problem], cluster: Cluster, changes: Mapping[str, Sequence[Change]]) -> list[Problem]:
+    """Let no problem begin later than the history has one of its nodes going out, where the scheduler gives no time."""
+    undated = (cluster.nodes[row] for row, outage in cluster.outages.items() if outage.since is None)
+    seen = {node.name: moment for node in undated if (moment := _seen_out(node, changes))}
+
+    def dated(problem: Problem) -> Problem:
+        first = min((seen[name] for name in problem.nodes if name in seen), default=None)
+        return structs.replace(problem, since=min(problem.since, format_time(first))) if first else problem
+
+    return list(map(dated, problems))
+
+
+def _seen_out(node: Node, changes: Mapping[str, Sequence[Change]]) -> float | None:
+    """Return when mosaic first saw that a node was out, without its having come back since."""
+    stretch = list(takewhile(lambda change: change.state in OUT, changes.get(node.name, ())))
+    return stretch[-1].time if stretch and not node.glidein else None
 
 
 def change_log(changes: Mapping[str, Sequence[Change]]) -> list[LogLine]:

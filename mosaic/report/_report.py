@@ -26,7 +26,7 @@ from mosaic.model import JOB_STATES, NO_JOB, STATES, UNLISTED
 from mosaic.report import _ended
 from mosaic.report._answers import Batch, Device, Grid, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
 from mosaic.report._ended_answers import EndedAttempt, EndedList
-from mosaic.report._nodes import LogLine, NodeTable, change_log
+from mosaic.report._nodes import LogLine, NodeTable, backdated, change_log
 from mosaic.report._records import named_caveats, named_members, named_request
 from mosaic.report._verdicts import Verdicts
 
@@ -100,7 +100,8 @@ class Report:
     @cached_property
     def problems(self) -> list[Problem]:
         """What is wrong, worst first."""
-        return find_problems(self.cluster, self.findings, self._seen, self._all_troubles())
+        found = find_problems(self.cluster, self.findings, self._seen, self._all_troubles())
+        return backdated(found, self.cluster, self.memory.changes)
 
     def add_trouble(self, kind: TroubleKind, line: str) -> None:
         """Put something that mosaic could not read or write among the problems."""

@@ -9,6 +9,7 @@ from msgspec import structs
 from rich.console import RenderableType
 from rich.text import Text
 
+from mosaic._problems import NODE_KINDS
 from mosaic.analysis._node_states import NODE_STATES
 from mosaic.model import STATES
 from mosaic.report import Report
@@ -27,7 +28,7 @@ _COLUMNS = ("Node", "State", "Source", "Partition", "Cores", "Busy", "Memory", "
 
 
 def print_nodes(lines: Sequence[NodeLine], log: Sequence[LogLine], report: Report) -> None:
-    """Print the nodes that are out, with like ones joined, then every node, then the last changes."""
+    """Print what else is wrong, the nodes that are out with like ones joined, every node, and the last changes."""
     if not lines:
         print_pieces([text("No node matches.")])
         return
@@ -37,11 +38,10 @@ def print_nodes(lines: Sequence[NodeLine], log: Sequence[LogLine], report: Repor
         cluster.config.title, f"{format_count(len(lines), 'node')}: {states}", "simulated" * cluster.simulated
     )
     out = list(_out(lines, cluster.now))
-    problems = [problem_list(report.problems, cluster.now)] if len(lines) == len(cluster.nodes) else []
-    print_pieces(
-        [top, *problems, *([section("Out, sick or failing", *out)] if out else []), "", text("Every node", "bold")]
-    )
-    _print_table(_COLUMNS, list(map(_cells, lines)), right=_COLUMNS[4:-1])
+    others = [each for each in report.problems if each.kind not in NODE_KINDS]
+    problems = [problem_list(others, cluster.now)] if others else []
+    print_pieces([top, *problems, *([section("Out, sick or failing", *out)] if out else []), "", text("Nodes", "bold")])
+    _print_table(_COLUMNS, list(map(_cells, lines)), right=("Cores", "Busy", "Memory", "Load", "Jobs"))
     if log:
         print_pieces(["", text("Changes of state", "bold")])
         print_log(log[:_CHANGES], kept=True)
@@ -77,7 +77,7 @@ def trouble_facts(node: NodeLine | NodeFacts, now: float | None = None) -> list[
         ]
     if outage and node.state == "draining":
         latest = outage.empty_by and f"by {format_local_time(_seconds(outage.empty_by))} at the latest"
-        facts.append(("Empty", latest or "unknown: not every job there runs towards a known time limit"))
+        facts.append(("Empty", latest or "unknown: a job has no known end"))
     if note := node.noted:
         who = joined(note.by, note.since and format_local_time(_seconds(note.since)))
         facts.append(("Operator", note.reason + f" ({who})" * bool(who)))

@@ -23,7 +23,7 @@ def problem_list(problems: Sequence[Problem], now: float) -> RenderableType:
         level = "acknowledged" if each.acknowledged else each.severity
         source = each.source if each.source and each.source not in each.text else ""
         about = joined(f"Since {since(each.since, now)}", source and f"in {source}")
-        more = text(f"{about}. {each.note if each.acknowledged else each.remedy}", "dim")
+        more = text(f"{about}. {f'Acknowledged: {each.note}' if each.acknowledged else each.remedy}", "dim")
         word = text(level.upper() if level == "critical" else level, _STYLES[level])
         table.add_row(word, Group(text(each.text, "dim" * each.acknowledged), more))
     if len(problems) > _MOST:

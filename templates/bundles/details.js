@@ -566,7 +566,7 @@ time);const isUsed=column=>out.some(row=>column.cell?.(row)||column.value(row));
 0||name===state)&&toggle(`${name} (${number(counts[code])})`,name===state,{state:name===state?"":name}));return[heading(
 "Nodes",toggles("Only",...buttons)),!rows.length&&nothing(names.length?"No node matches.":"No source reports a node."),out.
 length>0&&section(`Out, sick or failing: ${count(out.length,"node")}`,table("out",[...identity.slice(0,2),...why.filter(
-isUsed)],out,{page:15,stacked:true})),rows.length>0&&section(chosen?`${count(rows.length,"node")} of ${number(names.length)}`:
+isUsed)],out,{page:25,stacked:true})),rows.length>0&&section(chosen?`${count(rows.length,"node")} of ${number(names.length)}`:
 `Every node: ${number(rows.length)}`,table("nodes",[...identity,...figures2,...why.map(each=>({...each,csvOnly:true}))],
 rows,{page:20,csv:true})),section("Changes of state",changes.length?logTable(changes):muted("None is on record."))]}async function search(generation,text){
 const[squares,colours,index,nodes]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.
@@ -598,14 +598,15 @@ nodes,hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);const shown2=ho
 0,LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,muted(` (${count(nodes.length,"node")})`))};const columns2=[
 {title:"seen",value:line=>line.time,cell:line=>when(line.time)},{title:"change",value:transition},{title:"nodes",value:line=>line.
 hostlist,cell:hosts,wrap:true},{title:"reason",value:line=>line.reason??"",wrap:true},{title:"by",value:line=>line.by??"",
-csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}var FIRST=6;async function problemList(generation){const[problems,{time}]=await Promise.all([generation.file("problems"),
-generation.status()]);if(!problems.length)return[el("p",{class:"well"},"Nothing is known to be wrong.")];const all=Boolean(
-setting("problems"));const shown2=all?problems:problems.slice(0,FIRST);return[el("h2",{},"Problems"),el("ul",{},...shown2.
-map(problem=>item(problem,time))),problems.length>FIRST&&toggle(`Show all ${number(problems.length)}`,all,{problems:all?
-"":"all"})]}function item({severity,acknowledged,text,since:since2,source,hostlist,remedy,note},now){const level=acknowledged?
-"acknowledged":severity;const about3=[el("span",{},"since ",whenAndAge(since2,now)),source&&!text.includes(source)&&source,
-note,hostlist&&el("a",{href:address("nodes.html",{q:hostlist})},"list the nodes")];return el("li",{class:`problem ${level}`},
-el("b",{class:`level ${level}`},level),el("p",{},text),el("p",{},muted(joined([...about3,!acknowledged&&remedy]," \xB7 "))))}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
+csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}var FIRST=8;var toSearch=()=>byId("search").scrollIntoView();async function problemList(generation){const[problems,{time}]=await Promise.
+all([generation.file("problems"),generation.status()]);if(!problems.length)return[el("p",{class:"well"},"Nothing is know\
+n to be wrong.")];const all=Boolean(setting("problems"));const shown2=all?problems:problems.slice(0,FIRST);return[el("h2",
+{},"Problems"),el("ul",{},...shown2.map(problem=>item(problem,time))),problems.length>FIRST&&toggle(`Show all ${number(problems.
+length)}`,all,{problems:all?"":"all"})]}function item({severity,acknowledged,text,since:since2,source,hostlist,remedy,note},now){
+const level=acknowledged?"acknowledged":severity;const about3=[el("span",{},"since ",whenAndAge(since2,now)),source&&!text.
+includes(source)&&source,note,hostlist&&el("a",{href:address("nodes.html",{q:hostlist}),click:toSearch},"list the nodes")];
+return el("li",{class:`problem ${level}`},el("b",{class:`level ${level}`},level),el("p",{},text),el("p",{},muted(joined(
+[...about3,!acknowledged&&remedy]," \xB7 "))))}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
 setting("active"));const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
 queue)===setting("queue"))??all.find(queue=>queue.waits.length)??all[0];const top=heading("Queues",toggles("Show",toggle(
 "active only",activeOnly,{active:activeOnly?"":"1"})));if(!chosen)return[top,nothing("There is no queue to show.")];return[

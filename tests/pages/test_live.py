@@ -68,7 +68,7 @@ def test_the_page_asks_for_new_data_by_itself(visit, tmp_path):
     expect(page.locator("h2")).to_have_text("Job 1.0")
     publish(tmp_path, reading())
     page.clock.fast_forward(31_000)
-    expect(page.locator("main")).to_contain_text("This job has ended")
+    expect(page.locator("main")).to_contain_text("No job with this id is listed now")
 
 
 def test_a_cached_page_whose_data_is_gone_finds_the_newest(visit, tmp_path):

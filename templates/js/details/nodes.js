@@ -59,7 +59,7 @@ export async function nodesPage(generation) {
     out.length > 0 &&
       section(
         `Out, sick or failing: ${count(out.length, "node")}`,
-        table("out", [...identity.slice(0, 2), ...why.filter(isUsed)], out, { page: 15, stacked: true }),
+        table("out", [...identity.slice(0, 2), ...why.filter(isUsed)], out, { page: 25, stacked: true }),
       ),
     rows.length > 0 &&
       section(

@@ -1,6 +1,6 @@
 /* The list of what is wrong, at the top of the Nodes page. */
 
-import { el, joined, muted } from "../dom.js";
+import { byId, el, joined, muted } from "../dom.js";
 import { number } from "../format.js";
 import { address, setting } from "../url.js";
 import { whenAndAge } from "./outages.js";
@@ -12,7 +12,9 @@ import { toggle } from "./parts.js";
  *   & {source: string | null, acknowledged: boolean}} Problem
  */
 
-const FIRST = 6;
+const FIRST = 8;
+
+const toSearch = () => byId("search").scrollIntoView();
 
 /** @param {import("../data.js").Generation} generation */
 export async function problemList(generation) {
@@ -38,7 +40,7 @@ function item({ severity, acknowledged, text, since, source, hostlist, remedy, n
     el("span", {}, "since ", whenAndAge(since, now)),
     source && !text.includes(source) && source,
     note,
-    hostlist && el("a", { href: address("nodes.html", { q: hostlist }) }, "list the nodes"),
+    hostlist && el("a", { href: address("nodes.html", { q: hostlist }), click: toSearch }, "list the nodes"),
   ];
   return el(
     "li",
