@@ -185,3 +185,14 @@ def test_show_says_that_the_history_is_a_newer_releases(site):
     sql(site.state, "PRAGMA user_version = 1000")
     for subject in ([], ["ada"], ["n1"]):
         assert "from a newer mosaic" in site.run("show", *subject).stderr
+
+
+def test_check_tells_of_a_loss_that_an_earlier_render_met(site):
+    site.configure(site.toy("a", "n1 4")).run("build")
+    os.truncate(site.state / "history.sqlite", 0)
+    site.run("build", status=None)
+    site.run("build", status=None)
+    assert "begun again" in site.run("check", status=1).stdout
+    (site.state / "history.sqlite.damaged-1").unlink()
+    site.run("render")
+    site.run("check")
