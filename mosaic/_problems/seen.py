@@ -10,7 +10,6 @@ from msgspec import Struct
 from mosaic._problems.problem import NODE_KINDS, Problem, Troubles, problem_id
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import flags
-from mosaic.errors import StoreError
 from mosaic.model import Moment
 from mosaic.store._records import DamagedError, read_record, write_record
 
@@ -30,11 +29,8 @@ class Seen(Struct, frozen=True):
 
 
 def read_seen(state: Path) -> Seen:
-    """Return what is stored or, if that cannot be read, a blank record with the cause as its trouble."""
-    try:
-        return read_record(state / _NAME, Seen) or Seen()
-    except StoreError as error:
-        return Seen(troubles=[("store", str(error))])
+    """Return what is stored. Raises StoreError."""
+    return read_record(state / _NAME, Seen) or Seen()
 
 
 def save_seen(cluster: Cluster, before: Seen, problems: Sequence[Problem], troubles: Troubles) -> None:
@@ -46,7 +42,7 @@ def save_seen(cluster: Cluster, before: Seen, problems: Sequence[Problem], troub
     after = Seen(1, since, *_noted_nodes(cluster, before, in_trouble), troubles)
     if after != before:
         with suppress(DamagedError):
-            read_record(cluster.config.state / _NAME, Seen)  # a later release's file is left alone
+            read_seen(cluster.config.state)  # a later release's file is left alone
         write_record(cluster.config.state / _NAME, after)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from mosaic._ledger import Ledger, SourceLedger
 from mosaic._problems.deliveries import read_deliveries
 from mosaic._problems.problem import TroubleKind
+from mosaic._problems.seen import read_seen
 from mosaic.analysis.cluster import Cluster
 from mosaic.errors import StoreError
 from mosaic.files import why_unwritable
@@ -28,13 +29,17 @@ def state_troubles(cluster: Cluster) -> Iterator[tuple[TroubleKind, str]]:
             yield kind, f"cannot write in {folder}: {cause}"
             break
     try:
-        yield from (("ledger", line) for line in _ledger(cluster))
+        read_seen(config.state)
     except StoreError as error:
-        yield "ledger", str(error)
+        yield "store", str(error)
     try:
         yield from (("alerts", line) for line in read_deliveries(config).failures(config))
     except StoreError as error:
         yield "alerts", str(error)
+    try:
+        yield from (("ledger", line) for line in _ledger(cluster))
+    except StoreError as error:
+        yield "ledger", str(error)
 
 
 def _ledger(cluster: Cluster) -> Iterator[str]:

@@ -92,7 +92,8 @@ class TableReader:
 
     def _table(self, cls: type[Struct], table: Any, key: str, zero: bool) -> Struct | None:
         if not isinstance(table, dict):
-            self.problems.append(f"{key}: expected a table of settings, got {reprlib.repr(table)}")
+            got = "an address" if "://" in str(table) else reprlib.repr(table)  # an address may hold a secret
+            self.problems.append(f"{key}: expected a table of settings, got {got}")
             return None
         settings = self._source(table, key) if cls is Source else self.read(cls, table, f"{key}.", zero)
         if settings:

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
 
@@ -114,7 +115,9 @@ class Report:
 
     @cached_property
     def _seen(self) -> Seen:
-        return read_seen(self.cluster.config.state)
+        with suppress(StoreError):  # it is among the problems
+            return read_seen(self.cluster.config.state)
+        return Seen()
 
     @cached_property
     def _troubles(self) -> Troubles:

@@ -1,7 +1,7 @@
 import pytest
 
 from mosaic.analysis.queues import queues
-from mosaic.model import Gpu, Job, Queue, Words
+from mosaic.model import Gpu, Job, Queue, Service, Words
 from tests.support.records import GIB, NOW, cluster, node, reading, running
 
 QUEUE = Queue("q")
@@ -168,3 +168,11 @@ def test_without_any_machine_nothing_is_claimed():
 def test_jobs_that_ask_for_the_same_share_an_explanation():
     found = queues(cluster(reading([free()], [waiting("1"), waiting("2", 2), waiting("3", user="bob")])))
     assert found.why_of == {0: 0, 1: 1, 2: 0}
+
+
+def test_a_stopped_negotiator_is_the_one_reason_why_jobs_wait():
+    stopped = (Service("negotiator", fault="has stopped reporting"),)
+    found = queues(cluster(reading([free()], [waiting()], queues=(QUEUE,), services=stopped)))
+    assert found.whys[0].lines == (
+        "No job can start, as the negotiator has stopped reporting. That is for the admins to mend.",
+    )

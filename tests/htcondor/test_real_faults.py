@@ -9,6 +9,7 @@ from mosaic.model import Service
 from mosaic.units import Duration
 from tests.htcondor.pools import collect, frozen, named
 from tests.support.htcondor import INSIDE, PARTITIONABLE, Pool
+from tests.support.inboxes import watching
 from tests.support.needs import wait_for
 
 AP1 = "ap1.example.org"
@@ -55,6 +56,23 @@ def test_a_negotiator_that_is_switched_off_is_a_fault_unless_none_is_expected(po
     with switched_off(pool, "cm", "negotiator"):
         assert collect(pool, client=client).services[0] == Service("negotiator", fault="is not known to the collector")
         assert collect(pool, client=client, negotiator=False).services == WELL[1:]
+
+
+@pytest.mark.parametrize(
+    ("host", "daemon", "named"),
+    [("cm", "negotiator", "the negotiator is not known"), ("ap1", "schedd", f"the schedd {AP1} has gone")],
+)
+def test_a_stopped_daemon_gives_one_alert_a_critical_check_and_one_message_on_recovery(
+    pool, tmp_path, host, daemon, named
+):
+    with watching(tmp_path, pool.source) as run:
+        assert run() == (0, [])
+        with switched_off(pool, host, daemon):
+            status, (alert,) = run()
+            assert (status, f"CRITICAL: {named}" in alert) == (2, True)
+            assert run() == (2, [])
+        status, (alert,) = run()
+        assert (status, f"Over: {named}" in alert) == (0, True)
 
 
 def test_a_negotiator_that_has_left_only_its_ad_is_a_fault(pool):
