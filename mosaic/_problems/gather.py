@@ -7,7 +7,7 @@ from typing import get_args
 from msgspec import structs
 
 from mosaic._problems.nodes import node_problems
-from mosaic._problems.problem import NODE_KINDS, Kind, Problem, TroubleKind, Troubles
+from mosaic._problems.problem import NODE_KINDS, Kind, Problem, TroubleKind, Troubles, problem_id
 from mosaic._problems.seen import Seen
 from mosaic._problems.sources import source_problems
 from mosaic._problems.troubles import state_troubles
@@ -44,10 +44,10 @@ def find_problems(cluster: Cluster, findings: Findings, seen: Seen, troubles: Tr
 
 
 def for_public(problems: Sequence[Problem]) -> list[Problem]:
-    """Return the list with counts in the place of names and reasons. Those of sources and partitions are public."""
+    """Return the list with counts in the place of names and reasons. Only sources keep theirs."""
     groups: defaultdict[tuple[object, ...], list[Problem]] = defaultdict(list)
     for each in problems:
-        groups[each.kind, each.severity, each.source, each.partition, each.acknowledged].append(each)
+        groups[each.kind, each.severity, each.source, bool(each.partition), each.acknowledged].append(each)
     return list(map(_counted, groups.values()))
 
 
@@ -57,11 +57,12 @@ def _counted(group: Sequence[Problem]) -> Problem:
     if first.kind in NODE_KINDS:
         text = f"{format_count(nodes, 'node')} {NODE_KINDS[first.kind]}"
     else:
-        place = f"partition {first.partition} of {first.source}" if first.partition else first.source
+        place = f"{format_count(len(group), 'partition')} of {first.source}" if first.partition else first.source
         text = _PUBLIC.get(first.kind, f"mosaic has trouble with its {first.kind}").format(place)
+    marks = "partitions" * bool(first.partition), "acknowledged" * first.acknowledged
     return Problem(
-        id="/".join(filter(None, (first.kind, first.source, first.partition, "acknowledged" * first.acknowledged))),
-        **{field: getattr(first, field) for field in ("kind", "severity", "source", "partition", "acknowledged")},
+        id=problem_id(first.kind, first.source or "", first.severity, *marks),
+        **{field: getattr(first, field) for field in ("kind", "severity", "source", "acknowledged")},
         since=min(each.since for each in group),
         text=printable(text),
         cores=round(sum(each.cores for each in group), 3),

@@ -98,7 +98,7 @@ def _nothing_can_start(source: Status, seen: Seen) -> Iterator[Problem]:
         return
     served, unserved = {name for partitions in working for name in partitions}, defaultdict(list)
     for node in out:
-        for name in set(node.partitions) - served - closed.keys():
+        for name in set(node.all_partitions) - served - closed.keys():
             unserved[name].append(node)
     for name, nodes in sorted(unserved.items()):
         yield _all_out(source, name, nodes, acknowledged=all(is_acknowledged(node, seen) for node in nodes))
@@ -109,10 +109,10 @@ def _out_and_working(snapshot: Snapshot) -> tuple[list[Node], set[tuple[str, ...
     """Return the nodes that are out, and the partitions of the others. One that leaves by design is neither."""
     out, working = [], set[tuple[str, ...]]()
     for node in snapshot.nodes:
-        if node.partitions in working:
+        if (partitions := node.all_partitions) in working:
             continue
         if not (outage := outage_of(node)):
-            working.add(node.partitions)
+            working.add(partitions)
         elif not node.glidein and not (node.transient and outage.cause == "planned"):
             out.append(node)
     return out, working

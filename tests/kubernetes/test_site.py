@@ -103,6 +103,7 @@ def test_only_the_wasteful_pod_is_advised_and_in_kubernetes_words(two_pods):
     assert "resources.requests.cpu: 1" in finding["advice"]
 
 
-def test_nothing_outside_the_collector_knows_the_word():
+def test_nothing_outside_the_collector_and_the_simulator_knows_the_word():
     files = [path for name in ("mosaic", "templates") for path in (ROOT / name).rglob("*") if path.is_file()]
+    files = [path for path in files if ROOT / "mosaic/demo" not in path.parents]
     assert [path for path in files if re.search(rb"kubernetes|kubectl", path.read_bytes(), re.IGNORECASE)] == []

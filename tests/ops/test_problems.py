@@ -157,9 +157,13 @@ def test_the_line_fits_nrpe_and_counts_what_it_leaves_out(site):
 
 
 def test_the_public_list_has_counts_and_no_names(site):
-    built(site, "n1 9 @p", "hostx 1 @p fault secret one", "hosty 1 @p fault secret two", "!daemon schedd hostz hangs")
+    built(site, "n1 9", "hostx 1 @secret fault secret one", "hosty 1 fault secret two", "!daemon schedd hostz hangs")
     public = api(site.out, "problems", "public")
-    assert texts(public) == ["a daemon of a has stopped", "2 nodes drained by a fault"]
+    assert texts(public) == [
+        "nothing can start in 1 partition of a",
+        "a daemon of a has stopped",
+        "2 nodes drained by a fault",
+    ]
     assert not re.search("host[xyz]|secret", json.dumps(public))
 
 

@@ -1,5 +1,6 @@
 """From a drain on a real cluster to the check, a mail and a webhook."""
 
+from tests.support.cli import mosaic
 from tests.support.inboxes import watching
 from tests.support.needs import wait_for
 from tests.support.slurm import Cluster
@@ -9,11 +10,13 @@ NHC = "NHC: /scratch not mounted"
 
 def test_a_drain_gives_one_alert_a_failing_check_and_one_message_on_recovery(tmp_path):
     with Cluster(tmp_path / "slurm") as cluster, watching(tmp_path, {"kind": "slurm"}, cluster.env) as run:
+        everything = ",".join(set(cluster.run("sinfo", "-ahN", "-o", "%N").split()) - {"cn06"})
 
         def settled():
-            states = cluster.run("sinfo", "-ahN", "-o", "%t").split()
+            states = cluster.run("sinfo", "-ahN", "-n", everything, "-o", "%t").split()
             return not any(state.endswith("*") or state == "unk" for state in states)
 
+        mosaic("node", "offline", "cn06", "--reason", "it has no slurmd", "-c", tmp_path / "mosaic.toml")
         wait_for(settled, "every node to register", pause=0.3)
         assert run() == (0, [])
 
@@ -22,7 +25,6 @@ def test_a_drain_gives_one_alert_a_failing_check_and_one_message_on_recovery(tmp
         assert (status, f"WARNING: 1 node drained by a fault: cn02 ({NHC})" in alert) == (1, True)
         assert run() == (1, [])
 
-        everything = ",".join(set(cluster.run("sinfo", "-ahN", "-o", "%N").split()))
         cluster.run("scontrol", "update", f"NodeName={everything}", "State=DRAIN", f"Reason={NHC}")
         status, (alert,) = run()
         assert (status, "CRITICAL: nothing can start in slurm" in alert) == (2, True)
