@@ -49,7 +49,7 @@ def how_it_ended(
     elif outcome == "completed" and exit_code:
         sentence = f"It completed, with exit code {exit_code}"
     else:
-        sentence = _OUTCOMES.get(outcome, "It ended, and the scheduler does not tell how")
+        sentence = _OUTCOMES.get(outcome, "It ended" if reason else "It ended, and the scheduler does not tell how")
     return f"{sentence}: {reason.rstrip('.')}." if reason else f"{sentence}."
 
 

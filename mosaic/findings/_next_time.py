@@ -71,7 +71,10 @@ def next_time(cluster: Cluster, jobs: Iterable[JobKey]) -> dict[JobKey, NextTime
 
 
 def _query(site: Site, day: int) -> str:
-    """A job with no name and no batch is like no other."""
+    """A job with no name and no batch is like no other.
+
+    `advice` is materialised, or DuckDB would pair each of a user's jobs with each of that user's names.
+    """
     attempts = proven(site.settings)
     cell = """source, "user", name, batch, if(name = '' AND batch = '', id, '') AS lone,
         coalesce(request, '') AS asked, if(request IS NULL, concat_ws(' ', cores, gpus, memory), '') AS given"""
@@ -88,11 +91,12 @@ def _query(site: Site, day: int) -> str:
             SELECT *, {KIN} AS kin FROM cells
         ), likes AS (
             SELECT source, "user", kin, lone, asked, given, {aggregated_again(LIKE)} FROM named GROUP BY ALL
+        ), advice AS MATERIALIZED (
+            SELECT name, batch, likes.* FROM named JOIN likes USING (source, "user", kin, lone, asked, given)
         )
         SELECT id, ended, "user", full_user, "group", queue, node, {", ".join(_Job._fields)},
-            {", ".join(f"likes.{name}" for name in Like._fields)}
-        FROM wanted JOIN named USING (source, "user", name, batch, lone, asked, given)
-            JOIN likes USING (source, "user", kin, lone, asked, given)
+            {", ".join(f"advice.{name}" for name in Like._fields)}
+        FROM wanted JOIN advice USING (source, "user", name, batch, lone, asked, given)
         ORDER BY started
     """
 

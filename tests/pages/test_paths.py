@@ -92,8 +92,9 @@ def test_a_row_of_any_mix_opens_exactly_its_jobs(visit, demo_site):
     for key in ("group", "type", "site"):
         page.get_by_role("button", name=key, exact=True).first.click()
         expect(page.get_by_role("columnheader", name=key)).to_be_visible()
-    first = rows(page.get_by_role("table"))[0]
-    follow(page, page.locator("tbody a").first, "jobs.html")
+    # A user may rank by findings on ended jobs alone.
+    number, first = next((n, row) for n, row in enumerate(rows(page.get_by_role("table"))) if row["jobs"] != "0")
+    follow(page, page.locator("tbody tr").nth(number).locator("a").first, "jobs.html")
     expect(page.locator(".figures")).to_contain_text(re.compile(f"efficiency{first['jobs']}jobs?{first['cores']}cores"))
 
 
