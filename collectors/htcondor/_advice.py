@@ -4,7 +4,7 @@ import math
 
 from mosaic.collector import Advice, Need
 from mosaic.model import Ask, Request
-from mosaic.units import format_count, format_duration, format_size
+from mosaic.units import format_count, format_limit, format_size
 
 from ._ads import MIB
 from ._requests import CORES, DEFAULT, DERIVED, GPUS, MEMORY, OUTGROWN, RETRY, SLOTS
@@ -28,7 +28,7 @@ def _time(request: Request, need: Need) -> Advice | None:
     """Change each limit that is in the way, or else the one that ends the job first."""
     amount = min(max(math.ceil(need.amount), 1), _LONGEST_LIMIT)
     limits = {ask.option: ask.amount for ask in request.asks if ask.resource == "time" and ask.amount}
-    text = f"ask for a time limit of {format_duration(amount)}"
+    text = f"ask for a time limit of {format_limit(amount)}"
     if not limits:
         where = "in its `periodic_remove` or `periodic_hold`, or from whoever sets the pool's policy"
         return Advice(f"{text}, {where}") if need.more and amount > need.held else None

@@ -408,15 +408,15 @@ row)]);const{id}=job;const request=await generation.request(job);const excuse=in
 sources[index.jobs.source.codes[row]];const waiting=isWaiting(index,row);const earlier=ended.attempts.find(each=>each[0]===
 source.name&&each[1]===id)?.[2];const queues=waiting?await generation.file("queues"):null;const onWall=address("index.ht\
 ml",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.attributes.map((name,n)=>[name,
-attribute(job.attributes[n],source.moments.includes(name))]);const lost=job.lost_seconds?`Its earlier attempts ran for ${duration(
-job.lost_seconds)}, and that work is lost.`:"";const why=queues?[...queues.whys[queues.why_of[row]].lines,lost].filter(Boolean):
-[];const[,...found]=advice.texts[advice.job[row]]??[];return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(
-job.phase),job.backfill&&tag("backfill"),messageButton(job,label(index.jobs.user,row),source.name,[...found,...why]),!waiting&&
-el("a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(job,"cpu",job.efficiency,percent),job.efficiency===
-null?"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],isKnown(index.jobs.recent[row])&&[bounded(job,
-"cpu",index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall),"\
-wall time"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.state==="held"?"Why it is held":"Why i\
-t waits",why),!waiting&&job.reason&&callout(job.phase?`Not judged while it is ${job.phase}`:"The scheduler says",[job.reason],
+attribute(job.attributes[n],source.moments.includes(name))]);const lost=job.lost_seconds?`It has lost ${duration(job.lost_seconds)}\
+ of work in earlier attempts.`:"";const why=queues?[...queues.whys[queues.why_of[row]].lines,lost].filter(Boolean):[];const[
+,...found]=advice.texts[advice.job[row]]??[];return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(job.phase),
+job.backfill&&tag("backfill"),messageButton(job,label(index.jobs.user,row),source.name,[...found,...why]),!waiting&&el("\
+a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(job,"cpu",job.efficiency,percent),job.efficiency===null?
+"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],isKnown(index.jobs.recent[row])&&[bounded(job,"cpu",
+index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall),"wall t\
+ime"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.state==="held"?"Why it is held":"Why it wait\
+s",why),!waiting&&job.reason&&callout(job.phase?`Not judged while it is ${job.phase}`:"The scheduler says",[job.reason],
 Boolean(job.phase)),findingCallout(index,advice.texts[advice.job[row]]),excuse&&!(job.phase&&job.reason)&&callout("Why i\
 t is not blamed for low CPU use",[excuse],true),columns(section("About",about2(job,row,index)),el("div",{class:"stack"},
 waiting?wanted(job):usage(job,request),caveats(job),options(request),await batch(generation,job,row))),earlier&&attemptsSection(
@@ -591,12 +591,12 @@ Boolean)?gpus.map(ofGpus):[],numeric("load",nodes.load,load2=>number(load2,1)),i
 reason",value:row=>[trouble(row).outage?.reason,HEALTH[trouble(row).health??""]].filter(Boolean).join("; "),cell:row=>{const{
 outage,health}=trouble(row);return(outage||health)&&joined([outage&&reason(outage),health&&HEALTH[health]],"; ")},wrap:true},
 ofOutage("cause","cause"),ofOutage("by","by"),ofOutage("since","since",outage=>since(outage,now)),ofOutage("since basis",
-"since_basis"),ofOutage("empty","empty_by",(outage,row)=>label(nodes.state,row)==="draining"&&emptyBy(outage)),{title:"o\
-perator's note",value:row=>trouble(row).noted?.reason??"",cell:row=>{const{noted}=trouble(row);return noted&&noteText(noted)},
-wrap:true}]}}var cellText=({value,format},row)=>format?format(value(row)):String(value(row));function logTable(lines){const hosts=({
-nodes,hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);const shown2=hostlist.length>LONGEST_LIST?`${hostlist.slice(
-0,LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,muted(` (${count(nodes.length,"node")})`))};const columns2=[
-{title:"seen",value:line=>line.time,cell:line=>when(line.time)},{title:"change",value:transition},{title:"nodes",value:line=>line.
+"since_basis"),ofOutage("empty","empty_by",(outage,row)=>label(nodes.state,row)==="draining"&&emptyBy(outage)),{title:"n\
+ote",value:row=>trouble(row).noted?.reason??"",cell:row=>{const{noted}=trouble(row);return noted&&noteText(noted)},wrap:true}]}}
+var cellText=({value,format},row)=>format?format(value(row)):String(value(row));function logTable(lines){const hosts=({nodes,
+hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);const shown2=hostlist.length>LONGEST_LIST?`${hostlist.slice(0,
+LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,muted(` (${count(nodes.length,"node")})`))};const columns2=[{title:"\
+seen",value:line=>line.time,cell:line=>when(line.time)},{title:"change",value:transition},{title:"nodes",value:line=>line.
 hostlist,cell:hosts,wrap:true},{title:"reason",value:line=>line.reason??"",wrap:true},{title:"by",value:line=>line.by??"",
 csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}var FIRST=8;var toSearch=()=>byId("search").scrollIntoView();async function problemList(generation){const[problems,{time}]=await Promise.
 all([generation.file("problems"),generation.status()]);if(!problems.length)return[el("p",{class:"well"},"Nothing is know\

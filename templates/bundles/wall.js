@@ -167,7 +167,7 @@ CPU efficiency",value:row=>view==="gpu"?meanEfficiency(jobsOn(links,row.runs),in
 format:percent})}if(index&&nodes){const reason=({node})=>{const{outage,noted}=nodes.troubles[nodes.trouble[node]]??{};return[
 outage?.reason,noted?.reason].filter(Boolean).join("; ")};columns.push({title:"memory",value:row=>nodes.memory[row.node],
 format:size,unit:"bytes"});if(view!=="gpu")columns.push({title:"GPUs",value:row=>nodes.gpus.total[row.node],format:number});
-columns.push({title:"reason",value:reason,wrap:true})}return table("wall",columns,rows,{csv:true})}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
+columns.push({title:"reason",value:reason})}return table("wall",columns,rows,{csv:true})}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
 "=":ZOOM_STEP,"-":1/ZOOM_STEP,0:0};function listenToPointers(stage2,on){const{canvas}=stage2;const down=new Map;let travelled=0;
 let tapped="";const move=(...how)=>{stage2.move(...how);on.point(null);on.moved()};canvas.addEventListener("pointerdown",
 event=>{if(event.button>1)return;travelled=down.size?DRAG:0;down.set(event.pointerId,{x:event.x,y:event.y});canvas.setPointerCapture(

@@ -50,9 +50,12 @@ def test_a_job_says_how_it_ended_what_it_used_and_what_to_ask_for(visit, past, o
         ["time", "4 h", "", "1 h", "25 %"],
     ]
     expect(page.locator("main")).to_contain_text("Going by this job alone.")
-    page.get_by_role("button", name="Copy").click()
+    page.get_by_role("button", name="Copy", exact=True).click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == "request_memory = 32768MB"
+    page.get_by_role("button", name="Copy message").click()
+    expect(page.locator(".heading button")).to_have_text("Copied")
+    assert "on pool.\n\nIt was killed for using more memory" in page.evaluate("navigator.clipboard.readText()")
 
 
 def test_attempts_are_listed_for_an_ended_job_and_for_one_that_runs_again(visit, past):

@@ -57,7 +57,7 @@ def test_the_page_says_why_and_since_when_and_logs_the_changes(at_eight, site):
         "by 14:20 at the latest",
         "",
     ]
-    assert out[5]["operator's note"] == "loud fan (ada, 07:50)"
+    assert out[5]["note"] == "loud fan (ada, 07:50)"
     gpu1 = {
         "state": "mixed",
         "cores": "8",
@@ -116,7 +116,7 @@ def test_a_gpu_that_nobody_holds_is_free_as_idle_is_a_findings_word(at_eight, si
 
 def test_a_jobs_page_words_lost_work_limits_and_times(at_eight, jobs_site):
     text = text_of(at_eight(jobs_site, "job.html#id=evicted"))
-    assert "Its earlier attempts ran for 5 h, and that work is lost." in text
+    assert "It has lost 5 h of work in earlier attempts." in text
     assert "time limit 1 min 30 s" in text
     assert "QDate 15 Jan 2027, 07:00 Size 1799996400" in text
 

@@ -4,7 +4,7 @@ import math
 
 from mosaic.collector import Advice, Need
 from mosaic.model import Ask, Request
-from mosaic.units import format_count, format_duration, format_size
+from mosaic.units import format_count, format_limit, format_size
 
 from .._values import MIB
 from .requests import RECORDED
@@ -31,7 +31,7 @@ def on_time(request: Request, need: Need) -> Advice | None:
         limit, proviso = most, ", the longest in its partition"
     days, minutes = divmod(limit // 60, 24 * 60)
     value = f"{f'{days}-' if days else ''}{minutes // 60:02}:{minutes % 60:02}:00"
-    return Advice(f"ask for a time limit of {format_duration(limit)}{proviso}", f"--time={value}")
+    return Advice(f"ask for a time limit of {format_limit(limit)}{proviso}", f"--time={value}")
 
 
 def on_totals(request: Request, need: Need) -> Advice | None:

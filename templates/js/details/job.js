@@ -89,9 +89,7 @@ async function presentJob(generation, row) {
     name,
     attribute(job.attributes[n], source.moments.includes(name)),
   ]);
-  const lost = job.lost_seconds
-    ? `Its earlier attempts ran for ${duration(job.lost_seconds)}, and that work is lost.`
-    : "";
+  const lost = job.lost_seconds ? `It has lost ${duration(job.lost_seconds)} of work in earlier attempts.` : "";
   const why = queues ? [...queues.whys[queues.why_of[row]].lines, lost].filter(Boolean) : [];
   const [, ...found] = advice.texts[advice.job[row]] ?? [];
   return [

@@ -177,7 +177,7 @@ function columnsOf(nodes, { nodes: places }, names, now) {
       ofOutage("since basis", "since_basis"),
       ofOutage("empty", "empty_by", (outage, row) => label(nodes.state, row) === "draining" && emptyBy(outage)),
       {
-        title: "operator's note",
+        title: "note",
         value: (row) => trouble(row).noted?.reason ?? "",
         cell: (row) => {
           const { noted } = trouble(row);

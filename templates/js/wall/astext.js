@@ -59,7 +59,7 @@ export function asTable({ strip, order, group, groupNames, index, links, squares
     };
     columns.push({ title: "memory", value: (row) => nodes.memory[row.node], format: size, unit: "bytes" });
     if (view !== "gpu") columns.push({ title: "GPUs", value: (row) => nodes.gpus.total[row.node], format: number });
-    columns.push({ title: "reason", value: reason, wrap: true });
+    columns.push({ title: "reason", value: reason });
   }
   return table("wall", columns, rows, { csv: true });
 }
