@@ -342,6 +342,8 @@ class Words(Struct, frozen=True):
     """For each node."""
     drain: Text = ""
     """The command that lets a node finish its jobs and take no more. `{}` stands for its name, quoted for a shell."""
+    resume: Text = ""
+    """The command that puts drained nodes back into service. `{}` stands for a host list, quoted likewise."""
 
 
 class Snapshot(Struct, frozen=True, kw_only=True, gc=False):

@@ -27,6 +27,7 @@ _WORDS = Words(
     ask_memory="--mem={}M",
     ask_gpus="--gres=gpu:{}",
     drain="scontrol update NodeName={} State=DRAIN Reason='jobs fail here'",
+    resume="scontrol update NodeName={} State=RESUME",
 )
 
 

@@ -33,7 +33,7 @@ def news(cluster: Cluster, problems: Sequence[Problem], told: Mapping[str, Told]
         for key, each, acknowledged in _items(problem):
             before = told.get(key)
             if before:
-                result.told[key] = structs.replace(before, well_since=None)
+                result.told[key] = structs.replace(before, kind=each.kind, text=each.text, well_since=None)
             if not acknowledged and (not before or (before.severity, each.severity) == ("warning", "critical")):
                 flapping = before.flapping if before else lately.pop(key, None) is not None
                 result.told[key] = structs.replace(each, flapping=flapping)

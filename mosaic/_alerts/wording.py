@@ -23,13 +23,13 @@ def alert(config: Config, news: News, problems: Sequence[Problem], now: float) -
     """Return one message for all the news."""
     began, over = list(_began(config, news)), list(_over(news.over))
     critical = any(problem.severity == "critical" for _, problem in news.began)
-    word, level = ("CRITICAL", "failure") if critical else ("WARNING", "warning") if began else ("Over", "success")
+    word, level = ("CRITICAL", "failure") if critical else ("WARNING", "warning") if began else ("RESOLVED", "success")
     headline, more = (began or over)[0][0], len(began or over) - 1
     title = cut(f"{config.title}: {word}: {headline}", _LONGEST_TITLE) + (f", and {more} more" if more else "")
     still = sum(not problem.acknowledged and problem.kind != "alerts" for problem in problems)
     state = f"{format_count(still, 'problem')} {'is' if still == 1 else 'are'} open" if still else "no problem is open"
     parts = [f"At {format_local_time(now)}, {state}.{_link(config)}"]
-    parts += [_section(name, entries) for name, entries in (("Began", began), ("Over", over)) if entries]
+    parts += [_section(name, entries) for name, entries in (("Began", began), ("Resolved", over)) if entries]
     return Message(level, inert(title), "\n\n".join(parts))
 
 
@@ -65,8 +65,9 @@ def _began(config: Config, news: News) -> Iterator[tuple[str, str]]:
         since = f"{problem.severity.capitalize()}, since {format_local_time(group[0].began)}."
         if len(problem.nodes) > len(group):
             since = f"That makes {format_number(len(problem.nodes))} with this reason."
-        again = f" It has happened again, so its end is told only after {settle} without it." * flapping
-        yield _subject(group), f"{since} {problem.remedy}{again}"
+        by = f" Taken out by {problem.by}." * bool(problem.by)
+        again = f" It has happened again, so it counts as resolved only after {settle} without it." * flapping
+        yield _subject(group), f"{since}{by}{again} {problem.remedy}"
 
 
 def _over(over: Sequence[Told]) -> Iterator[tuple[str, str]]:

@@ -2,12 +2,14 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from typing import TYPE_CHECKING, Literal, get_args
 
 import msgspec
 from msgspec import Struct, structs
 
 from mosaic._ledger.database import literal
+from mosaic._ledger.folder import Status
 from mosaic._ledger.gaps import shortcomings
 from mosaic._ledger.periods import Period, local
 from mosaic._ledger.queries import Ledger
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 By = Literal["user", "group", "partition", "source"]
+Covered = Literal["whole", "part", "none"]
+"""How much of a period lies after the beginning of the ledger."""
 GROUPINGS: tuple[By, ...] = get_args(By)
 Running = Iterable[tuple[str, float, Snapshot]]
 """Each source's name, and the moment and content of its last snapshot."""
@@ -67,6 +71,7 @@ class UsageReport(Struct, frozen=True, kw_only=True):
     """Most core-hours first."""
     notes: list[str]
     """Why figures may be too low."""
+    covered: Covered = "whole"
 
 
 class _Live(Struct, gc=False):
@@ -114,8 +119,23 @@ def usage_reports(
         rows = {key: _compared(row, whole, earlier.get(key, 0) if comparable else None) for key, row in rows.items()}
         total, ranked = rows.pop(None), sorted(rows.values(), key=lambda row: (-row.core_hours, row.name))
         times = {"since": since, "until": until, "previous_since": previous_since, "previous_until": previous_until}
-        reports.append(UsageReport(**times, by=by, total=total, rows=ranked, notes=notes))
+        reports.append(
+            UsageReport(
+                **times,
+                by=by,
+                total=total,
+                rows=ranked,
+                notes=notes,
+                covered=covered(statuses, period, any_jobs=bool(ranked)),
+            )
+        )
     return reports
+
+
+def covered(statuses: Iterable[Status], period: Period, *, any_jobs: bool) -> Covered:
+    """Return how much of the period the ledger covers. Jobs that ended after its beginning may have run before it."""
+    begins = min((status.since for status in statuses if status.since), default=inf)
+    return "whole" if begins <= period.since else "part" if any_jobs or begins < period.until else "none"
 
 
 def _live(source: str, moment: float, snapshot: Snapshot) -> Iterator[_Live]:

@@ -40,6 +40,8 @@ class Problem(Struct, frozen=True, kw_only=True):
     partition: str | None = None
     since: str = ""
     """By the scheduler's word where it has one; else when mosaic first saw it."""
+    by: str = ""
+    """Who took its nodes out."""
     text: str
     """One line that can be read alone."""
     remedy: str = ""

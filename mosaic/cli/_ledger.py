@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 import click
@@ -16,14 +16,16 @@ if TYPE_CHECKING:
 
 
 def _moment(_context: click.Context, _option: click.Parameter, value: str | None) -> float | None:
-    """Read an ISO 8601 date, with or without a time and a zone, as seconds since 1970."""
+    """Read an ISO 8601 date, with or without a time and a zone, or "today" or "yesterday", as seconds since 1970."""
     if value is None:
         return None
+    if (days := {"today": 0, "yesterday": 1}.get(value.strip().lower())) is not None:
+        value = (datetime.now().astimezone().date() - timedelta(days)).isoformat()
     with suppress(ValueError):
         moment = datetime.fromisoformat(value.strip().upper())
         if 1970 <= moment.year < 3000:
             return max(moment.timestamp(), 1)
-    raise click.BadParameter(f"{value[:40]!r} is not a date; write it like 2026-11-03 or '2026-11-03 14:00'")
+    raise click.BadParameter(f"{value[:40]!r} is not a date; write it like 2026-11-03, '2026-11-03 14:00' or yesterday")
 
 
 since_option = click.option("--since", callback=_moment, metavar="DATE", help="From this date or time on.")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @_shared.config_option
-@click.option("--month", metavar="YYYY-MM", help="A calendar month. Default: this one.")
+@click.option("--month", metavar="YYYY-MM", help="A calendar month, or `last`. Default: this one.")
 @_ledger.since_option
 @_ledger.until_option
 @click.option(
@@ -79,6 +79,8 @@ def _period(month: str | None, since: float | None, until: float | None, now: fl
     if month is not None:
         if since or until:
             raise click.UsageError("give either --month, or --since and --until")
+        if month.strip().lower() == "last":
+            return Period.month_of(Period.month_of(now).since - 1)
         if not (found := re.fullmatch(r"(19[7-9]\d|2\d\d\d)-(0?[1-9]|1[0-2])", month.strip())):
             raise click.UsageError(f"--month: {month[:40]!r} is not a month; write it like 2026-11")
         return Period.month(int(found[1]), int(found[2]))

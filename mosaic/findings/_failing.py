@@ -215,7 +215,9 @@ def _verdict(streak: _Streak, failures: list[_Failures], site: Site, row: int | 
     cluster, victims = site.cluster, Counter[str]()
     for each in failures:
         victims[each.user] += each.jobs
-    in_service = row is None or cluster.cores[row, _IN_SERVICE].any()
+    # An operator's note turns the cores offline, but tells the scheduler nothing.
+    only_noted = row is not None and cluster.nodes[row].noted is not None and row not in cluster.outages
+    in_service = row is None or only_noted or cluster.cores[row, _IN_SERVICE].any()
     useless = 0 if row is None else cluster.cores[row].sum() - cluster.cores[row, _IN_SERVICE[:3]].sum()
     seconds = max(now if in_service else 0, streak.last) - streak.first
     cost = max(float(useless) * seconds, sum(each.core_seconds for each in failures)) / 3600
@@ -244,6 +246,7 @@ def _verdict(streak: _Streak, failures: list[_Failures], site: Site, row: int | 
         node=streak.node,
         node_row=row,
         victims=names,
+        since=streak.first,
     )
 
 

@@ -15,7 +15,7 @@ from mosaic.findings._past import Past
 from mosaic.findings._records import MOST_FOLDS, Finding, Findings, Fold
 from mosaic.findings._verdict import WEEK, Verdict
 from mosaic.findings.wording import TITLES
-from mosaic.units import format_count, format_number
+from mosaic.units import format_count, format_number, format_time
 
 _OF_EACH_KIND = 10
 
@@ -105,6 +105,7 @@ def _row(each: Verdict) -> Finding:
         *each.text,
         each.examples,
         each.victims,
+        format_time(each.since) if each.since else None,
     )
 
 

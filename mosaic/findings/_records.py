@@ -33,6 +33,8 @@ class Finding(Struct, frozen=True, gc=False):
     """The ids of some of the ended jobs that it rests on."""
     victims: tuple[str, ...] = ()
     """The users whose jobs a failing node has lost, the hardest hit first."""
+    since: str | None = None
+    """When the first of them failed there."""
 
 
 class Fold(Struct, frozen=True, kw_only=True):

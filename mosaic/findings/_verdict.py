@@ -34,3 +34,5 @@ class Verdict(NamedTuple):
     node_row: int | None = None
     """An index into `Cluster.nodes`, unless the node has gone."""
     victims: tuple[str, ...] = ()
+    since: float | None = None
+    """When the first job failed on the node."""

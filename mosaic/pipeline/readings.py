@@ -1,13 +1,14 @@
 """What is known of every source now, ready for analysis."""
 
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Literal
 
 from msgspec import structs
 
 from mosaic.collector import Source
 from mosaic.config import Config
+from mosaic.errors import StoreError
 from mosaic.model import Reading, Service
 from mosaic.pipeline._services import with_unknown_queues
 from mosaic.pipeline.nodelist import read_node_list
@@ -28,9 +29,14 @@ def current_readings(config: Config, now: float, store: Store | None = None) -> 
 def readings_of(config: Config, entries: Mapping[str, Entry | None], now: float, store: Store) -> list[Reading]:
     """Return the same readings from entries that are at hand, by their sources' names."""
     expected = read_node_list(config.nodes) if config.nodes else {}
-    notes = Notes()
+    notes, returned = Notes(), None
     with store.noting():
         notes = read_notes(config.state)
+    if notes.offline:
+        from mosaic._problems import read_seen
+
+        with suppress(StoreError):  # it is among the problems
+            returned = read_seen(config.state).returned
 
     def missed(service: Service) -> bool:
         return is_missed(service.name, service.seen or now, notes, config, now)
@@ -43,7 +49,7 @@ def readings_of(config: Config, entries: Mapping[str, Entry | None], now: float,
             reading = structs.replace(reading, snapshot=with_unknown_queues(entry.picture.snapshot, missed))
             vanished[source.name] = still_missed(entry.picture, notes, config, now)
         readings.append(reading)
-    return with_roster(config, readings, expected, vanished, notes)
+    return with_roster(config, readings, expected, vanished, notes, returned)
 
 
 def troubles_of(store: Store) -> list[tuple[Literal["notes", "store"], str]]:

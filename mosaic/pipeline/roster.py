@@ -49,8 +49,12 @@ def with_roster(
     expected: Mapping[str, float],
     vanished: Mapping[str, Sequence[Vanished]],
     notes: Notes,
+    returned: Mapping[str, float] | None = None,
 ) -> list[Reading]:
-    """The readings with a node for each missing machine, and with the notes on their nodes."""
+    """Return the readings with a node for each missing machine, and with the notes on their nodes.
+
+    `returned` says when nodes last came back. A note from before then no longer hides that a node is down.
+    """
     nodes = {number: list(each.snapshot.nodes) for number, each in enumerate(readings) if each.snapshot}
     missed = [(number, each) for number in nodes for each in vanished.get(readings[number].name, ())]
     if not nodes or not (expected or missed or notes.offline):
@@ -66,7 +70,11 @@ def with_roster(
             nodes[number].append(node)
     if notes.offline:
         index = HostIndex(notes.offline.items())
-        nodes = {n: [_noted(node, index.find(host(n, node.name))) for node in some] for n, some in nodes.items()}
+        back = returned or {}
+        nodes = {
+            n: [_noted(node, index.find(host(n, node.name)), back.get(node.name, 0)) for node in some]
+            for n, some in nodes.items()
+        }
     return [
         structs.replace(each, snapshot=structs.replace(each.snapshot, nodes=tuple(nodes[number])))
         if each.snapshot
@@ -129,7 +137,7 @@ def _stem_and_number(name: str) -> tuple[str, int]:
     return stem, int(short[len(stem) :][-18:] or 0)
 
 
-def _noted(node: Node, notes: Sequence[Note]) -> Node:
+def _noted(node: Node, notes: Sequence[Note], returned: float) -> Node:
     if not notes:
         return node
     newest = max(notes, key=lambda note: note.time)
@@ -137,7 +145,7 @@ def _noted(node: Node, notes: Sequence[Note]) -> Node:
     withheld: State = "maintenance" if "maintenance" in reason.lower() else "offline"
 
     def changed(state: State) -> State:
-        return withheld if state == "down" else min(state, withheld, key=STATES.index)
+        return withheld if state == "down" and newest.time >= returned else min(state, withheld, key=STATES.index)
 
     return structs.replace(
         node,

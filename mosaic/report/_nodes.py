@@ -1,7 +1,6 @@
 """Every node as a line, with why it is out and since when, and one log of the changes of state."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -17,12 +16,11 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, Labels, exact
 from mosaic.findings import Findings
 from mosaic.history import Change
-from mosaic.hosts import natural_key
+from mosaic.hosts import fold, natural_key
 from mosaic.model import HELD, NO_JOB, STATES, WORKING, Node, Outage
 from mosaic.units import format_time
 
 _HEALTH = {"failing_node": "failing", "sick_node": "sick"}
-_NUMBERED = re.compile(r"([^.]*?)([0-9]{1,18})([^.0-9]*(?:\..*)?)")
 _WORST_FIRST = ("down", "fault", "failing", "sick", "planned", "noted")
 
 
@@ -254,31 +252,9 @@ def change_log(changes: Mapping[str, Sequence[Change]]) -> list[LogLine]:
         for change in changes[name]:
             alike[change].append(name)
     return [
-        LogLine(
-            format_time(each.time), host_list(names), each.was, each.state, each.note or None, each.by or None, names
-        )
+        LogLine(format_time(each.time), fold(names), each.was, each.state, each.note or None, each.by or None, names)
         for each, names in sorted(alike.items(), key=lambda item: -item[0].time)
     ]
-
-
-def host_list(names: Iterable[str]) -> str:
-    """Write names, in natural order, as a host list with ranges of the last number before the domain.
-
-    `hosts.fold` also joins racks, but takes half a second over a thousand scattered names.
-    """
-    stems: defaultdict[tuple[str, str], list[list[str]]] = defaultdict(list)
-    plain = []
-    for name in dict.fromkeys(names):
-        if not (found := _NUMBERED.fullmatch(name)):
-            plain.append(name)
-            continue
-        number, ranges = found[2], stems[found[1], found[3]]
-        if ranges and str(int(ranges[-1][-1]) + 1).zfill(len(ranges[-1][0])) == number:
-            ranges[-1][1:] = [number]
-        else:
-            ranges.append([number])
-    lists = ((stem, ",".join(map("-".join, ranges)), rest) for (stem, rest), ranges in stems.items())
-    return ",".join([*plain, *(stem + (each if each.isdigit() else f"[{each}]") + rest for stem, each, rest in lists)])
 
 
 def _rank(trouble: Trouble) -> int:

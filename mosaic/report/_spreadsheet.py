@@ -28,5 +28,6 @@ def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterat
 def usage_csv(report: UsageReport) -> str:
     """Return a report with a column for each field and outcome. The total is the last row."""
     rows = [structs.asdict(row) for row in (*report.rows, report.total)]
-    flat = [{"name": row.pop("name"), "jobs": row.pop("jobs"), **row.pop("outcomes"), **row} for row in rows]
+    period = {"since": report.since, "until": report.until, "covered": report.covered}
+    flat = [{"name": row.pop("name"), "jobs": row.pop("jobs"), **row.pop("outcomes"), **row, **period} for row in rows]
     return "".join(csv_lines(list(flat[-1]), (row.values() for row in flat)))

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from datetime import datetime
 
 from mosaic._ledger.periods import Period
-from mosaic._ledger.usage import Usage, UsageReport
+from mosaic._ledger.usage import Covered, Usage, UsageReport
 from mosaic.units import format_duration, format_local_time, format_number, format_percent
 
 _UNKNOWN = "\N{EN DASH}"
+_COVERED = {"whole": "", "part": " (in part)", "none": " (no data)"}
 _OTHER = ("node_failure", "preempted", "unknown")
 
 
@@ -60,15 +61,21 @@ COLUMNS: dict[str, Callable[[Usage], str]] = {
 def table(report: UsageReport) -> list[list[str]]:
     """Return the heading, a row for each name, and the total."""
     named = [(row.name or f"(no {report.by})", row) for row in report.rows] + [("Total", report.total)]
+    known = report.covered != "none"
     return [
         [report.by.capitalize(), *COLUMNS],
-        *([name, *(cell(row) for cell in COLUMNS.values())] for name, row in named),
+        *([name, *(cell(row) if known else _UNKNOWN for cell in COLUMNS.values())] for name, row in named),
     ]
 
 
 def period_of(report: UsageReport) -> Period:
     """Return the period that a report covers."""
     return _period(report.since, report.until)
+
+
+def period_title(period: Period, covered: Covered) -> str:
+    """Name a period, and say so if the ledger does not cover it."""
+    return f"{period}{_COVERED[covered]}"
 
 
 def explanations(report: UsageReport, now: float) -> list[str]:

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from mosaic._ledger.usage import UsageReport
 from mosaic.hosts import fold
-from mosaic.report._usage_table import explanations, period_of, table
+from mosaic.report._usage_table import explanations, period_of, period_title, table
 from mosaic.show.layout import duration, grid, heading, percent, print_pieces, size, text
 from mosaic.units import format_number
 
@@ -23,7 +23,7 @@ def print_usage(report: UsageReport, title: str, now: float) -> None:
     rows = table(report)
     halves = [row[:_FIRST_OUTCOME] for row in rows], [[row[0], *row[_FIRST_OUTCOME:]] for row in rows]
     _print(
-        heading(title, f"usage by {report.by}", str(period_of(report))),
+        heading(title, f"usage by {report.by}", period_title(period_of(report), report.covered)),
         *(piece for half in halves for piece in ("", _usage_table(half))),
         "",
         *(text(line, "yellow") for line in report.notes),

@@ -9,11 +9,12 @@ from msgspec import structs
 from rich.console import RenderableType
 from rich.text import Text
 
-from mosaic._problems import NODE_KINDS
+from mosaic._problems import Problem
 from mosaic.analysis._node_states import NODE_STATES
+from mosaic.hosts import fold
 from mosaic.model import STATES
 from mosaic.report import Report
-from mosaic.report._nodes import LogLine, NodeLine, NoteFacts, OutageFacts, host_list
+from mosaic.report._nodes import LogLine, NodeLine, NoteFacts, OutageFacts
 from mosaic.report._spreadsheet import csv_lines
 from mosaic.show._problems import problem_list
 from mosaic.show.answers import NodeFacts
@@ -28,7 +29,7 @@ _COLUMNS = ("Node", "State", "Source", "Partition", "Cores", "Busy", "Memory", "
 
 
 def print_nodes(lines: Sequence[NodeLine], log: Sequence[LogLine], report: Report) -> None:
-    """Print what else is wrong, the nodes that are out with like ones joined, every node, and the last changes."""
+    """Print the problems, the nodes that are out with like ones joined, every node, and the last changes."""
     if not lines:
         print_pieces([text("No node matches.")])
         return
@@ -38,8 +39,8 @@ def print_nodes(lines: Sequence[NodeLine], log: Sequence[LogLine], report: Repor
         cluster.config.title, f"{format_count(len(lines), 'node')}: {states}", "simulated" * cluster.simulated
     )
     out = list(_out(lines, cluster.now))
-    others = [each for each in report.problems if each.kind not in NODE_KINDS]
-    problems = [problem_list(others, cluster.now)] if others else []
+    theirs = _problems_of(lines, report)
+    problems = [problem_list(theirs, cluster.now)] if theirs else []
     print_pieces([top, *problems, *([section("Out, sick or failing", *out)] if out else []), "", text("Nodes", "bold")])
     _print_table(_COLUMNS, list(map(_cells, lines)), right=("Cores", "Busy", "Memory", "Load", "Jobs"))
     if log:
@@ -113,6 +114,18 @@ def log_csv(log: Sequence[LogLine]) -> Iterator[str]:
     return csv_lines(("time", "node", "was", "state", "reason", "by"), rows)
 
 
+def _problems_of(lines: Sequence[NodeLine], report: Report) -> list[Problem]:
+    """Leave out the problems that are only of other nodes or their partitions."""
+    names = {line.name for line in lines}
+    partitions = {name for node in report.cluster.nodes if node.name in names for name in node.all_partitions}
+    whole = len(lines) == len(report.cluster.nodes)
+    return [
+        each
+        for each in report.problems
+        if whole or (not names.isdisjoint(each.nodes) if each.nodes else each.partition in (None, *partitions))
+    ]
+
+
 def _out(lines: Sequence[NodeLine], now: float) -> Iterator[RenderableType]:
     """Join the nodes of which the same words would be said."""
     groups = defaultdict(list)
@@ -121,7 +134,7 @@ def _out(lines: Sequence[NodeLine], now: float) -> Iterator[RenderableType]:
             health = [("Finding", _HEALTH[line.health])] if line.health else []
             groups[_state(line), line.source, (*trouble_facts(line, now), *health)].append(line.name)
     for number, ((state, source, facts), names) in enumerate(list(groups.items())[:_GROUPS]):
-        hosts = text(_hosts(host_list(names), len(names)), "bold")
+        hosts = text(_hosts(fold(names), len(names)), "bold")
         word = text(state, "red" if state.startswith("down") else "yellow")
         yield Text.assemble("\n" * bool(number), hosts, "  ", word, "  ", text(source, "dim"))
         yield pairs(*((f"  {label:8}", value) for label, value in facts))

@@ -9,12 +9,12 @@ from mosaic import __version__
 from mosaic._ledger import Ledger, shortcomings
 from mosaic._ledger.folder import DAY, day_of, version
 from mosaic._ledger.periods import Period, local
-from mosaic._ledger.usage import GROUPINGS, Running, UsageReport, usage_reports
+from mosaic._ledger.usage import GROUPINGS, Running, UsageReport, covered, usage_reports
 from mosaic.analysis.cluster import Cluster
 from mosaic.config import Config
 from mosaic.errors import StoreError
 from mosaic.report._spreadsheet import usage_csv
-from mosaic.report._usage_table import explanations, period_of, table
+from mosaic.report._usage_table import explanations, period_of, period_title, table
 from mosaic.site import assets
 from mosaic.site._templates import environment
 from mosaic.site.publish import Folder
@@ -31,7 +31,8 @@ _QUICK_BYTES = 1 << 20
 def usage_page(config: Config, reports: Sequence[UsageReport], now: float, simulated: bool, **site: str) -> bytes:
     """Return one period's reports as HTML that needs no other file. In the site it is given its `month` and `stamp`."""
     tables = {report.by: table(report) for report in reports}
-    about = {"period": period_of(reports[0]), "notes": reports[0].notes, "explained": explanations(reports[0], now)}
+    period = period_title(period_of(reports[0]), reports[0].covered)
+    about = {"period": period, "notes": reports[0].notes, "explained": explanations(reports[0], now)}
     return _page("usage.html", config, simulated, tables=tables, **about, **{"month": "", "stamp": "", **site})
 
 
@@ -40,13 +41,13 @@ def put_usage_reports(cluster: Cluster, admin: Folder) -> None:
     config, ledger = cluster.config, Ledger(cluster.config)
     running = [(each.name, each.snapshot.time or each.collected or 0, each.snapshot) for each in cluster.sources]
     now = max((moment for _, moment, _ in running), default=0) or cluster.now
-    months: dict[str, Period] = {}
+    months: dict[str, str] = {}
     notes: list[str] = []
     try:
-        notes += shortcomings(ledger.statuses())
+        notes += shortcomings(statuses := ledger.statuses())
         for period in _months(ledger.files(), now):
             _put_month(cluster, admin, period, now, running)
-            months[_name(period)] = period
+            months[_name(period)] = period_title(period, covered(statuses, period, any_jobs=True))
     except StoreError as error:
         log.info("%s", error)
         notes.append(str(error))

@@ -30,7 +30,7 @@ def test_help_imports_nothing_heavy():
 
 def test_the_shell_completes_verbs():
     asked = {"_MOSAIC_COMPLETE": "bash_complete", "COMP_WORDS": "mosaic no", "COMP_CWORD": 1}
-    assert mosaic(env=asked).stdout.split() == ["plain,node", "plain,node-check"]
+    assert mosaic(env=asked).stdout.split() == ["plain,node", "plain,node-check", "plain,nodes"]
 
 
 def commands(parent, context):

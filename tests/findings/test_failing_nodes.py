@@ -5,7 +5,9 @@ import shlex
 import pytest
 
 from mosaic.findings import find
-from mosaic.model import Words
+from mosaic.model import Outage, Words
+from mosaic.report import Report
+from mosaic.units import format_time
 from tests.findings.past import HOUR, ended, past
 from tests.support.ledger import DAY, NOON
 from tests.support.records import node, running
@@ -134,3 +136,11 @@ def test_its_failures_are_not_the_users(tmp_path, mended):
     failures = eaten((300, 3, 3), ago=HOUR, cores=64, wall=50) + eaten((1,), "n2", 2 * DAY)
     rows = find(past(tmp_path, failures + successes(2 * DAY + HOUR) + mended)).rows
     assert [row.kind for row in rows if row.user] == []
+
+
+def test_an_operators_note_keeps_the_drain_command_and_the_problem_dates_from_the_first_failure(tmp_path):
+    nodes = [node("n1", ("offline", 64), noted=Outage("planned", "looking", "ops", NOON)), node("n8", ("idle", 64))]
+    report = Report(past(tmp_path, eaten() + successes(), nodes=nodes, words=Words(drain="drain {}")))
+    (problem,) = report.problems
+    assert (problem.kind, problem.acknowledged, problem.remedy[-10:]) == ("nodes_failing", True, ": drain n1")
+    assert problem.since == format_time(NOON - 602)

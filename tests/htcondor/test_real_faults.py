@@ -72,7 +72,7 @@ def test_a_stopped_daemon_gives_one_alert_a_critical_check_and_one_message_on_re
             assert (status, f"CRITICAL: {named}" in alert) == (2, True)
             assert run() == (2, [])
         status, (alert,) = run()
-        assert (status, f"Over: {named}" in alert) == (0, True)
+        assert (status, f"RESOLVED: {named}" in alert) == (0, True)
 
 
 def test_a_negotiator_that_has_left_only_its_ad_is_a_fault(pool):

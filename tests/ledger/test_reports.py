@@ -3,17 +3,22 @@
 import csv
 import io
 import json
+import re
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime
 
 import pytest
 
 from mosaic._ledger import SourceLedger
+from mosaic._ledger.database import COLUMNS
 from mosaic._ledger.periods import Period
 from mosaic._ledger.usage import usage_reports
 from mosaic.collector import Gap
 from mosaic.model import Job, Snapshot
 from tests.support.ledger import DAY, attempt, fill
+from tests.support.needs import ROOT
 
 HOUR, GIB = 3600, 1 << 30
 OCTOBER, NOVEMBER, DECEMBER = (datetime(2026, month, 1, tzinfo=UTC).timestamp() for month in (10, 11, 12))
@@ -170,3 +175,30 @@ def test_a_damaged_ledger_costs_no_wall_and_is_named(filled):
     filled.run("build")
     assert damaged.name in (filled.out / "admin/reports/index.html").read_text()
     assert damaged.name in filled.run("report", "--month", "2026-11", status=1).stderr
+
+
+def test_a_period_that_the_ledger_does_not_cover_says_so_and_shows_no_zeros(filled):
+    early = filled.run("report", "--month", "2026-09").stdout
+    assert "September 2026 (no data)" in early
+    assert all("0" not in line for line in early.splitlines() if line.startswith("Total"))
+    for dates, covered in ((("2026-09-20", "2026-10-20"), "part"), (("2026-10-01", "2026-10-20"), "whole")):
+        table = filled.run("report", "--since", dates[0], "--until", dates[1], "--csv").stdout
+        assert {(row["since"][:10], row["covered"]) for row in csv.DictReader(io.StringIO(table))} == {
+            (dates[0], covered)
+        }
+
+
+def test_last_month_and_yesterday_need_no_date(filled):
+    env = filled.clock(DECEMBER + 1.5 * DAY - time.time())
+    assert json.loads(filled.run("report", "--month", "last", "--json", env=env).stdout)["since"][:10] == "2026-11-01"
+    assert [job["id"] for job in json.loads(filled.run("jobs", "--since", "yesterday", "--json", env=env).stdout)] == [
+        "4"
+    ]
+
+
+def test_the_manuals_query_runs_and_its_table_has_every_column(filled):
+    manual = (ROOT / "docs/ledger.md").read_text()
+    query = re.search(r"```python\n(.*?)```", manual, re.S)[1]
+    said = subprocess.check_output([sys.executable, "-c", query], cwd=filled.folder, text=True)
+    assert re.search(r"ada +│ +150\.0 │ +3 ", said)
+    assert [name for name in COLUMNS if f"`{name}`" not in manual.partition("| Column |")[2]] == []

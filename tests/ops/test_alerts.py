@@ -46,7 +46,7 @@ def test_a_rack_that_dies_is_one_message_and_so_is_its_return(site, hook):
             (WELL, []),
             (WELL[:1], ["Cluster: WARNING: 40 nodes down: r1n[01-40] (vanished)"]),
             (WELL[:1], []),
-            (WELL, ["Cluster: Over: 40 nodes down: r1n[01-40] (vanished)"]),
+            (WELL, ["Cluster: RESOLVED: 40 nodes down: r1n[01-40] (vanished)"]),
         ):
             site.configure(site.toy("a", *lines), **settings).run("build")
             assert all("https://example.org/wall/admin/nodes.html" in post["message"] for post in hook.posts)
@@ -63,7 +63,7 @@ def test_only_the_node_that_is_new_is_told_and_a_new_reason_is_no_news(site, hoo
         for each in (
             "WARNING: 1 node down: n1",
             "WARNING: 1 node down: n2",
-            "Over: 1 node down: n2",
+            "RESOLVED: 1 node down: n2",
         )
     ]
 
@@ -71,9 +71,9 @@ def test_only_the_node_that_is_new_is_told_and_a_new_reason_is_no_news(site, hoo
 def test_a_node_that_flaps_all_day_costs_four_messages(site, hook):
     for step in range(40):
         alerted(site, hook.url, lines=["n0 9", "n1 1" if step % 2 else "n1 1 down"], later=1500 * step)
-    assert [title.split(": ")[1] for title in titles(hook)] == ["WARNING", "Over", "WARNING"]
+    assert [title.split(": ")[1] for title in titles(hook)] == ["WARNING", "RESOLVED", "WARNING"]
     alerted(site, hook.url, lines=["n0 9", "n1 1"], later=1500 * 39 + 3700)
-    assert titles(hook) == ["Cluster: Over: 1 node down: n1"]
+    assert titles(hook) == ["Cluster: RESOLVED: 1 node down: n1"]
 
 
 def test_a_source_that_falls_silent_does_not_make_its_nodes_well(site, hook):
@@ -117,7 +117,7 @@ def test_what_began_and_ended_while_the_server_was_away_is_still_told(site, hook
     hook.status = 200
     alerted(site, hook.url, lines=["n0 9", "n1 1"])
     (message,) = hook.take()
-    assert re.search(r"Over: 1 node down: n1.*Not delivered at the time.*WARNING: 1 node down: n1", message, re.S)
+    assert re.search(r"RESOLVED: 1 node down: n1.*Not delivered at the time.*WARNING: 1 node down: n1", message, re.S)
 
 
 def test_an_address_that_is_added_is_told_what_is_open(site, hook):

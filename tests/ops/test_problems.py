@@ -144,6 +144,8 @@ def test_a_note_acknowledges_a_node_until_it_returns(site):
     assert checked(site) == (0, "100 cores, 0 down, efficiency unknown; 1 problem acknowledged")
     built(site, "n1 98", "n2 1 down", f"n3 1 {NHC}")
     assert checked(site) == (1, "1 node drained by a fault: n3 (NHC: /scratch not mounted); 1 problem acknowledged")
+    built(site, "n1 98", "n2 1 down", "n3 1 down")
+    assert site.cores() == {"total": 100, "idle": 98, "offline": 1, "down": 1}
     take_offline(site.load(), ["n3"], "ticket 8", time.time())
     assert checked(site)[0] == 0
 

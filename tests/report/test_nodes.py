@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from mosaic.history import Change
-from mosaic.hosts import expand, natural_key
+from mosaic.hosts import expand, fold
 from mosaic.model import Outage
 from mosaic.report import Report
-from mosaic.report._nodes import OutageFacts, host_list
+from mosaic.report._nodes import OutageFacts
 from mosaic.show._nodes import log_csv, nodes_csv, print_nodes
 from mosaic.site.api import nodes_json
 from tests.support.outages import DRAIN, troubled
@@ -108,7 +108,7 @@ def test_a_rack_that_dies_is_one_line(tmp_path, capsys):
     st.sets(st.from_regex(r"(a|r[12]n)?[01]?[0-9]{0,2}(-ib)?(\.x1\.org)?", fullmatch=True).filter(bool), max_size=30)
 )
 def test_a_host_list_stands_for_exactly_its_names(names):
-    assert sorted(expand(host_list(sorted(names, key=natural_key)))) == sorted(names)
+    assert sorted(expand(fold(names))) == sorted(names)
 
 
 def test_the_terminal_joins_like_nodes_and_words_the_facts(tmp_path, capsys, zone):

@@ -1,5 +1,7 @@
 """From a drain on a real cluster to the check, a mail and a webhook."""
 
+import re
+
 from tests.support.cli import mosaic
 from tests.support.inboxes import watching
 from tests.support.needs import wait_for
@@ -23,13 +25,13 @@ def test_a_drain_gives_one_alert_a_failing_check_and_one_message_on_recovery(tmp
         cluster.run("scontrol", "update", "NodeName=cn02", "State=DRAIN", f"Reason={NHC}")
         status, (alert,) = run()
         assert (status, f"WARNING: 1 node drained by a fault: cn02 ({NHC})" in alert) == (1, True)
-        assert run() == (1, [])
+        assert (run(), "Taken out by root." in alert) == ((1, []), True)
 
         cluster.run("scontrol", "update", f"NodeName={everything}", "State=DRAIN", f"Reason={NHC}")
         status, (alert,) = run()
         assert (status, "CRITICAL: nothing can start in slurm" in alert) == (2, True)
 
-        cluster.run("scontrol", "update", f"NodeName={everything}", "State=UNDRAIN")
+        cluster.run("sh", "-c", re.search("then run: (.*)", alert)[1])
         wait_for(settled, "every node to answer", pause=0.3)
         status, (alert,) = run()
-        assert (status, "Over: nothing can start" in alert, "cn[01-" in alert) == (0, True, True)
+        assert (status, "RESOLVED: nothing can start" in alert, "cn[01-" in alert) == (0, True, True)
