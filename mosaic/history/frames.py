@@ -19,12 +19,16 @@ _DAY = 86400
 _MOST = 300
 # The last of these to be written marks a frame as whole.
 _SUFFIXES = (".png", ".movie", ".js")
+# For the admin site alone. Frames of release 1.0.0 lack it.
+_NAMES = ".names"
 
 
 class Frame(NamedTuple):
     thumbnail: bytes
     movie_part: bytes
     squares: bytes
+    names: bytes = b""
+    """Of the nodes."""
 
 
 class Frames:
@@ -40,7 +44,10 @@ class Frames:
         try:
             private_folder(private_folder(self._folder.parent) / _FOLDER)
             if all(kept // interval != time // interval for kept in self._times()):
-                for suffix, data in zip(_SUFFIXES, make(), strict=True):
+                *parts, names = make()
+                if names:
+                    write_atomic(self._path(time, _NAMES), names)
+                for suffix, data in zip(_SUFFIXES, parts, strict=True):
                     write_atomic(self._path(time, suffix), data)
                 self._thin(time, min(int(_DAY / interval) + 1, _MOST))
         except OSError as error:
@@ -61,6 +68,13 @@ class Frames:
     def squares(self, time: int) -> bytes:
         return self._read(time, ".js")
 
+    def names(self, time: int) -> bytes:
+        """Return the script of a frame's node names, which is empty if the frame has none."""
+        return self._read(time, _NAMES) if self._path(time, _NAMES).exists() else b""
+
+    def _files(self, time: int) -> list[Path]:
+        return [path for suffix in (*_SUFFIXES, _NAMES) if (path := self._path(time, suffix)).exists()]
+
     def _read(self, time: int, suffix: str) -> bytes:
         try:
             return self._path(time, suffix).read_bytes()
@@ -78,11 +92,11 @@ class Frames:
     def _thin(self, now: int, most: int) -> None:
         """Frames go by number and by size, never by age alone, so a clock that jumps ahead does not wipe them."""
         times = sorted(sorted(self._times(), key=lambda time: abs(now - time))[:most])
-        sizes = {time: sum(self._path(time, suffix).stat().st_size for suffix in _SUFFIXES) for time in times}
+        sizes = {time: sum(path.stat().st_size for path in self._files(time)) for time in times}
         while times and sum(map(sizes.__getitem__, times)) > self._settings.frame_space:
             # The frame that leaves the smallest gap goes, so that the rest still span the day.
             times.pop(min(range(1, len(times) - 1), key=lambda n: times[n + 1] - times[n - 1], default=0))
-        kept = {self._path(time, suffix).name for time in times for suffix in _SUFFIXES}
+        kept = {path.name for time in times for path in self._files(time)}
         for path in self._folder.iterdir():
             if path.name not in kept and path.name.lstrip(".").partition(".")[0].isdecimal():
                 path.unlink()

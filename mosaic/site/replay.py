@@ -12,6 +12,7 @@ from mosaic.history.frames import Frame, Frames
 from mosaic.site.drawing import to_png
 from mosaic.site.pictures import THUMBNAIL, thumbnail
 from mosaic.site.publish import Folder
+from mosaic.site.scripts import deflated, script
 from mosaic.site.squares import squares_script
 from mosaic.site.views import Wall
 
@@ -26,7 +27,8 @@ def keep_frame(cluster: Cluster, wall: Wall, frames: Frames) -> None:
         image = thumbnail(cluster, wall.opening)
         indexed = image.quantize(method=Image.Quantize.FASTOCTREE)
         part = GifImagePlugin.getdata(indexed, duration=_MILLISECONDS_A_FRAME, include_color_table=True)
-        return Frame(to_png(image), b"".join(part), squares_script(cluster, wall))
+        names = script(deflated([node.name for node in cluster.nodes]))
+        return Frame(to_png(image), b"".join(part), squares_script(cluster, wall), names)
 
     if not all(source.stale for source in cluster.sources):
         frames.add(int(data_time(cluster)), make)
@@ -42,3 +44,13 @@ def put_replay(frames: Frames, times: list[int], *folders: Folder) -> None:
             folder.put_once(f"frames/{moment}.js", partial(frames.squares, moment))
             dated = time.strftime("movie/%Y%m%dT%H%M%SZ.png", time.gmtime(moment))
             folder.put_once(dated, partial(frames.thumbnail, moment))
+
+
+def _put_names(frames: Frames, times: list[int], admin: Folder) -> None:
+    """Publish the names of each frame's nodes."""
+
+    def names(moment: int) -> bytes:
+        return frames.names(moment) or script(None)
+
+    for moment in times:
+        admin.put_once(f"frames/{moment}.names.js", partial(names, moment))

@@ -20,7 +20,7 @@ from mosaic.site.details import column_scripts, record_scripts
 from mosaic.site.pages import Pages, Private
 from mosaic.site.pictures import pictures
 from mosaic.site.publish import POINTER, Content, publishing
-from mosaic.site.replay import keep_frame, put_replay
+from mosaic.site.replay import _put_names, keep_frame, put_replay
 from mosaic.site.scripts import script
 from mosaic.site.squares import colours_script, squares_script
 from mosaic.site.sysview import sysview_feed
@@ -53,6 +53,7 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
                 keep_frame(cluster, wall, frames)
                 times = frames.last_day(cluster.now)
                 put_replay(frames, times, public, admin)
+                _put_names(frames, times, admin)
         with timings.stage("pages"):
             shared = {"effcy.txt": api.efficiency_text(whole), POINTER: script(generation)}
             change = trend.change if (trend := report.memory.history.trend) else None

@@ -7,11 +7,13 @@ const told2=rows.filter(([,value])=>value);return el("dl",{class:"facts"},...tol
 name),el("dd",{},...value)]))}function muted(...children){return el("span",{class:"muted"},...children)}function swatch(shade){
 return el("i",{class:"swatch","data-shade":shade})}function joined(items,separator=", "){return el("span",{},...items.filter(
 Boolean).flatMap((item2,n)=>n?[separator,item2]:[item2]))}function keepingFocus(replace){const id=document.activeElement?.
-id;replace();if(id&&document.activeElement?.id!==id)document.getElementById(id)?.focus({preventScroll:true})}var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var isAdmin="ad\
-min"in document.documentElement.dataset;var label=({names,codes},row)=>names[codes[row]];async function load(path){const script=document.
-createElement("script");try{await new Promise((resolve,reject)=>{script.onload=resolve;script.onerror=()=>reject(new Error(
-`${path} cannot be loaded`));script.src=path;document.head.append(script)});if(script.value===void 0)throw new Error(`${path}\
- is damaged`);return await unpacked(script.value)}finally{script.remove()}}async function unpacked(value){if(value?.constructor!==
+id;replace();if(id&&document.activeElement?.id!==id)document.getElementById(id)?.focus({preventScroll:true})}var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var TIMEOUT_MILLISECONDS=12e4;
+var pending=new Set;var isAdmin="admin"in document.documentElement.dataset;var label=({names,codes},row)=>names[codes[row]];
+async function load(path){const script=document.createElement("script");const timer=setTimeout(abandonLoads,TIMEOUT_MILLISECONDS);
+let fail=()=>{};try{await new Promise((resolve,reject)=>{script.onload=resolve;script.onerror=fail=()=>reject(new Error(
+`${path} cannot be loaded`));pending.add(fail);script.src=path;document.head.append(script)});if(script.value===void 0)throw new Error(
+`${path} is damaged`);return await unpacked(script.value)}finally{clearTimeout(timer);pending.delete(fail);script.remove()}}
+function abandonLoads(){window.stop();for(const fail of pending)fail()}async function unpacked(value){if(value?.constructor!==
 Object)return value;if(typeof value.packed==="string"){const stream=new Blob([fromBase64(value.data)]).stream().pipeThrough(
 new DecompressionStream("deflate"));const content=new Response(stream);return value.packed==="json"?content.json():new ARRAYS[value.
 packed](await content.arrayBuffer())}const nested=Object.keys(value).filter(key=>value[key]?.constructor===Object);const values=await Promise.
@@ -59,21 +61,24 @@ abs").querySelectorAll("a"))link2.ariaCurrent=link2.dataset.tab===tab?"page":nul
 now()/1e3;for(const time of document.querySelectorAll("time")){const age=now-Date.parse(time.dateTime)/1e3;const text=age<
 -120?`at ${time.title}`:age<60?"just now":`${duration(age)} ago`;if(time.textContent!==text)time.textContent=text}for(const notice of byId(
 "notices").querySelectorAll("p"))notice.hidden=now<Number(notice.dataset.from??0);root.toggleAttribute("data-stale",Boolean(
-byId("notices").querySelector("p:not([hidden])")))}var seen=new Map;function setting(name){return new URLSearchParams(location.hash.slice(1)).get(name)??""}function change(changes,{
-replace=false,quietly=false}={}){const all={...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),...changes};
-const next=address(location.href.split("#")[0],all);if(next===location.href)return;history[replace?"replaceState":"pushS\
-tate"](null,"",next);if(quietly)for(const[name,value]of Object.entries(changes))seen.set(name,value);else dispatchEvent(
-new PopStateEvent("popstate"))}function onChange(name,react){seen.set(name,setting(name));addEventListener("popstate",()=>{
-if(seen.get(name)!==setting(name))react();seen.set(name,setting(name))})}function address(page2,settings){const hash=new URLSearchParams(
-Object.entries(settings).filter(([,value])=>value)).toString();return hash?`${page2}#${hash}`:page2}function query(values){
-const terms=Object.entries(values).map(([field,value])=>`${field}:${/^[\w.@-]+$/.test(value)?value:JSON.stringify(value)}`);
-return terms.join(" ")}var jobAddress=(source,id)=>address("job.html",{source,id});var nodeAddress=(name,source="")=>address(
-"node.html",{name,source});var jobLink=(source,id,text=shortId(id))=>el("a",{href:jobAddress(source,id)},text);var nodeLink=(name,source)=>el(
-"a",{href:nodeAddress(name,source)},name);var jobsLink=(values,text)=>el("a",{href:address("jobs.html",{q:query(values)})},
-text);var userLink=user=>jobsLink({user},user||"unknown");function bindSearch(input){let typing=false;let timer=0;const send=()=>{
-clearTimeout(timer);change({q:input.value},{replace:typing});typing=true};input.value=setting("q");input.addEventListener(
-"input",()=>{clearTimeout(timer);timer=setTimeout(send,100)});input.addEventListener("change",()=>{send();typing=false});
-onChange("q",()=>{if(input.value!==setting("q"))input.value=setting("q")})}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
+byId("notices").querySelector("p:not([hidden])")))}var TYPING_PAUSE_MILLISECONDS=1500;var seen=new Map;function setting(name){return new URLSearchParams(location.hash.slice(
+1)).get(name)??""}function isOn(name){return!["","0","false","no","off"].includes(setting(name).toLowerCase())}function change(changes,{
+replace=false,step="",quietly=false}={}){const all={...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),...changes};
+const next=address(location.href.split("#")[0],all);if(next===location.href)return;if(replace||step&&step===history.state)
+history.replaceState(history.state,"",next);else history.pushState(step,"",next);if(quietly)for(const[name,value]of Object.
+entries(changes))seen.set(name,value);else dispatchEvent(new PopStateEvent("popstate"))}function onChange(name,react){seen.
+set(name,setting(name));addEventListener("popstate",()=>{if(seen.get(name)!==setting(name))react();seen.set(name,setting(
+name))})}function address(page2,settings){const hash=new URLSearchParams(Object.entries(settings).filter(([,value])=>value)).
+toString();return hash?`${page2}#${hash}`:page2}function query(values){const terms=Object.entries(values).map(([field,value])=>`${field}\
+:${/^[\w.@-]+$/.test(value)?value:JSON.stringify(value)}`);return terms.join(" ")}var jobAddress=(source,id)=>address("j\
+ob.html",{source,id});var nodeAddress=(name,source="")=>address("node.html",{name,source});var jobLink=(source,id,text)=>el(
+"a",{href:jobAddress(source,id)},text||shortId(id));var nodeLink=(name,source)=>el("a",{href:nodeAddress(name,source)},name);
+var jobsLink=(values,text)=>el("a",{href:address("jobs.html",{q:query(values)})},text);var userLink=user=>jobsLink({user},
+user||"unknown");function bindSearch(input){let[began,lastKey,timer]=[0,0,0];const send=()=>{clearTimeout(timer);change(
+{q:input.value},{step:`search ${began}`})};input.value=setting("q");input.addEventListener("input",()=>{if(Date.now()-lastKey>
+TYPING_PAUSE_MILLISECONDS)began=Math.max(Date.now(),began+1);lastKey=Date.now();clearTimeout(timer);timer=setTimeout(send,
+100)});input.addEventListener("change",()=>{send();lastKey=0});onChange("q",()=>{if(input.value===setting("q"))return;clearTimeout(
+timer);input.value=setting("q");lastKey=0})}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
 sort="",fixed=false,csv=false,stacked=false,page:page2=PAGE,total}={}){const columns2=all.filter(column=>!column.csvOnly);
 const columnOf=order=>columns2.find(column=>column.title===order.replace(/^-/,""));const box=el("div");const key=`sort-${name}`;
 function draw2(){const order=columnOf(setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(
@@ -172,27 +177,27 @@ hasOwn(periods,setting("period"))?setting("period"):"day";const period=periods[n
 "p",{class:"notice",role:"alert"},el("b",{},"History: "),line));if(!period&&problems.length)return[heading("History"),...notices];
 if(!period)return[heading("History"),nothing("No history is kept: it is switched off, or this site was built from saved \
 output.")];const sources=Object.keys(period.sources);const source=sources.includes(setting("source"))?setting("source"):
-"";const{cores:cores2,efficiency:efficiency4,running,pending,held}=source?period.sources[source]:period.total;const format=value=>number(
+"";const{cores:cores2,efficiency:efficiency4,running,pending:pending2,held}=source?period.sources[source]:period.total;const format=value=>number(
 value,value!==null&&value<10?1:0);const states=STACK.filter(state=>state==="busy"||cores2[state].some(Boolean)).map(state=>({
 name:state,colour:{busy:"var(--good)",idle:"var(--line)"}[state]??`var(--${state})`,values:cores2[state]}));const jobs=[
-{name:"running",colour:"var(--good)",values:running},{name:"waiting",colour:"var(--link)",values:pending},{name:"held",colour:"\
-var(--warning)",values:held}];return[heading("History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,each===
-name,{period:each}))),sources.length>1&&toggles("Only",...sources.map(each=>toggle(each,each===source,{source:each===source?
-"":each}))),frames.length>1&&el("a",{href:"movie/timelapse.gif"},"Time-lapse of the day")),...notices,section("Cores",chart(
-"Cores by state",period,states,{format,stacked:true})),columns(section("Efficiency",chart("Efficiency",period,[{name:"ef\
-ficiency",colour:"var(--good)",values:efficiency4}],{format:percent,least:1})),section("Jobs",chart("Jobs running, waiti\
-ng and held",period,jobs,{format}))),columns(ranking("Users","user",period.users,period),ranking("Groups","group",period.
-groups,period)),costNote(),period.all_users!==null&&period.all_users.cost_coverage<1&&muted(`Cost was recorded for only ${percent(
-Math.floor(period.all_users.cost_coverage*100)/100)} of these core-hours.`)]}function ranking(title,key,ranks,{all_users:total,
-since:since2,until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({name})=>jobsLink(
-{[key]:name},name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<
-1?"at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,format,unit:"core-ho\
-urs"},{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,
-format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format:percent,cell:rank=>bar(rank.efficiency)},
-{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since2,csvOnly:true},{title:"\
-until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)return section(
-caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since2,until].map(time=>moment(
-Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
+{name:"running",colour:"var(--good)",values:running},{name:"waiting",colour:"var(--link)",values:pending2},{name:"held",
+colour:"var(--warning)",values:held}];return[heading("History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,
+each===name,{period:each}))),sources.length>1&&toggles("Only",...sources.map(each=>toggle(each,each===source,{source:each===
+source?"":each}))),frames.length>1&&el("a",{href:"movie/timelapse.gif"},"Time-lapse of the day")),...notices,section("Co\
+res",chart("Cores by state",period,states,{format,stacked:true})),columns(section("Efficiency",chart("Efficiency",period,
+[{name:"efficiency",colour:"var(--good)",values:efficiency4}],{format:percent,least:1})),section("Jobs",chart("Jobs runn\
+ing, waiting and held",period,jobs,{format}))),columns(ranking("Users","user",period.users,period),ranking("Groups","gro\
+up",period.groups,period)),costNote(),period.all_users!==null&&period.all_users.cost_coverage<1&&muted(`Cost was recorde\
+d for only ${percent(Math.floor(period.all_users.cost_coverage*100)/100)} of these core-hours.`)]}function ranking(title,key,ranks,{
+all_users:total,since:since2,until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({
+name})=>jobsLink({[key]:name},name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==
+null&&rank.cost_coverage<1?"at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,
+format,unit:"core-hours"},{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.
+wasted_core_hours,format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format:percent,cell:rank=>bar(
+rank.efficiency)},{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since2,csvOnly:true},
+{title:"until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)
+return section(caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since2,until].map(
+time=>moment(Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
 value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
 domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
 domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
@@ -443,8 +448,8 @@ muted("none has started")]]))}var FIELDS="user|group|job|batch|node|partition|qu
 TERM)].map(([,field="",value])=>{const literal=unquoted(value);if(literal!==null){const jobTests=/^[\w.#/-]+$/.test(literal)?
 {id:idTest(literal)}:{};return matching(field.toLowerCase(),name=>name===literal,jobTests,known)}const id=idTest(value);
 const batch2=name=>name!==""&&id(name);const term=matching(field.toLowerCase(),patternTest(value),{id,alias:aliasTest(value),
-batch:batch2},known);if(field||Object.values(term).some(mask=>mask.includes(1)))return term;const part=new RegExp(escaped(
-value),"i");return matching("",name=>part.test(name),{},known)})}function matchRuns(terms,strip,links){const found=new Uint8Array(
+batch:batch2},known);if(field||findsAny(term))return term;const part=new RegExp(escaped(value),"i");return matching("",name=>part.
+test(name),{},known)})}var findsAny=term=>Object.values(term).some(mask=>mask.includes(1));function matchRuns(terms,strip,links){const found=new Uint8Array(
 strip.length).fill(1);for(const{jobs,nodes,states}of terms){const shared=Object.entries(links?.sharers??{}).filter(([run,
 others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.length;run++){const job=links?links.job[run]:
 -1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
@@ -460,22 +465,23 @@ ofState?[]:texts)mark(labels,name=>name.toLowerCase().includes(word.toLowerCase(
 found[row]&=nodes[row]}return found}function jobsOf(runs,links,jobCount){const jobs=new Uint8Array(jobCount);for(let run=0;run<
 runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=1;for(const[run,others]of Object.entries(links.sharers))
 for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked2(mask){const places=[];for(let n=0;n<mask.
-length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids}){const wanted2=name=>!field||
-field===name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.map(passes);if(hits.includes(true)){for(let n=0;n<
-codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{for(let n=0;n<names.length;n++)if(passes(
-names[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(separator,1)[0]);const term={jobs:new Uint8Array(
-index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),states:Uint8Array.from(states,state=>Number(wanted2(
-"state")&&test(state)))};for(const key of["source","site"])if(wanted2(key))mark(term.nodes,nodes[key]);const anyOf=names=>names.
-split(",").some(test);if(wanted2("partition"))mark(term.nodes,nodes.partitions,anyOf);if(!index)return term;if(wanted2("\
-node"))markEach(term.nodes,index.nodes.names,without("."));if(wanted2("rack")&&index.nodes.rack)mark(term.nodes,index.nodes.
-rack);if(wanted2("user"))mark(term.jobs,index.jobs.user,index.jobs.user.names.some(test)?test:without("@"));if(wanted2("\
-queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);for(const key of["group","state","source"])if(wanted2(
-key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="basis"||field==="site")mark(term.jobs,index.jobs[field]);
-if(field==="finding"){const names=["",...index.findings.map(([kind])=>kind)];mark(term.jobs,{names,codes:index.jobs.finding},
-kind=>kind!==""&&test(kind));mark(term.nodes,{names,codes:index.nodes.finding},kind=>kind!==""&&test(kind))}if(ids&&wanted2(
-"job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,jobTests.alias);if(jobTests.batch)mark(term.
-jobs,ids.batch,jobTests.batch)}if(ids&&wanted2("batch"))mark(term.jobs,ids.batch);return term}function unquoted(value){try{
-return value.startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll('"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
+length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids,names=index?.
+nodes.names}){const wanted2=name=>!field||field===name;const mark=(mask,{names:names2,codes},passes=test)=>{const hits=names2.
+map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names2,passes)=>{
+for(let n=0;n<names2.length;n++)if(passes(names2[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(
+separator,1)[0]);const term={jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),
+states:Uint8Array.from(states,state=>Number(wanted2("state")&&test(state)))};for(const key of["source","site"])if(wanted2(
+key))mark(term.nodes,nodes[key]);const anyOf=names2=>names2.split(",").some(test);if(wanted2("partition"))mark(term.nodes,
+nodes.partitions,anyOf);if(names&&wanted2("node"))markEach(term.nodes,names,without("."));if(!index)return term;if(wanted2(
+"rack")&&index.nodes.rack)mark(term.nodes,index.nodes.rack);if(wanted2("user"))mark(term.jobs,index.jobs.user,index.jobs.
+user.names.some(test)?test:without("@"));if(wanted2("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);
+for(const key of["group","state","source"])if(wanted2(key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="b\
+asis"||field==="site")mark(term.jobs,index.jobs[field]);if(field==="finding"){const names2=["",...index.findings.map(([kind])=>kind)];
+mark(term.jobs,{names:names2,codes:index.jobs.finding},kind=>kind!==""&&test(kind));mark(term.nodes,{names:names2,codes:index.
+nodes.finding},kind=>kind!==""&&test(kind))}if(ids&&wanted2("job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.
+jobs,ids.alias,jobTests.alias);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&wanted2("batch"))mark(
+term.jobs,ids.batch);return term}function unquoted(value){try{return value.startsWith('"')?JSON.parse(value):null}catch{
+return value.replaceAll('"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
 made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
 length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
 this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
@@ -606,8 +612,8 @@ length)}`,all,{problems:all?"":"all"})]}function item({severity,acknowledged,tex
 const level=acknowledged?"acknowledged":severity;const about3=[el("span",{},"since ",whenAndAge(since2,now)),source&&!text.
 includes(source)&&source,note,hostlist&&el("a",{href:address("nodes.html",{q:hostlist}),click:toSearch},"list the nodes")];
 return el("li",{class:`problem ${level}`},el("b",{class:`level ${level}`},level),el("p",{},text),el("p",{},muted(joined(
-[...about3,!acknowledged&&remedy]," \xB7 "))))}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=Boolean(
-setting("active"));const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
+[...about3,!acknowledged&&remedy]," \xB7 "))))}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=isOn(
+"active");const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
 queue)===setting("queue"))??all.find(queue=>queue.waits.length)??all[0];const top=heading("Queues",toggles("Show",toggle(
 "active only",activeOnly,{active:activeOnly?"":"1"})));if(!chosen)return[top,nothing("There is no queue to show.")];return[
 top,overview(all,chosen),...inDetail(chosen,whys)]}var keyOf=({source,word,name})=>[source,word,name].join("/");var isHeard=({

@@ -1,9 +1,11 @@
 // Built from templates/js by `make bundles`. Do not edit.
-"use strict";(()=>{var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var isAdmin="ad\
-min"in document.documentElement.dataset;var label=({names,codes},row)=>names[codes[row]];async function load(path){const script=document.
-createElement("script");try{await new Promise((resolve,reject)=>{script.onload=resolve;script.onerror=()=>reject(new Error(
-`${path} cannot be loaded`));script.src=path;document.head.append(script)});if(script.value===void 0)throw new Error(`${path}\
- is damaged`);return await unpacked(script.value)}finally{script.remove()}}async function unpacked(value){if(value?.constructor!==
+"use strict";(()=>{var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var TIMEOUT_MILLISECONDS=12e4;
+var pending=new Set;var isAdmin="admin"in document.documentElement.dataset;var label=({names,codes},row)=>names[codes[row]];
+async function load(path){const script=document.createElement("script");const timer2=setTimeout(abandonLoads,TIMEOUT_MILLISECONDS);
+let fail=()=>{};try{await new Promise((resolve,reject)=>{script.onload=resolve;script.onerror=fail=()=>reject(new Error(
+`${path} cannot be loaded`));pending.add(fail);script.src=path;document.head.append(script)});if(script.value===void 0)throw new Error(
+`${path} is damaged`);return await unpacked(script.value)}finally{clearTimeout(timer2);pending.delete(fail);script.remove()}}
+function abandonLoads(){window.stop();for(const fail of pending)fail()}async function unpacked(value){if(value?.constructor!==
 Object)return value;if(typeof value.packed==="string"){const stream=new Blob([fromBase64(value.data)]).stream().pipeThrough(
 new DecompressionStream("deflate"));const content=new Response(stream);return value.packed==="json"?content.json():new ARRAYS[value.
 packed](await content.arrayBuffer())}const nested=Object.keys(value).filter(key=>value[key]?.constructor===Object);const values=await Promise.
@@ -54,21 +56,23 @@ const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>
 ".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
 ",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
 String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
-(list,n)=>list.some(range=>within(found[n+1],range)))}}var seen=new Map;function setting(name){return new URLSearchParams(location.hash.slice(1)).get(name)??""}function change(changes,{
-replace=false,quietly=false}={}){const all={...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),...changes};
-const next=address(location.href.split("#")[0],all);if(next===location.href)return;history[replace?"replaceState":"pushS\
-tate"](null,"",next);if(quietly)for(const[name,value]of Object.entries(changes))seen.set(name,value);else dispatchEvent(
-new PopStateEvent("popstate"))}function onChange(name,react){seen.set(name,setting(name));addEventListener("popstate",()=>{
-if(seen.get(name)!==setting(name))react();seen.set(name,setting(name))})}function address(page,settings){const hash=new URLSearchParams(
-Object.entries(settings).filter(([,value])=>value)).toString();return hash?`${page}#${hash}`:page}function query(values){
-const terms=Object.entries(values).map(([field,value])=>`${field}:${/^[\w.@-]+$/.test(value)?value:JSON.stringify(value)}`);
-return terms.join(" ")}var jobAddress=(source,id)=>address("job.html",{source,id});var nodeAddress=(name,source="")=>address(
-"node.html",{name,source});var jobLink=(source,id,text=shortId(id))=>el("a",{href:jobAddress(source,id)},text);var nodeLink=(name,source)=>el(
-"a",{href:nodeAddress(name,source)},name);var jobsLink=(values,text)=>el("a",{href:address("jobs.html",{q:query(values)})},
-text);function bindSearch(input){let typing=false;let timer2=0;const send=()=>{clearTimeout(timer2);change({q:input.value},{replace:typing});
-typing=true};input.value=setting("q");input.addEventListener("input",()=>{clearTimeout(timer2);timer2=setTimeout(send,100)});
-input.addEventListener("change",()=>{send();typing=false});onChange("q",()=>{if(input.value!==setting("q"))input.value=setting(
-"q")})}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
+(list,n)=>list.some(range=>within(found[n+1],range)))}}var TYPING_PAUSE_MILLISECONDS=1500;var seen=new Map;function setting(name){return new URLSearchParams(location.hash.slice(
+1)).get(name)??""}function isOn(name){return!["","0","false","no","off"].includes(setting(name).toLowerCase())}function change(changes,{
+replace=false,step:step2="",quietly=false}={}){const all={...Object.fromEntries(new URLSearchParams(location.hash.slice(
+1))),...changes};const next=address(location.href.split("#")[0],all);if(next===location.href)return;if(replace||step2&&step2===
+history.state)history.replaceState(history.state,"",next);else history.pushState(step2,"",next);if(quietly)for(const[name,
+value]of Object.entries(changes))seen.set(name,value);else dispatchEvent(new PopStateEvent("popstate"))}function onChange(name,react){
+seen.set(name,setting(name));addEventListener("popstate",()=>{if(seen.get(name)!==setting(name))react();seen.set(name,setting(
+name))})}function address(page,settings){const hash=new URLSearchParams(Object.entries(settings).filter(([,value])=>value)).
+toString();return hash?`${page}#${hash}`:page}function query(values){const terms=Object.entries(values).map(([field,value])=>`${field}\
+:${/^[\w.@-]+$/.test(value)?value:JSON.stringify(value)}`);return terms.join(" ")}var jobAddress=(source,id)=>address("j\
+ob.html",{source,id});var nodeAddress=(name,source="")=>address("node.html",{name,source});var jobLink=(source,id,text)=>el(
+"a",{href:jobAddress(source,id)},text||shortId(id));var nodeLink=(name,source)=>el("a",{href:nodeAddress(name,source)},name);
+var jobsLink=(values,text)=>el("a",{href:address("jobs.html",{q:query(values)})},text);function bindSearch(input){let[began,lastKey,timer2]=[0,0,0];const send=()=>{clearTimeout(timer2);change({q:input.value},
+{step:`search ${began}`})};input.value=setting("q");input.addEventListener("input",()=>{if(Date.now()-lastKey>TYPING_PAUSE_MILLISECONDS)
+began=Math.max(Date.now(),began+1);lastKey=Date.now();clearTimeout(timer2);timer2=setTimeout(send,100)});input.addEventListener(
+"change",()=>{send();lastKey=0});onChange("q",()=>{if(input.value===setting("q"))return;clearTimeout(timer2);input.value=
+setting("q");lastKey=0})}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
 read);files.delete(name);files.set(name,loading);if(files.size>KEPT_FILES2)files.delete([...files.keys()][0]);loading.catch(
 ()=>files.delete(name));return loading}function shard(ended,part,number2){return file(`${part.name}-${number2}`,({jobs,shared,
 rest})=>{const named2=row=>ended.fields.map((field,n)=>[field,ended.shared.includes(n)?shared[row[n]]:row[n]]);return{jobs:jobs.
@@ -153,77 +157,95 @@ replaceAll('"','""')}"`}function meanEfficiency(jobs,{jobs:{judged,efficiency:ef
 0)[used,held]=[used+judged[job]*efficiency2[job],held+judged[job]]}return used/held}function efficiencyOn(runs,{millis},{
 jobs:{judged,efficiency:efficiency2},cores},only){let used=0;let held=0;const add=(job,run)=>{if(job<0||!(judged[job]>0)||
 !cores.measured?.[run]||only?.[job]===0)return;used+=millis[run]*efficiency2[job];held+=millis[run]};for(const run of runs){
-add(cores.job[run],run);if(run in cores.sharers)for(const job of cores.sharers[run])add(job,run)}return used/held}function asTable({strip,order,group,groupNames,index,links,squares:squares2,unit,view},lit,nodes){const rows=[];const present=new Set;
-for(const run of lit?order.filter(each=>lit[each]):order){const[name,node]=[groupNames[group[run]],index?strip.node[run]:
+add(cores.job[run],run);if(run in cores.sharers)for(const job of cores.sharers[run])add(job,run)}return used/held}function asTable({strip,order,group,groupNames,index,links,names,squares:squares2,unit,view},lit,nodes){const rows=[];const present=new Set;
+for(const run of lit?order.filter(each=>lit[each]):order){const[name,node]=[groupNames[group[run]],names?strip.node[run]:
 -1];if(rows.at(-1)?.group!==name||rows.at(-1)?.node!==node){rows.push({group:name,node,runs:[],counts:new Float64Array(strip.
 states.length)})}rows[rows.length-1].runs.push(run);rows[rows.length-1].counts[strip.state[run]]+=strip.millis[run]/1e3;
 present.add(strip.state[run])}const columns=[{title:"group",value:row=>row.group},{title:`${unit}s`,value:row=>row.counts.
 reduce((a,b)=>a+b),format:number}];for(const[state,title]of strip.states.entries()){if(present.has(state))columns.push({
 title,value:row=>row.counts[state],format:number})}const failing=new Set(squares2.nodes.failing);const crossed=row=>new Set(
 row.runs.map(run=>strip.node[run]).filter(node=>failing.has(node))).size;if(failing.size)columns.push({title:"failing no\
-des",value:crossed,format:number});if(index&&links){const{names}=index.nodes;const cell2=({node})=>nodeLink(names[node],
-label(squares2.nodes.source,node));columns.unshift({title:"node",value:row=>names[row.node],cell:cell2});columns.push({title:"\
-CPU efficiency",value:row=>view==="gpu"?meanEfficiency(jobsOn(links,row.runs),index):efficiencyOn(row.runs,strip,index),
-format:percent})}if(index&&nodes){const reason=({node})=>{const{outage,noted}=nodes.troubles[nodes.trouble[node]]??{};return[
-outage?.reason,noted?.reason].filter(Boolean).join("; ")};columns.push({title:"memory",value:row=>nodes.memory[row.node],
-format:size,unit:"bytes"});if(view!=="gpu")columns.push({title:"GPUs",value:row=>nodes.gpus.total[row.node],format:number});
-columns.push({title:"reason",value:reason})}return table("wall",columns,rows,{csv:true})}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
+des",value:crossed,format:number});if(names){const cell2=({node})=>nodeLink(names[node],label(squares2.nodes.source,node));
+columns.unshift({title:"node",value:row=>names[row.node],cell:cell2})}if(index&&links){columns.push({title:"CPU efficien\
+cy",value:row=>view==="gpu"?meanEfficiency(jobsOn(links,row.runs),index):efficiencyOn(row.runs,strip,index),format:percent})}
+if(index&&nodes){const reason=({node})=>{const{outage,noted}=nodes.troubles[nodes.trouble[node]]??{};return[outage?.reason,
+noted?.reason].filter(Boolean).join("; ")};columns.push({title:"memory",value:row=>nodes.memory[row.node],format:size,unit:"\
+bytes"});if(view!=="gpu")columns.push({title:"GPUs",value:row=>nodes.gpus.total[row.node],format:number});columns.push({
+title:"reason",value:reason})}return table("wall",columns,rows,{csv:true})}function nodeKey({scene,node},tile){const{source,home}=scene.squares.nodes;const row=node[tile];if(row===void 0)return"";
+if(isAdmin)return scene.names?`${label(source,row)}/${scene.names[row]}`:"";let before=0;for(let other=0;other<row;other++)
+if(home.codes[other]===home.codes[row])before++;return`${label(home,row)}/${before}`}function tileOfNode({scene,node},key,near){
+const{source,home}=scene.squares.nodes;const counts=new Int32Array(home.names.length);const row=isAdmin?scene.names?.findIndex(
+(name,each)=>key.endsWith(name)&&key===`${label(source,each)}/${name}`):home.codes.findIndex(code=>key===`${home.names[code]}\
+/${counts[code]++}`);const tiles=[node.indexOf(row??-1,near),node.lastIndexOf(row??-1,near)].filter(tile=>tile>=0);return tiles.
+sort((a,b)=>Math.abs(a-near)-Math.abs(b-near))[0]??null}function bookmark(layout,{x,y}){const spot=layout.at(x,y);if(!spot)
+return null;const tile=layout.tileOf[spot.run];return{node:nodeKey(layout,tile),tile,square:(y-layout.y[tile])*layout.width[tile]+
+x-layout.x[tile]}}function cellOf(layout,noted){const tile=noted.node?tileOfNode(layout,noted.node,noted.tile):noted.tile;
+if(tile===null||!layout.size[tile])return null;const[square,width]=[Math.min(noted.square,layout.size[tile]-1),layout.width[tile]];
+return{x:layout.x[tile]+square%width,y:layout.y[tile]+Math.floor(square/width)}}var ZOOM_STEP=1.6;var DRAG=6;var ARROWS={ArrowLeft:[-1,0],ArrowRight:[1,0],ArrowUp:[0,-1],ArrowDown:[0,1]};var ZOOMS={"+":ZOOM_STEP,
 "=":ZOOM_STEP,"-":1/ZOOM_STEP,0:0};function listenToPointers(stage2,on){const{canvas}=stage2;const down=new Map;let travelled=0;
-let tapped="";const move=(...how)=>{stage2.move(...how);on.point(null);on.moved()};canvas.addEventListener("pointerdown",
-event=>{if(event.button>1)return;travelled=down.size?DRAG:0;down.set(event.pointerId,{x:event.x,y:event.y});canvas.setPointerCapture(
-event.pointerId)});canvas.addEventListener("pointermove",event=>{const last=down.get(event.pointerId);if(!last)return on.
-point(stage2.cellAt(event));const[other]=[...down.values()].filter(point=>point!==last);const by={x:event.x-last.x,y:event.
-y-last.y};down.set(event.pointerId,{x:event.x,y:event.y});travelled+=Math.hypot(by.x,by.y);if(other)move(distance(event,
-other)/distance(last,other),other);else if(travelled>=DRAG)move(1,event,by)});canvas.addEventListener("pointerup",event=>{
-if(!down.delete(event.pointerId)||travelled>=DRAG)return;const cell2=stage2.cellAt(event);if(event.pointerType==="touch"&&
-tapped!==JSON.stringify(cell2))on.point(cell2,true);else on.open(cell2,event.ctrlKey||event.metaKey||event.button===1);tapped=
-JSON.stringify(cell2)});canvas.addEventListener("pointercancel",event=>down.delete(event.pointerId));canvas.addEventListener(
-"pointerleave",event=>event.pointerType==="touch"||on.point(null));canvas.addEventListener("wheel",event=>{event.preventDefault();
-const pixels2=event.deltaY*(event.deltaMode?30:1);move(Math.exp(-pixels2/(event.ctrlKey?100:400)),event,{x:-event.deltaX,
-y:0})})}function listenToKeys(stage2,on){let cursor=null;stage2.canvas.addEventListener("blur",()=>cursor&&on.point(null));
-stage2.canvas.addEventListener("keydown",event=>{const[arrow,zoom,layout]=[ARROWS[event.key],ZOOMS[event.key],stage2.layout];
-if(!layout?.node.length||event.ctrlKey||event.metaKey||event.altKey)return;if(cursor&&!layout.at(cursor.x,cursor.y))cursor=
-null;if(arrow){cursor=cursor?step(layout,cursor,arrow,event.shiftKey):{x:layout.x[0],y:layout.y[0]};reveal(stage2,cursor)}else if(zoom!==
-void 0)stage2.move(zoom,cursor?stage2.pointOf(cursor):void 0);else if(event.key==="Enter"&&cursor)on.open(cursor,false);else if(event.
-key==="Escape")cursor=null;else return;event.preventDefault();on.point(cursor);on.moved()})}function step({cells,columns,
+const move=(...how)=>{stage2.move(...how);on.point(null);on.moved()};canvas.addEventListener("pointerdown",event=>{if(event.
+button>1)return;travelled=down.size?DRAG:0;down.set(event.pointerId,{x:event.x,y:event.y});canvas.setPointerCapture(event.
+pointerId)});canvas.addEventListener("pointermove",event=>{const last=down.get(event.pointerId);if(!last)return on.point(
+stage2.cellAt(event));const[other]=[...down.values()].filter(point=>point!==last);const by={x:event.x-last.x,y:event.y-last.
+y};down.set(event.pointerId,{x:event.x,y:event.y});travelled+=Math.hypot(by.x,by.y);if(other)move(distance(event,other)/
+distance(last,other),other);else if(travelled>=DRAG)move(1,event,by)});canvas.addEventListener("pointerup",event=>{if(!down.
+delete(event.pointerId)||travelled>=DRAG)return;const cell2=stage2.cellAt(event);if(event.pointerType==="touch")on.tap(cell2);else
+on.open(cell2,event.ctrlKey||event.metaKey||event.button===1)});canvas.addEventListener("pointercancel",event=>down.delete(
+event.pointerId));canvas.addEventListener("pointerleave",event=>event.pointerType==="touch"||on.point(null));addEventListener(
+"pointerdown",({target})=>{if(target instanceof Element&&!target.closest("canvas, #tooltip"))on.point(null)});document.getElementById(
+"tooltip")?.addEventListener("click",()=>on.point(null));addEventListener("scroll",()=>document.querySelector("#tooltip[\
+data-pinned]:not([hidden])")&&on.point(null));canvas.addEventListener("wheel",event=>{event.preventDefault();const pixels2=event.
+deltaY*(event.deltaMode?30:1);move(Math.exp(-pixels2/(event.ctrlKey?100:400)),event,{x:-event.deltaX,y:0})})}function listenToKeys(stage2,on){
+let noted=null;stage2.canvas.addEventListener("blur",()=>noted&&on.point(null));stage2.canvas.addEventListener("keydown",
+event=>{const[arrow,zoom,layout]=[ARROWS[event.key],ZOOMS[event.key],stage2.layout];if(!layout?.node.length||event.ctrlKey||
+event.metaKey||event.altKey)return;let cursor=noted&&cellOf(layout,noted);if(arrow){cursor=cursor?step(layout,cursor,arrow,
+event.shiftKey):{x:layout.x[0],y:layout.y[0]};reveal(stage2,cursor)}else if(zoom!==void 0)stage2.move(zoom,cursor?stage2.
+pointOf(cursor):void 0);else if(event.key==="Enter"&&cursor)on.open(cursor,false);else if(event.key==="Escape")cursor=null;else
+return;event.preventDefault();noted=cursor&&bookmark(layout,cursor);on.point(cursor);on.moved()})}function step({cells,columns,
 tileOf},from,[across,down],byNode){const start=from.y*columns+from.x;const stops=cell2=>cells[cell2]>=0&&!(byNode&&tileOf[cells[cell2]]===
 tileOf[cells[start]]);const stride=across+down*columns;for(let cell2=start+stride;cell2>=0&&cell2<cells.length;cell2+=stride){
 if(stops(cell2))return{x:cell2%columns,y:Math.floor(cell2/columns)}}return from}function reveal(stage2,cell2){const[{x,y},
 box2]=[stage2.pointOf(cell2),stage2.canvas.getBoundingClientRect()];const back=(at,low,high)=>Math.max(low+60-at,0)+Math.
 min(high-60-at,0);stage2.move(1,void 0,{x:back(x,box2.left,box2.right),y:back(y,box2.top,box2.bottom)})}var distance=(a,b)=>Math.
-max(Math.hypot(a.x-b.x,a.y-b.y),1);var FRAME_MILLISECONDS=200;var slider=byId("moment",HTMLInputElement);var button=byId("play");var frames=[];var playing=false;
-var timer=0;function chosenFrame(kept){const at=Number(setting("at"));return at&&kept.length?kept.reduce((best,time)=>Math.
-abs(time-at)<Math.abs(best-at)?time:best):0}function showReplay(kept,shown2){frames=kept;const position=shown2?frames.indexOf(
-shown2):frames.length;const text=shown2?moment(shown2,{weekday:"short",hour:"2-digit",minute:"2-digit"}):"now";Object.assign(
-slider,{max:frames.length,value:position,ariaValueText:text});byId("shown").textContent=text;byId("replay").hidden=frames.
-length<2;document.documentElement.toggleAttribute("data-past",shown2>0);clearTimeout(timer);setPlaying(playing&&shown2>0);
-if(playing)timer=setTimeout(()=>goTo(position+1),FRAME_MILLISECONDS)}function bindReplay(){slider.addEventListener("inpu\
-t",()=>{setPlaying(false);goTo(slider.valueAsNumber)});button.addEventListener("click",()=>{setPlaying(!playing);if(playing)
-goTo((slider.valueAsNumber+1)%(frames.length+1))})}function goTo(position){change({at:String(frames[position]??"")},{replace:Boolean(
-setting("at"))})}function setPlaying(on){playing=on;button.textContent=on?"Pause":"Play";if(!on)clearTimeout(timer)}var root2=document.documentElement;var USUAL={colour:"efficiency",palette:root2.dataset.palette??"classic",group:"home"};
-var LEAST_TURN=2;var turn=0;var turning={seconds:0,timer:0};function chosen(name){const options=[...byId(name,HTMLSelectElement)?.
-options??[]];return options.some(option=>option.value===setting(name))?setting(name):USUAL[name]}function searchText(){return[
-setting("q"),setting("state")&&`state:${setting("state")}`].filter(Boolean).join(" ")}function currentView({views}){const own=root2.
-dataset.page??"wall";const others=Object.keys(views).filter(view=>view!==own&&!views[view].empty);return setting("kiosk")?
-[own,...others][turn%(others.length+1)]:own}function bindControls(zoom){const onClick=(id,action)=>byId(id).addEventListener(
-"click",action);for(const[name,usual]of Object.entries(USUAL)){const menu=byId(name,HTMLSelectElement);menu?.addEventListener(
-"change",()=>change({[name]:menu.value===usual?"":menu.value}))}onClick("legend",({target})=>{const state=target.closest(
-"button")?.dataset.state;const picked=new Set(setting("state").split(",").filter(Boolean));if(state&&!picked.delete(state))
-picked.add(state);change({state:[...picked].join(",")})});onClick("zoom-in",()=>zoom(ZOOM_STEP));onClick("zoom-out",()=>zoom(
-1/ZOOM_STEP));onClick("zoom-fit",()=>zoom(0));onClick("as-table",()=>change({table:setting("table")?"":"1"}));onClick("k\
-iosk",()=>change({kiosk:"1",zoom:"",table:"",at:""}));byId("tabs").addEventListener("click",event=>{if(!setting("kiosk"))
-return;event.preventDefault();change({kiosk:""})});const search=byId("search",HTMLInputElement);bindSearch(search);addEventListener(
-"keydown",event=>{if(event.key==="Escape"&&setting("kiosk"))change({kiosk:""});if(event.key==="Enter"&&event.target===search&&
-search.value===setting("q")){byId("matches").querySelector("a")?.click()}if(event.key==="/"&&event.target!==search){event.
-preventDefault();search.focus()}});bindReplay()}function showControls({views},redraw){for(const name of["colour","palett\
-e","group"]){const menu=byId(name,HTMLSelectElement);if(menu)menu.value=chosen(name)}root2.dataset.palette=chosen("palet\
-te");root2.toggleAttribute("data-kiosk",Boolean(setting("kiosk")));byId("as-table").ariaPressed=String(Boolean(setting("\
-table")));for(const button2 of byId("legend").querySelectorAll("button")){button2.ariaPressed=String(setting("state").split(
-",").includes(button2.dataset.state??""))}const carried=Object.fromEntries(["q","colour","palette","group"].map(name=>[name,
-setting(name)]));for(const link of byId("tabs").querySelectorAll("a")){const view=views[link.dataset.tab??""];if(view)link.
-href=address(view.address,carried)}const seconds=setting("kiosk")&&Number(setting("rotate"))>0?Math.max(Number(setting("\
-rotate")),LEAST_TURN):0;if(seconds===turning.seconds)return;clearInterval(turning.timer);const next=()=>{turn++;redraw()};
-turn=0;turning={seconds,timer:seconds&&setInterval(next,seconds*1e3)}}function inBands(groups,heightOf,room,lowest){const{columns,gap,above}=room;const headings=[];let bottom=0;for(const band of fill2(
+max(Math.hypot(a.x-b.x,a.y-b.y),1);var FRAME_MILLISECONDS=200;var NEAR=600;var slider=byId("moment",HTMLInputElement);var button=byId("play");var frames=[];
+var playing=false;var timer=0;function chosenFrame(kept){const at=Number(setting("at"));return at&&kept.length?kept.reduce(
+(best,time)=>Math.abs(time-at)<Math.abs(best-at)?time:best):0}function frameNotice(shown2){const at=Number(setting("at"));
+if(at===0||Math.abs(at-shown2)<=NEAR)return[];const asked=Number.isNaN(new Date(at*1e3).getTime())?"that time":moment(at);
+const instead=shown2?`the nearest, of ${moment(shown2)}`:"the present";return[el("strong",{},`No frame of ${asked} is ke\
+pt. This is ${instead}. `)]}function showReplay(kept,shown2){frames=kept;const position=shown2?frames.indexOf(shown2):frames.
+length;const text=shown2?moment(shown2,{weekday:"short",hour:"2-digit",minute:"2-digit"}):"now";Object.assign(slider,{max:frames.
+length,value:position,ariaValueText:text});byId("shown").textContent=text;byId("replay").hidden=frames.length<2;document.
+documentElement.toggleAttribute("data-past",shown2>0);clearTimeout(timer);setPlaying(playing&&shown2>0);if(playing)timer=
+setTimeout(()=>goTo(position+1),FRAME_MILLISECONDS)}function bindReplay(){slider.addEventListener("input",()=>{setPlaying(
+false);goTo(slider.valueAsNumber)});button.addEventListener("click",()=>{setPlaying(!playing);if(playing)goTo((slider.valueAsNumber+
+1)%(frames.length+1))})}function goTo(position){change({at:String(frames[position]??"")},{step:"replay"})}function setPlaying(on){
+playing=on;button.textContent=on?"Pause":"Play";if(!on)clearTimeout(timer)}var root2=document.documentElement;var USUAL={colour:"efficiency",palette:root2.dataset.palette??"classic",group:"home"};
+var LEAST_TURN=2;var USUAL_TURN="30";var IN_FRAMES={colour:["efficiency"],group:["home","source","partition","site"]};var turn=0;
+var turning={seconds:0,timer:0};function chosen(name,past=false){const options=[...byId(name,HTMLSelectElement)?.options??
+[]];const value=setting(name);return options.some(option=>option.value===value)&&isOffered(name,value,past)?value:USUAL[name]}
+var isOffered=(menu,value,past)=>!past||(IN_FRAMES[menu]?.includes(value)??true);function searchText(){return[setting("q"),
+setting("state")&&`state:${setting("state")}`].filter(Boolean).join(" ")}function currentView({views}){const own=root2.dataset.
+page??"wall";const others=Object.keys(views).filter(view=>view!==own&&!views[view].empty);return isOn("kiosk")?[own,...others][turn%
+(others.length+1)]:own}function bindControls(zoom){const onClick=(id,action)=>byId(id).addEventListener("click",action);
+for(const[name,usual]of Object.entries(USUAL)){const menu=byId(name,HTMLSelectElement);menu?.addEventListener("change",()=>change(
+{[name]:menu.value===usual?"":menu.value}))}onClick("legend",({target})=>{const state=target.closest("button")?.dataset.
+state;const picked=new Set(setting("state").split(",").filter(Boolean));if(state&&!picked.delete(state))picked.add(state);
+change({state:[...picked].join(",")})});onClick("zoom-in",()=>zoom(ZOOM_STEP));onClick("zoom-out",()=>zoom(1/ZOOM_STEP));
+onClick("zoom-fit",()=>zoom(0));onClick("as-table",()=>change({table:isOn("table")?"":"1"}));onClick("kiosk",()=>change(
+{kiosk:"1",rotate:setting("rotate")||USUAL_TURN,zoom:"",table:"",at:""}));byId("tabs").addEventListener("click",event=>{
+if(!isOn("kiosk"))return;event.preventDefault();change({kiosk:""})});const search=byId("search",HTMLInputElement);bindSearch(
+search);addEventListener("keydown",event=>{if(event.key==="Escape"&&isOn("kiosk"))change({kiosk:""});if(event.key==="Ent\
+er"&&event.target===search&&search.value===setting("q")){byId("matches").querySelector("a")?.click()}if(event.key==="/"&&
+event.target!==search){event.preventDefault();search.focus()}});bindReplay()}function showControls({views},past,redraw){
+for(const name of["colour","palette","group"]){const menu=byId(name,HTMLSelectElement);for(const option of menu?.options??
+[])option.disabled=!isOffered(name,option.value,past);if(menu)menu.value=chosen(name,past)}root2.dataset.palette=chosen(
+"palette");root2.toggleAttribute("data-kiosk",isOn("kiosk"));byId("as-table").ariaPressed=String(isOn("table"));for(const button2 of byId(
+"legend").querySelectorAll("button")){button2.ariaPressed=String(setting("state").split(",").includes(button2.dataset.state??
+""))}const carried=Object.fromEntries(["q","colour","palette","group","at"].map(name=>[name,setting(name)]));for(const link of byId(
+"tabs").querySelectorAll("a")){const view=views[link.dataset.tab??""];if(view)link.href=address(view.address,carried)}const seconds=isOn(
+"kiosk")&&Number(setting("rotate"))>0?Math.max(Number(setting("rotate")),LEAST_TURN):0;if(seconds===turning.seconds)return;
+clearInterval(turning.timer);const next=()=>{turn++;redraw()};turn=0;turning={seconds,timer:seconds&&setInterval(next,seconds*
+1e3)}}function inBands(groups,heightOf,room,lowest){const{columns,gap,above}=room;const headings=[];let bottom=0;for(const band of fill2(
 groups,heightOf,room,lowest)){const last=band[band.length-1];const stretch=lowest?(columns+gap)/(last.x+last.width+gap):
 1;const edges=[...band.map(({x})=>Math.floor(x*stretch)),columns+gap];const y=bottom+above;for(const[n,{group}]of band.entries()){
 const width=edges[n+1]-edges[n]-gap;headings.push({group,x:edges[n],y,width});bottom=Math.max(bottom,y+heightOf(group,width))}}
@@ -310,48 +332,50 @@ n]=rim;body[x+n]=n===0||n===side-1?rim:fill3;dot[x+n]=n>=dotFrom&&n<dotTo?centre
 pitch;n++){edge[x+n]=body[x+n]=dot[x+n]=right;gap[x+n]=right===below?right:background}}for(let n=0,y=top+row*pitch;n<pitch&&
 y<height;n++,y++){const line=n>=side?gap:n>=dotFrom&&n<dotTo?dot:n===0||n===side-1?edge:body;if(y>=0&&cutFrom<cutTo)pixels2.
 set(line.subarray(cutFrom,cutTo),y*width+lineLeft+cutFrom)}}}var SMALLEST_BADGE=7;var SMALLEST_CROSS=.75;var look=getComputedStyle(document.documentElement);function drawNames(pen,layout,{
-pitch,left,top},em){const{width,height}=pen.canvas;const{scene,headings}=layout;const names=pitch>=NAMED*em?scene.index?.
-nodes.names:void 0;const[text,muted2,yellow]=["--text","--muted","--glidein-busy"].map(name=>look.getPropertyValue(name));
-const headed=(headings[0]?.y??0)*pitch>=(names?1.2+NAMED:1.2)*em;for(const{group,...heading}of headings){const y=top+heading.
-y*pitch-(names?NAMED+.45:.5)*em;const end=left+(heading.x+heading.width)*pitch;let x=Math.max(left+heading.x*pitch,0);if(headed&&
-y>0&&y<height+em&&x<width&&end>0){pen.font=`600 ${.95*em}px ${look.fontFamily}`;x+=write(pen,group.name,x,y,end-x,text)+
-.6*em;pen.font=`${.88*em}px ${look.fontFamily}`;const[busy,rest]=[number(group.busy,1),scene.view==="sugar"?" busy":` of\
- ${number(group.size,1)} busy`];if(pen.measureText(busy+rest).width<=end-x){x+=write(pen,busy,x,y,width,scene.view==="gl\
-idein"?yellow:muted2);write(pen,rest,x,y,width,muted2)}}}if(!names)return;const size2=Math.min(.85*pitch,.9*em);pen.font=
-`${size2}px ${look.fontFamily}`;for(let tile=0;tile<layout.node.length;tile++){const x=left+layout.x[tile]*pitch;const y=top+
-layout.y[tile]*pitch-.25*size2;const room=(layout.width[tile]+.7)*pitch;if(y>0&&y<height+size2&&x<width&&x+room>0&&room>
-2.5*em){write(pen,names[layout.node[tile]].replace(/^(\D[^.]*)\..*/,"$1"),x,y,room,muted2)}}}function drawCrosses(pen,layout,{
-pitch,left,top},em){const failing=new Set(layout.scene.squares.nodes.failing);if(!failing.size)return;const[path,gap]=[new Path2D,
-pitch-squareSide(pitch)];for(const[tile,node]of layout.node.entries()){if(!failing.has(node)||!layout.size[tile])continue;
-const[columns,rows]=[Math.min(layout.width[tile],layout.size[tile]),Math.ceil(layout.size[tile]/layout.width[tile])];const[
-width,height]=[columns,rows].map(cells=>Math.max(cells*pitch-gap,SMALLEST_CROSS*em));const x=left+(layout.x[tile]+columns/
-2)*pitch-(gap+width)/2;const y=top+(layout.y[tile]+rows/2)*pitch-(gap+height)/2;path.addPath(new Path2D(`M${x} ${y}h${width}\
-v${height}h${-width}zl${width} ${height}m0 ${-height}l${-width} ${height}`))}const thickness=Math.min(Math.max(pitch/5,.09*
-em),.2*em);pen.save();Object.assign(pen,{lineJoin:"round",strokeStyle:"#000",lineWidth:thickness+.14*em}).stroke(path);Object.
-assign(pen,{strokeStyle:look.getPropertyValue("--failing"),lineWidth:thickness}).stroke(path);pen.restore()}function write(pen,text,x,y,room,colour){
-let shown2=text;let{width}=pen.measureText(text);for(let keep=Math.floor(text.length*room/width)-1;width>room;keep--){if(keep<
-3)return 0;shown2=`${text.slice(0,keep>>1)}\u2026${text.slice((keep>>1)-keep)}`;({width}=pen.measureText(shown2))}pen.fillStyle=
-colour;pen.fillText(shown2,x,y);return width}var Badges=class _Badges{#sprites=new Map;#side=0;constructor({marks,badges},icons){
-this.marks=marks??[];this.ofRun=badges??[];this.icons=icons}static async load(status){const icons=(status.marks??[]).map(
-({icon})=>icon?Object.assign(new Image,{src:icon}):null);await Promise.all(icons.map(icon=>icon?.decode()));return new _Badges(
-status,icons)}draw(pen,{cells,columns,rows},{colour,style},{pitch,left,top}){const side=squareSide(pitch);if(side<SMALLEST_BADGE*
-Math.sqrt(devicePixelRatio))return;if(side!==this.#side)this.#sprites.clear();this.#side=side;const[firstColumn,endColumn]=inView(
-left,pitch,pen.canvas.width,columns);const[firstRow,endRow]=inView(top,pitch,pen.canvas.height,rows);const seen2=new Set;
-for(let row=firstRow;row<endRow;row++){for(let column=firstColumn;column<endColumn;column++){const run=cells[row*columns+
-column];if(run<0||!this.ofRun[run]||style[run]&STYLE.dimmed||seen2.has(run))continue;seen2.add(run);pen.drawImage(this.#sprite(
-this.ofRun[run]-1,isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark,onLight){const[key,side]=[`${mark}\
- ${onLight}`,this.#side];const known=this.#sprites.get(key);if(known)return known;const sprite=Object.assign(document.createElement(
-"canvas"),{width:side,height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark];if(icon){const scale=(side<
-16?side:side*.8)/Math.max(icon.width,icon.height);const[width,height]=[icon.width*scale,icon.height*scale];pen.drawImage(
-icon,(side-width)/2,(side-height)/2,width,height)}else{const size2=side<14?side:.4*side+7;pen.font=`600 ${size2}px ${look.
-fontFamily}`;pen.textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.marks[mark].letter,side/2,Math.
-round(side/2+.36*size2),side)}this.#sprites.set(key,sprite);return sprite}};var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
+pitch,left,top},em){const{width,height}=pen.canvas;const{scene,headings}=layout;const names=pitch>=NAMED*em?scene.names:
+void 0;const[text,muted2,yellow]=["--text","--muted","--glidein-busy"].map(name=>look.getPropertyValue(name));const headed=(headings[0]?.
+y??0)*pitch>=(names?1.2+NAMED:1.2)*em;for(const{group,...heading}of headings){const y=top+heading.y*pitch-(names?NAMED+.45:
+.5)*em;const end=left+(heading.x+heading.width)*pitch;let x=Math.max(left+heading.x*pitch,0);if(headed&&y>0&&y<height+em&&
+x<width&&end>0){pen.font=`600 ${.95*em}px ${look.fontFamily}`;x+=write(pen,group.name,x,y,end-x,text)+.6*em;pen.font=`${.88*
+em}px ${look.fontFamily}`;const[busy,rest]=[number(group.busy,1),scene.view==="sugar"?" busy":` of ${number(group.size,1)}\
+ busy`];if(pen.measureText(busy+rest).width<=end-x){x+=write(pen,busy,x,y,width,scene.view==="glidein"?yellow:muted2);write(
+pen,rest,x,y,width,muted2)}}}if(!names)return;const size2=Math.min(.85*pitch,.9*em);pen.font=`${size2}px ${look.fontFamily}`;
+for(let tile=0;tile<layout.node.length;tile++){const x=left+layout.x[tile]*pitch;const y=top+layout.y[tile]*pitch-.25*size2;
+const room=(layout.width[tile]+.7)*pitch;if(y>0&&y<height+size2&&x<width&&x+room>0&&room>2.5*em){write(pen,names[layout.
+node[tile]].replace(/^(\D[^.]*)\..*/,"$1"),x,y,room,muted2)}}}function drawCrosses(pen,layout,{pitch,left,top},em){const failing=new Set(
+layout.scene.squares.nodes.failing);if(!failing.size)return;const[path,gap]=[new Path2D,pitch-squareSide(pitch)];for(const[
+tile,node]of layout.node.entries()){if(!failing.has(node)||!layout.size[tile])continue;const[columns,rows]=[Math.min(layout.
+width[tile],layout.size[tile]),Math.ceil(layout.size[tile]/layout.width[tile])];const[width,height]=[columns,rows].map(cells=>Math.
+max(cells*pitch-gap,SMALLEST_CROSS*em));const x=left+(layout.x[tile]+columns/2)*pitch-(gap+width)/2;const y=top+(layout.
+y[tile]+rows/2)*pitch-(gap+height)/2;path.addPath(new Path2D(`M${x} ${y}h${width}v${height}h${-width}zl${width} ${height}\
+m0 ${-height}l${-width} ${height}`))}const thickness=Math.min(Math.max(pitch/5,.09*em),.2*em);pen.save();Object.assign(pen,
+{lineJoin:"round",strokeStyle:"#000",lineWidth:thickness+.14*em}).stroke(path);Object.assign(pen,{strokeStyle:look.getPropertyValue(
+"--failing"),lineWidth:thickness}).stroke(path);pen.restore()}function write(pen,text,x,y,room,colour){let shown2=text;let{
+width}=pen.measureText(text);for(let keep=Math.floor(text.length*room/width)-1;width>room;keep--){if(keep<3)return 0;shown2=
+`${text.slice(0,keep>>1)}\u2026${text.slice((keep>>1)-keep)}`;({width}=pen.measureText(shown2))}pen.fillStyle=colour;pen.
+fillText(shown2,x,y);return width}var Badges=class _Badges{#sprites=new Map;#side=0;constructor({marks,badges},icons){this.
+marks=marks??[];this.ofRun=badges??[];this.icons=icons}static async load(status){const icons=(status.marks??[]).map(({icon})=>icon?
+Object.assign(new Image,{src:icon}):null);await Promise.all(icons.map(icon=>icon?.decode()));return new _Badges(status,icons)}draw(pen,{
+cells,columns,rows},{colour,style},{pitch,left,top}){const side=squareSide(pitch);if(side<SMALLEST_BADGE*Math.sqrt(devicePixelRatio))
+return;if(side!==this.#side)this.#sprites.clear();this.#side=side;const[firstColumn,endColumn]=inView(left,pitch,pen.canvas.
+width,columns);const[firstRow,endRow]=inView(top,pitch,pen.canvas.height,rows);const seen2=new Set;for(let row=firstRow;row<
+endRow;row++){for(let column=firstColumn;column<endColumn;column++){const run=cells[row*columns+column];if(run<0||!this.
+ofRun[run]||style[run]&STYLE.dimmed||seen2.has(run))continue;seen2.add(run);pen.drawImage(this.#sprite(this.ofRun[run]-1,
+isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark,onLight){const[key,side]=[`${mark} ${onLight}`,this.#side];
+const known=this.#sprites.get(key);if(known)return known;const sprite=Object.assign(document.createElement("canvas"),{width:side,
+height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark];if(icon){const scale=(side<16?side:side*.8)/
+Math.max(icon.width,icon.height);const[width,height]=[icon.width*scale,icon.height*scale];pen.drawImage(icon,(side-width)/
+2,(side-height)/2,width,height)}else{const size2=side<14?side:.4*side+7;pen.font=`600 ${size2}px ${look.fontFamily}`;pen.
+textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.marks[mark].letter,side/2,Math.round(side/2+.36*
+size2),side)}this.#sprites.set(key,sprite);return sprite}};var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
 :(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function parse(text,known){return[...text.matchAll(
 TERM)].map(([,field="",value])=>{const literal=unquoted(value);if(literal!==null){const jobTests=/^[\w.#/-]+$/.test(literal)?
 {id:idTest(literal)}:{};return matching(field.toLowerCase(),name=>name===literal,jobTests,known)}const id=idTest(value);
 const batch=name=>name!==""&&id(name);const term=matching(field.toLowerCase(),patternTest(value),{id,alias:aliasTest(value),
-batch},known);if(field||Object.values(term).some(mask=>mask.includes(1)))return term;const part=new RegExp(escaped(value),
-"i");return matching("",name=>part.test(name),{},known)})}function matchRuns(terms,strip,links){const found=new Uint8Array(
+batch},known);if(field||findsAny(term))return term;const part=new RegExp(escaped(value),"i");return matching("",name=>part.
+test(name),{},known)})}function needsJobs(text,known){const held=["partition","site","source","state",known.names&&"node"];
+return[...text.matchAll(TERM)].some(([whole,field])=>field?!held.includes(field.toLowerCase()):!parse(whole,known).some(
+findsAny))}var findsAny=term=>Object.values(term).some(mask=>mask.includes(1));function matchRuns(terms,strip,links){const found=new Uint8Array(
 strip.length).fill(1);for(const{jobs,nodes,states}of terms){const shared=Object.entries(links?.sharers??{}).filter(([run,
 others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.length;run++){const job=links?links.job[run]:
 -1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
@@ -360,40 +384,41 @@ const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);c
 for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function jobsOf(runs,links,jobCount){const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&
 links.job[run]>=0)jobs[links.job[run]]=1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?
 others:[])jobs[job]=1;return jobs}function marked(mask){const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.
-push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids}){const wanted=name=>!field||field===
-name;const mark=(mask,{names,codes},passes=test)=>{const hits=names.map(passes);if(hits.includes(true)){for(let n=0;n<codes.
-length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names,passes)=>{for(let n=0;n<names.length;n++)if(passes(names[n]))
-mask[n]=1};const without=separator=>name=>test(name)||test(name.split(separator,1)[0]);const term={jobs:new Uint8Array(index?.
-jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),states:Uint8Array.from(states,state=>Number(wanted("st\
-ate")&&test(state)))};for(const key of["source","site"])if(wanted(key))mark(term.nodes,nodes[key]);const anyOf=names=>names.
-split(",").some(test);if(wanted("partition"))mark(term.nodes,nodes.partitions,anyOf);if(!index)return term;if(wanted("no\
-de"))markEach(term.nodes,index.nodes.names,without("."));if(wanted("rack")&&index.nodes.rack)mark(term.nodes,index.nodes.
-rack);if(wanted("user"))mark(term.jobs,index.jobs.user,index.jobs.user.names.some(test)?test:without("@"));if(wanted("qu\
-eue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);for(const key of["group","state","source"])if(wanted(key))
-mark(term.jobs,index.jobs[key]);if(field==="type"||field==="basis"||field==="site")mark(term.jobs,index.jobs[field]);if(field===
-"finding"){const names=["",...index.findings.map(([kind])=>kind)];mark(term.jobs,{names,codes:index.jobs.finding},kind=>kind!==
-""&&test(kind));mark(term.nodes,{names,codes:index.nodes.finding},kind=>kind!==""&&test(kind))}if(ids&&wanted("job")){markEach(
-term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,jobTests.alias);if(jobTests.batch)mark(term.jobs,ids.batch,
-jobTests.batch)}if(ids&&wanted("batch"))mark(term.jobs,ids.batch);return term}function unquoted(value){try{return value.
-startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll('"',"")}}function showMatches(scene,text,ids,past){const{strip,index,links,squares:squares2}=scene;const terms=parse(text,{nodes:squares2.
-nodes,states:strip.states,index,ids});const line=fill(byId("matches"));if(!terms.length)return null;const lit=matchRuns(
+push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids,names=index?.nodes.names}){const wanted=name=>!field||
+field===name;const mark=(mask,{names:names2,codes},passes=test)=>{const hits=names2.map(passes);if(hits.includes(true)){
+for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names2,passes)=>{for(let n=0;n<names2.
+length;n++)if(passes(names2[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(separator,1)[0]);const term={
+jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),states:Uint8Array.from(states,
+state=>Number(wanted("state")&&test(state)))};for(const key of["source","site"])if(wanted(key))mark(term.nodes,nodes[key]);
+const anyOf=names2=>names2.split(",").some(test);if(wanted("partition"))mark(term.nodes,nodes.partitions,anyOf);if(names&&
+wanted("node"))markEach(term.nodes,names,without("."));if(!index)return term;if(wanted("rack")&&index.nodes.rack)mark(term.
+nodes,index.nodes.rack);if(wanted("user"))mark(term.jobs,index.jobs.user,index.jobs.user.names.some(test)?test:without("\
+@"));if(wanted("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);for(const key of["group","state","so\
+urce"])if(wanted(key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="basis"||field==="site")mark(term.jobs,
+index.jobs[field]);if(field==="finding"){const names2=["",...index.findings.map(([kind])=>kind)];mark(term.jobs,{names:names2,
+codes:index.jobs.finding},kind=>kind!==""&&test(kind));mark(term.nodes,{names:names2,codes:index.nodes.finding},kind=>kind!==
+""&&test(kind))}if(ids&&wanted("job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,jobTests.alias);
+if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&wanted("batch"))mark(term.jobs,ids.batch);return term}
+function unquoted(value){try{return value.startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll('"',"")}}var NO_JOBS_IN_THE_PAST="The replay can be searched only by node, partition, site, source and state";function showMatches(scene,text,ids,past){
+const{strip,index,links,squares:squares2}=scene;const known={nodes:squares2.nodes,states:strip.states,names:scene.names,
+index,ids};const terms=parse(text,known);const line=fill(byId("matches"));if(!terms.length)return null;const lit=matchRuns(
 terms,strip,links);const runs=scene.order.filter(run=>lit[run]);const onNode=new Uint8Array(squares2.nodes.glidein.length);
 for(const run of runs)onNode[strip.node[run]]=1;const nodes=marked(onNode);const size2=runs.reduce((millis,run)=>millis+
-strip.millis[run],0)/1e3;const none=past?"Nothing matches; the replay holds no names of users, jobs or nodes":"Nothing h\
-ere matches";const totals=nodes.length?`${count(size2,scene.unit)} on ${count(nodes.length,"node")}`:none;fill(line,totals,
-...ids?aboutJobs(scene,terms,text,runs,nodes,ids):[],elsewhere(scene,lit,text));return lit}function aboutJobs({strip,index,
-links,squares:squares2,colours,view},terms,text,runs,nodes,{ids}){if(!index||!links)return[];const matching2=matchJobs(terms,
-Strip.of(squares2.cores,colours),index.cores,ids.length);const shown2=new Uint8Array(strip.length);for(const run of runs)
-shown2[run]=1;const[all,inView2]=[marked(matching2),jobsOf(shown2,links,ids.length)];const here=all.filter(job=>inView2[job]);
-const efficiency2=view==="gpu"?meanEfficiency(here,index):efficiencyOn(runs,strip,index,matching2);const toNode=nodes.length===
-1&&nodeLink(index.nodes.names[nodes[0]],label(squares2.nodes.source,nodes[0]));const toJobs=all.length===1?jobLink(label(
-index.jobs.source,all[0]),ids[all[0]],"Open the job"):all.length>1&&el("a",{href:address("jobs.html",{q:text})},`List al\
-l ${count(all.length,"job")}`);return[here.length>0&&`, ${count(here.length,"job")}`,isKnown(efficiency2)&&`, ${percent(
-efficiency2)} efficient`,...terms.some(term=>term.jobs[all[0]])?[toJobs,toNode]:[toNode,toJobs]]}function elsewhere({strip,
-squares:squares2,view},lit,text){if(view!=="wall"&&view!=="glidein")return null;const other=Number(view==="wall");const millis=lit.
-reduce((sum,on,run)=>on&&squares2.nodes.glidein[strip.node[run]]===other?sum+strip.millis[run]:sum,0);const[page,place]=other?
-["glidein.html","on glideins"]:["index.html","on the wall"];return millis>0&&el("a",{href:address(page,{q:text})},`${count(
-millis/1e3,"core")} ${place}`)}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
+strip.millis[run],0)/1e3;const none=past&&needsJobs(text,known)?NO_JOBS_IN_THE_PAST:"Nothing here matches";const totals=nodes.
+length?`${count(size2,scene.unit)} on ${count(nodes.length,"node")}`:none;fill(line,totals,...ids?aboutJobs(scene,terms,
+text,runs,nodes,ids):[],elsewhere(scene,lit,text));return lit}function aboutJobs({strip,index,links,squares:squares2,colours,
+view},terms,text,runs,nodes,{ids}){if(!index||!links)return[];const matching2=matchJobs(terms,Strip.of(squares2.cores,colours),
+index.cores,ids.length);const shown2=new Uint8Array(strip.length);for(const run of runs)shown2[run]=1;const[all,inView2]=[
+marked(matching2),jobsOf(shown2,links,ids.length)];const here=all.filter(job=>inView2[job]);const efficiency2=view==="gp\
+u"?meanEfficiency(here,index):efficiencyOn(runs,strip,index,matching2);const toNode=nodes.length===1&&nodeLink(index.nodes.
+names[nodes[0]],label(squares2.nodes.source,nodes[0]));const toJobs=all.length===1?jobLink(label(index.jobs.source,all[0]),
+ids[all[0]],"Open the job"):all.length>1&&el("a",{href:address("jobs.html",{q:text})},`List all ${count(all.length,"job")}`);
+return[here.length>0&&`, ${count(here.length,"job")}`,isKnown(efficiency2)&&`, ${percent(efficiency2)} efficient`,...terms.
+some(term=>term.jobs[all[0]])?[toJobs,toNode]:[toNode,toJobs]]}function elsewhere({strip,squares:squares2,view},lit,text){
+if(view!=="wall"&&view!=="glidein")return null;const other=Number(view==="wall");const millis=lit.reduce((sum,on,run)=>on&&
+squares2.nodes.glidein[strip.node[run]]===other?sum+strip.millis[run]:sum,0);const[page,place]=other?["glidein.html","on\
+ glideins"]:["index.html","on the wall"];return millis>0&&el("a",{href:address(page,{q:text})},`${count(millis/1e3,"core")}\
+ ${place}`)}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
 A peak",sample:"Sampled",part:"Only a part",unknown:"Not known"};function bounded({caveats},figure,value,format){const has=proof=>Number(
 caveats.some(each=>each.figure===figure&&each.proof===proof));return withBound(has("upper_bound")+2*has("lower_bound"),value,
 format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(value);return text==="at\
@@ -404,73 +429,78 @@ null)return percent(null);const age=job.wall!==null&&job.cpu_wall!==null?job.wal
 1?"one sample":`the mean of ${number(job.samples)} samples`;const notes=[{rate:sampled,estimated:"estimated from the nod\
 e's load"}[job.basis]??job.basis,job.cores_measured!==null&&`on ${count(job.cores_measured,"core")} only`,isKnown(watched)?
 `watched for ${duration(watched)}`:job.seconds_measured!==null&&`over ${duration(job.seconds_measured)} of its run`,age>=
-old&&`${duration(age)} old`];return`${bounded(job,"cpu",job.efficiency,percent)} (${notes.filter(Boolean).join(", ")})`}var CLOSEST=5;var WHITE=4294967295;var Stage=class{layout=null;camera={zoom:1,tile:0,x:0,y:0};#scene=null;#look=null;#focus=null;#image=null;#em=16;#request=0;constructor(canvas){
+old&&`${duration(age)} old`];return`${bounded(job,"cpu",job.efficiency,percent)} (${notes.filter(Boolean).join(", ")})`}var CLOSEST=5;var WHITE=4294967295;var Stage=class{layout=null;camera={zoom:1,tile:0,x:0,y:0,node:""};#scene=null;#look=null;#focus=null;#image=null;#em=16;#request=0;constructor(canvas){
 this.canvas=canvas;this.frame=canvas.parentElement;this.pen=canvas.getContext("2d")}show(scene,paint2,badges){this.#look=
 {paint:paint2,badges};this.#focus=null;this.#scene=scene;this.fit()}fit(){const scene=this.#scene;const box2=this.frame.
 getBoundingClientRect();const[width,height]=[box2.width,box2.height].map(length=>Math.floor(length*devicePixelRatio));if(!scene||
 !width||!height)return;if(width!==this.#image?.width||height!==this.#image.height){Object.assign(this.canvas,{width,height});
 Object.assign(this.canvas.style,{width:`${width/devicePixelRatio}px`,height:`${height/devicePixelRatio}px`});this.#image=
 new ImageData(width,height);this.layout=null}this.#em=Number.parseFloat(getComputedStyle(document.documentElement).fontSize)*
-devicePixelRatio;if(this.layout?.scene!==scene)this.layout=new Layout(scene,width,height,this.#em);this.#draw()}get place(){
-const{pitch:whole=1,columns=1,rows=1,x=[],y=[]}=this.layout??{};const scale=whole*this.camera.zoom;const pitch=scale<GAPPED?
-scale:Math.round(scale);const corner=(pixels2,length,middle,slack)=>Math.round(length<=pixels2?(pixels2-length)*slack:clamp(
-pixels2/2-middle*pitch,pixels2-length,0));const tile=clamp(this.camera.tile,0,x.length-1);const left=corner(this.canvas.
-width,columns*pitch,(x[tile]??0)+this.camera.x,.5);return{pitch,left,top:corner(this.canvas.height,rows*pitch,(y[tile]??
-0)+this.camera.y,.3)}}move(factor,about,by={x:0,y:0}){if(!this.layout)return;const{width,height}=this.canvas;const{columns,
-rows,pitch:whole}=this.layout;const fixed=about?this.#onCanvas(about):{x:width/2,y:height/2};const before=this.place;this.
-camera.zoom=clamp(this.camera.zoom*factor,1,Math.max(CLOSEST*this.#em/whole,1));const{pitch}=this.place;const middle=(at,corner,shift,pixels2,cells)=>{
-const fromCorner=(at-corner)*pitch/before.pitch+pixels2/2-at-shift*devicePixelRatio;const margin=Math.min(pixels2/pitch,
-cells)/2;return clamp(fromCorner/pitch,margin,cells-margin)};const x=middle(fixed.x,before.left,by.x,width,columns);Object.
-assign(this.camera,this.layout.fromNearestTile(x,middle(fixed.y,before.top,by.y,height,rows)));this.#drawSoon()}cellAt(point){
-const[{x,y},{pitch,left,top}]=[this.#onCanvas(point),this.place];return{x:Math.floor((x-left)/pitch),y:Math.floor((y-top)/
-pitch)}}pointOf(cell2){const[box2,{pitch,left,top}]=[this.canvas.getBoundingClientRect(),this.place];const x=box2.left+(left+
-(cell2.x+.5)*pitch)/devicePixelRatio;return{x,y:box2.top+(top+(cell2.y+.5)*pitch)/devicePixelRatio}}light(focus){if(focus||
-this.#focus)this.#drawSoon();this.#focus=focus}#onCanvas({x,y}){const box2=this.canvas.getBoundingClientRect();return{x:(x-
-box2.left)*devicePixelRatio,y:(y-box2.top)*devicePixelRatio}}#drawSoon(){this.#request||=requestAnimationFrame(()=>this.#draw())}#draw(){
-cancelAnimationFrame(this.#request);this.#request=0;const{layout,pen,place}=this;if(!layout||!this.#look||!this.#image)return;
-const{paint:paint2,badges}=this.#look;const lit=(this.#focus?.runs??[]).map(run=>[run,paint2.colour[run]]);for(const[run,
-colour]of lit)paint2.colour[run]=mix(colour,WHITE,.55);rasterise(this.#image,layout,paint2,place);pen.putImageData(this.#image,
-0,0);badges?.draw(pen,layout,paint2,place);for(const[run,colour]of lit)paint2.colour[run]=colour;drawCrosses(pen,layout,
-place,this.#em);drawNames(pen,layout,place,this.#em);if(this.#focus){const{x,y}=this.#focus.cell;const side=squareSide(place.
-pitch);pen.strokeStyle="#fff";pen.lineWidth=2*Math.round(devicePixelRatio);pen.strokeRect(place.left+x*place.pitch-1,place.
-top+y*place.pitch-1,side+2,side+2)}this.canvas.toggleAttribute("data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.
-min(Math.max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
+devicePixelRatio;if(this.layout?.scene!==scene)this.layout=new Layout(scene,width,height,this.#em);this.camera.node||=this.
+camera.zoom>1?nodeKey(this.layout,this.camera.tile):"";if(this.camera.node)this.camera.tile=tileOfNode(this.layout,this.
+camera.node,this.camera.tile)??this.camera.tile;this.#draw()}get place(){const{pitch:whole=1,columns=1,rows=1,x=[],y=[]}=this.
+layout??{};const scale=whole*this.camera.zoom;const pitch=scale<GAPPED?scale:Math.round(scale);const corner=(pixels2,length,middle,slack)=>Math.
+round(length<=pixels2?(pixels2-length)*slack:clamp(pixels2/2-middle*pitch,pixels2-length,0));const tile=clamp(this.camera.
+tile,0,x.length-1);const left=corner(this.canvas.width,columns*pitch,(x[tile]??0)+this.camera.x,.5);return{pitch,left,top:corner(
+this.canvas.height,rows*pitch,(y[tile]??0)+this.camera.y,.3)}}move(factor,about,by={x:0,y:0}){if(!this.layout)return;const{
+width,height}=this.canvas;const{columns,rows,pitch:whole}=this.layout;const fixed=about?this.#onCanvas(about):{x:width/2,
+y:height/2};const before=this.place;this.camera.zoom=clamp(this.camera.zoom*factor,1,Math.max(CLOSEST*this.#em/whole,1));
+const{pitch}=this.place;const middle=(at,corner,shift,pixels2,cells)=>{const fromCorner=(at-corner)*pitch/before.pitch+pixels2/
+2-at-shift*devicePixelRatio;const margin=Math.min(pixels2/pitch,cells)/2;return clamp(fromCorner/pitch,margin,cells-margin)};
+const x=middle(fixed.x,before.left,by.x,width,columns);Object.assign(this.camera,this.layout.fromNearestTile(x,middle(fixed.
+y,before.top,by.y,height,rows)));this.camera.node=nodeKey(this.layout,this.camera.tile);this.#drawSoon()}cellAt(point){const[
+{x,y},{pitch,left,top}]=[this.#onCanvas(point),this.place];return{x:Math.floor((x-left)/pitch),y:Math.floor((y-top)/pitch)}}pointOf(cell2){
+const[box2,{pitch,left,top}]=[this.canvas.getBoundingClientRect(),this.place];const x=box2.left+(left+(cell2.x+.5)*pitch)/
+devicePixelRatio;return{x,y:box2.top+(top+(cell2.y+.5)*pitch)/devicePixelRatio}}light(focus){if(focus||this.#focus)this.#drawSoon();
+this.#focus=focus}#onCanvas({x,y}){const box2=this.canvas.getBoundingClientRect();return{x:(x-box2.left)*devicePixelRatio,
+y:(y-box2.top)*devicePixelRatio}}#drawSoon(){this.#request||=requestAnimationFrame(()=>this.#draw())}#draw(){cancelAnimationFrame(
+this.#request);this.#request=0;const{layout,pen,place}=this;if(!layout||!this.#look||!this.#image)return;const{paint:paint2,
+badges}=this.#look;const lit=(this.#focus?.runs??[]).map(run=>[run,paint2.colour[run]]);for(const[run,colour]of lit)paint2.
+colour[run]=mix(colour,WHITE,.55);rasterise(this.#image,layout,paint2,place);pen.putImageData(this.#image,0,0);badges?.draw(
+pen,layout,paint2,place);for(const[run,colour]of lit)paint2.colour[run]=colour;drawCrosses(pen,layout,place,this.#em);drawNames(
+pen,layout,place,this.#em);if(this.#focus){const{x,y}=this.#focus.cell;const side=squareSide(place.pitch);pen.strokeStyle=
+"#fff";pen.lineWidth=2*Math.round(devicePixelRatio);pen.strokeRect(place.left+x*place.pitch-1,place.top+y*place.pitch-1,
+side+2,side+2)}this.canvas.toggleAttribute("data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.min(Math.
+max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
 [run,...strip.runsOn(strip.node[run],square)]):[]}async function pageOf(generation,scene,spot){const{index,strip,squares:squares2}=scene;
-if(!index)return null;const jobs=jobsAt(scene,spot);const node=strip.node[spot.run];if(jobs.length!==1)return nodeAddress(
-index.nodes.names[node],label(squares2.nodes.source,node));return jobAddress(label(index.jobs.source,jobs[0]),(await generation.
+if(!scene.names)return null;const jobs=jobsAt(scene,spot);const node=strip.node[spot.run];if(!index||jobs.length!==1)return nodeAddress(
+scene.names[node],label(squares2.nodes.source,node));return jobAddress(label(index.jobs.source,jobs[0]),(await generation.
 job(jobs[0])).id)}async function describe(generation,scene,spot){const{strip,index,squares:squares2,unit}=scene;const state=strip.
-states[strip.state[spot.run]];const host=strip.node[spot.run];if(!index){return[el("b",{},scene.groupNames[scene.group[spot.
-run]]),el("p",{},...fromShade(scene,spot.run)),squares2.nodes.failing?.includes(host)&&el("p",{},"Jobs fail at once on t\
-his node.")]}const numbers=jobsAt(scene,spot);const[node,...jobs]=await Promise.all([generation.node(host),...numbers.slice(
-0,LISTED).map(generation.job)]);const finding=index.findings[index.nodes.finding[host]-1];const about=facts([["state",joined(
-[state!=="busy"&&swatch(state),state]," "),state==="busy"&&!jobs.length&&", with an unknown job"],["note",node.note],["f\
-inding",finding?.[1]],["load",number(node.load,2)],...scene.view==="gpu"?gpuFacts(node.gpus[spot.square]):[]]);return[el(
-"p",{},el("b",{},nodeLink(node.name,label(squares2.nodes.source,host)))," ",muted(`${unit} ${spot.square}`)),about,...jobs.
-map((job,n)=>el("div",{class:"job"},(jobs.length>IN_FULL?briefly:inFull)(job,numbers[n],index))),numbers.length>LISTED&&
-el("p",{},muted(`and ${count(numbers.length-LISTED,"more job")}`))]}function showTooltip(content,{x,y},pinned){fill(box,
-...content).hidden=false;box.toggleAttribute("data-pinned",pinned);for(const link of box.querySelectorAll("a"))link.tabIndex=
--1;const{width,height}=box.getBoundingClientRect();const left=x+18+width<innerWidth?x+18:x-18-width;const top=y+18+height<
-innerHeight?y+18:y-18-height;box.style.left=`${clamp(left,4,innerWidth-width-4)}px`;box.style.top=`${Math.max(top,4)}px`}
-function hideTooltip(){box.hidden=true}function fromShade({strip,colours:{named:named2,steps},view},run){const[state,shade]=[
-strip.states[strip.state[run]],strip.shade[run]];if(state!=="busy")return[swatch(named2[shade]),` ${state}`];const figure={
-young:"a job that has just begun",over:"efficiency over 120 %"}[named2[shade]];const graded=percent(shade<named2.length?
-null:(shade-named2.length)%steps/100);return[`busy, ${figure??`${view==="gpu"?"use":"efficiency"} ${graded}`}`,strip.estimated[run]===
-1&&" (estimated)",strip.excused?.[run]===1&&", which is excused"]}function gpuFacts(gpu){const used=gpu.state==="busy"||
-gpu.state==="backfill";const of=gpu.memory===null?"":` of ${size(gpu.memory)}`;return[["model",gpu.model||"unknown"],["u\
-se",used&&percent(gpu.use)+(gpu.mean&&gpu.use!==null?", its job's mean":"")],["memory",used?sizeAndPeak(gpu.memory_used,
-gpu.memory_peak)+of:size(gpu.memory)]]}function inFull(job,row,{jobs,findings,excuses,oldFigure}){return facts([["user",
-el("b",{},label(jobs.user,row)||"unknown"),job.group&&muted(` ${job.group}`)],["job",jobLink(label(jobs.source,row),job.
-id),job.alias&&muted(` ${job.alias}`)],["name",job.name.slice(0,200)],["holds",count(job.cores,"core"),job.nodes.length>
-1&&` on ${job.nodes.length} nodes`,job.state!=="running"&&`, ${job.state}`,job.phase&&`, ${job.phase}`],["wall time",duration(
-job.wall)],["CPU time",bounded(job,"cpu",job.cpu,duration)],["efficiency",el("b",{},efficiency(job,jobs.watched[row],oldFigure))],
-["recently",isKnown(jobs.recent[row])&&bounded(job,"cpu",jobs.recent[row],percent)],["resident",resident(job)],["virtual",
-sizeAndPeak(job.virtual,job.virtual_peak)],["finding",findings[jobs.finding[row]-1]?.[1]],["excused",excuses[jobs.excuse[row]]],
-["CPU figure",job.caveats.filter(({figure})=>figure==="cpu").map(proves).join(". ")]])}function briefly(job,row,{jobs}){
-const figures=[label(jobs.user,row),count(job.cores,"core"),`efficiency ${bounded(job,"cpu",job.efficiency,percent)}`,jobs.
-excuse[row]>0&&"excused"];return el("p",{},jobLink(label(jobs.source,row),job.id),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
+states[strip.state[spot.run]];const host=strip.node[spot.run];if(!index){return[el("b",{},scene.names?.[host]??scene.groupNames[scene.
+group[spot.run]]),el("p",{},...fromShade(scene,spot.run)),squares2.nodes.failing?.includes(host)&&el("p",{},"Jobs fail a\
+t once on this node.")]}const numbers=jobsAt(scene,spot);const[node,...jobs]=await Promise.all([generation.node(host),...numbers.
+slice(0,LISTED).map(generation.job)]);const finding=index.findings[index.nodes.finding[host]-1];const about=facts([["sta\
+te",joined([state!=="busy"&&swatch(state),state]," "),state==="busy"&&!jobs.length&&", with an unknown job"],["note",node.
+note],["finding",finding?.[1]],["load",number(node.load,2)],...scene.view==="gpu"?gpuFacts(node.gpus[spot.square]):[]]);
+return[el("p",{},el("b",{},nodeLink(node.name,label(squares2.nodes.source,host)))," ",muted(`${unit} ${spot.square}`)),about,
+...jobs.map((job,n)=>el("div",{class:"job"},(jobs.length>IN_FULL?briefly:inFull)(job,numbers[n],index))),numbers.length>
+LISTED&&el("p",{},muted(`and ${count(numbers.length-LISTED,"more job")}`))]}function showTooltip(content,{x,y},pinned){fill(
+box,...content).hidden=false;box.toggleAttribute("data-pinned",pinned);for(const link of box.querySelectorAll("a"))link.
+tabIndex=-1;const{width,height}=box.getBoundingClientRect();const left=x+18+width<innerWidth?x+18:x-18-width;const top=y+
+18+height<innerHeight?y+18:y-18-height;box.style.left=`${clamp(left,4,innerWidth-width-4)}px`;box.style.top=`${Math.max(
+top,4)}px`}function hideTooltip(){box.hidden=true}function fromShade({strip,colours:{named:named2,steps},view},run){const[
+state,shade]=[strip.states[strip.state[run]],strip.shade[run]];if(state!=="busy")return[swatch(named2[shade]),` ${state}`];
+const figure={young:"a job that has just begun",over:"efficiency over 120 %"}[named2[shade]];const graded=percent(shade<
+named2.length?null:(shade-named2.length)%steps/100);return[`busy, ${figure??`${view==="gpu"?"use":"efficiency"} ${graded}`}`,
+strip.estimated[run]===1&&" (estimated)",strip.excused?.[run]===1&&", which is excused"]}function gpuFacts(gpu){const used=gpu.
+state==="busy"||gpu.state==="backfill";const of=gpu.memory===null?"":` of ${size(gpu.memory)}`;return[["model",gpu.model||
+"unknown"],["use",used&&percent(gpu.use)+(gpu.mean&&gpu.use!==null?", its job's mean":"")],["memory",used?sizeAndPeak(gpu.
+memory_used,gpu.memory_peak)+of:size(gpu.memory)]]}function inFull(job,row,{jobs,findings,excuses,oldFigure}){return facts(
+[["user",el("b",{},label(jobs.user,row)||"unknown"),job.group&&muted(` ${job.group}`)],["job",jobLink(label(jobs.source,
+row),job.id,job.alias),job.alias&&muted(` ${job.id}`)],["name",job.name.slice(0,200)],["holds",count(job.cores,"core"),job.
+nodes.length>1&&` on ${job.nodes.length} nodes`,job.state!=="running"&&`, ${job.state}`,job.phase&&`, ${job.phase}`],["w\
+all time",duration(job.wall)],["CPU time",bounded(job,"cpu",job.cpu,duration)],["efficiency",el("b",{},efficiency(job,jobs.
+watched[row],oldFigure))],["recently",isKnown(jobs.recent[row])&&bounded(job,"cpu",jobs.recent[row],percent)],["resident",
+resident(job)],["virtual",sizeAndPeak(job.virtual,job.virtual_peak)],["finding",findings[jobs.finding[row]-1]?.[1]],["ex\
+cused",excuses[jobs.excuse[row]]],["CPU figure",job.caveats.filter(({figure})=>figure==="cpu").map(proves).join(". ")]])}
+function briefly(job,row,{jobs}){const figures=[label(jobs.user,row),count(job.cores,"core"),`efficiency ${bounded(job,"\
+cpu",job.efficiency,percent)}`,jobs.excuse[row]>0&&"excused"];return el("p",{},jobLink(label(jobs.source,row),job.id,job.
+alias),el("br"),muted(joined(figures)))}var Pointing=class{#data=null;#target=null;#begin=()=>{};#usable=new Promise(resolve=>{this.#begin=()=>resolve(null)});constructor(stage2){
 this.stage=stage2}use(generation,scene){const target=this.#target;this.#data={generation,scene};this.#begin();this.#target=
-null;if(target)this.point(target.cell,target.pinned)}async point(cell2,pinned=false){if(cell2&&cell2.x===this.#target?.cell.
-x&&cell2.y===this.#target.cell.y)return;const target=cell2&&{cell:cell2,pinned};this.#target=target;const spot=cell2&&this.
+null;const{layout}=this.stage;if(target)this.point(layout&&target.noted&&cellOf(layout,target.noted),target.pinned)}tap(cell2){
+const again=this.#isAt(cell2);this.point(again?null:cell2,true);if(again)this.open(cell2,false)}#isAt({x,y}){return x===
+this.#target?.cell.x&&y===this.#target.cell.y}async point(cell2,pinned=false){if(cell2&&this.#isAt(cell2))return;const target=cell2&&
+{cell:cell2,pinned,noted:this.stage.layout&&bookmark(this.stage.layout,cell2)};this.#target=target;const spot=cell2&&this.
 stage.layout?.at(cell2.x,cell2.y);if(!cell2||!spot||!this.#data||this.stage.canvas.hidden){this.stage.light(null);return hideTooltip()}
 const{generation,scene}=this.#data;this.stage.light({cell:cell2,runs:scene.links?runsOf(jobsAt(scene,spot),scene.links):
 []});const content=await describe(generation,scene,spot).catch(()=>["These details are no longer on the server."]);if(target===
@@ -480,39 +510,41 @@ if(page)window.open(page,apart?"_blank":"_self")}};function runsOf(jobs,links){c
 filter(([,others])=>others.some(job=>jobs.includes(job)));const runs=new Set(shared.map(([run])=>Number(run)));for(const job of jobs){
 for(let run=links.job.indexOf(job);run>=0;run=links.job.indexOf(job,run+1))runs.add(run)}return[...runs]}var Scene=class{constructor(squares2,colours,view,grouping,index){this.squares=squares2;this.colours=colours;this.view=view;
 this.unit=view==="gpu"?"GPU":"core";this.strip=Strip.of(view==="gpu"?squares2.gpus:squares2.cores,colours);this.index=index;
-const{names,codes}=this.#groups(grouping);this.groupNames=names;this.group=codes;this.order=sortedByGroup(this.#shown(),
-codes,names.length)}get links(){return this.index?.[this.view==="gpu"?"gpus":"cores"]}#shown(){const{strip,view}=this;const{
-glidein,nested}=this.squares.nodes;const wanted=Number(view==="glidein"||view==="sugar"&&!glidein.includes(0));const states=view===
-"sugar"?strip.stateMask("busy","backfill"):strip.stateMask(...strip.states);const shown2=new Uint8Array(strip.length);for(let run=0;run<
-strip.length;run++){const node=strip.node[run];shown2[run]=(view==="gpu"?!nested[node]:glidein[node]===wanted)?states[strip.
-state[run]]:0}return shown2}#groups(grouping){const{strip,index,links}=this;const{nodes}=this.squares;if(grouping==="use\
-r"&&index&&links){const{names:names2,codes:codes2}=index.jobs.user;const ofRun=Int32Array.from(links.job).map(job=>job<0?
-names2.length:codes2[job]);return{names:[...names2,"no known job"],codes:ofRun}}const{source,partition,site}=nodes;const chosen2=new Map(
-Object.entries({source,partition,site,rack:index?.nodes.rack})).get(grouping);if(!chosen2&&strip.model)return strip.model;
-const{names,codes}=chosen2??nodes.home;return{names:names.map(name=>name||`no ${grouping}`),codes:strip.node.map(node=>codes[node])}}};
-function sortedByGroup(shown2,group,groups){const next=new Int32Array(groups+1);for(let run=0;run<shown2.length;run++)next[group[run]+
-1]+=shown2[run];for(let n=0;n<groups;n++)next[n+1]+=next[n];const order=new Int32Array(next[groups]);for(let run=0;run<shown2.
-length;run++)if(shown2[run])order[next[group[run]]++]=run;return order}var stage=new Stage(byId("wall",HTMLCanvasElement));var pointing=new Pointing(stage);var latest=null;var drawn={key:"",scene:null};
+this.names=index?.nodes.names;const{names,codes}=this.#groups(grouping);this.groupNames=names;this.group=codes;this.order=
+sortedByGroup(this.#shown(),codes,names.length)}get links(){return this.index?.[this.view==="gpu"?"gpus":"cores"]}#shown(){
+const{strip,view}=this;const{glidein,nested}=this.squares.nodes;const wanted=Number(view==="glidein"||view==="sugar"&&!glidein.
+includes(0));const states=view==="sugar"?strip.stateMask("busy","backfill"):strip.stateMask(...strip.states);const shown2=new Uint8Array(
+strip.length);for(let run=0;run<strip.length;run++){const node=strip.node[run];shown2[run]=(view==="gpu"?!nested[node]:glidein[node]===
+wanted)?states[strip.state[run]]:0}return shown2}#groups(grouping){const{strip,index,links}=this;const{nodes}=this.squares;
+if(grouping==="user"&&index&&links){const{names:names2,codes:codes2}=index.jobs.user;const ofRun=Int32Array.from(links.job).
+map(job=>job<0?names2.length:codes2[job]);return{names:[...names2,"no known job"],codes:ofRun}}const{source,partition,site}=nodes;
+const chosen2=new Map(Object.entries({source,partition,site,rack:index?.nodes.rack})).get(grouping);if(!chosen2&&strip.model)
+return strip.model;const{names,codes}=chosen2??nodes.home;return{names:names.map(name=>name||`no ${grouping}`),codes:strip.
+node.map(node=>codes[node])}}};function sortedByGroup(shown2,group,groups){const next=new Int32Array(groups+1);for(let run=0;run<
+shown2.length;run++)next[group[run]+1]+=shown2[run];for(let n=0;n<groups;n++)next[n+1]+=next[n];const order=new Int32Array(
+next[groups]);for(let run=0;run<shown2.length;run++)if(shown2[run])order[next[group[run]]++]=run;return order}var stage=new Stage(byId("wall",HTMLCanvasElement));var pointing=new Pointing(stage);var latest=null;var drawn={key:"",scene:null};
 var requests=0;var saving=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;const status=await generation.
 status();const[view,frame,text]=[currentView(status),chosenFrame(status.frames),searchText()];const[colour,group,asText]=[
-chosen("colour"),chosen("group"),Boolean(setting("table"))];const named2=isAdmin&&!frame;const needsIndex=text||asText||
-colour!=="efficiency"||group==="user"||group==="rack";const[squares2,colours,badges,index,ids,nodes]=await Promise.all([
-frame?load(`frames/${frame}.js`):generation.squares(),generation.colours(),named2&&view!=="gpu"?Badges.load(status):null,
-named2&&(needsIndex||drawn.scene)?generation.index():void 0,named2&&text?generation.ids():void 0,named2&&asText?generation.
-nodes():null]);if(request!==requests)return;const key=[generation.name,view,frame,group].join();const scene=key===drawn.
-key&&drawn.scene||new Scene(squares2,colours,view,group,index);scene.index=index;drawn={key,scene};showFragments({...status.
-fragments.all,...status.fragments[view]},view);showControls(status,draw);document.documentElement.dataset.colour=index?colour:
+chosen("colour",frame>0),chosen("group",frame>0),isOn("table")];const named2=isAdmin&&!frame;const needsIndex=text||asText||
+stage.camera.node||colour!=="efficiency"||group==="user"||group==="rack";const[squares2,colours,badges,index,ids,nodes,pastNames]=await Promise.
+all([frame?load(`frames/${frame}.js`):generation.squares(),generation.colours(),named2&&view!=="gpu"?Badges.load(status):
+null,named2&&(needsIndex||drawn.scene)?generation.index():void 0,named2&&text?generation.ids():void 0,named2&&asText?generation.
+nodes():null,isAdmin&&frame?load(`frames/${frame}.names.js`).catch(console.warn):null]);if(request!==requests)return;const key=[
+generation.name,view,frame,group].join();const scene=key===drawn.key&&drawn.scene||new Scene(squares2,colours,view,group,
+index);scene.index=index;scene.names=index?.nodes.names??pastNames??void 0;drawn={key,scene};showFragments({...status.fragments.
+all,...status.fragments[view]},view);showControls(status,frame>0,draw);document.documentElement.dataset.colour=index?colour:
 "efficiency";byId("empty").textContent=status.views[view].empty;byId("empty").hidden=scene.order.length>0;byId("table").
-hidden=!asText;stage.canvas.hidden=asText;const lit=showMatches(scene,text,ids,frame>0&&isAdmin);keepingFocus(()=>fill(byId(
-"table"),asText&&asTable(scene,lit,nodes)));showReplay(status.frames,frame);stage.show(scene,paint(scene,chosen("palette"),
-colour,lit),badges);if(named2&&!index)generation.index().then(draw).catch(console.warn);else pointing.use(generation,scene);
-if(named2&&setting("q"))offerEnded(generation,request).catch(console.warn)}async function offerEnded(generation,request){
-const[text,unmatched]=[setting("q"),!byId("matches").querySelector("a")];const link=unmatched&&await offerUser(generation,
-text)||await offerJob(generation,text,unmatched);if(link&&request===requests)byId("matches").append(link)}function readCamera(){
-clearTimeout(saving);const[zoom=1,tile=0,x=0,y=0]=setting("zoom").split(",").filter(Boolean).map(Number).filter(Number.isFinite);
-stage.camera={zoom:clamp(zoom,1,400),tile:Math.floor(tile),x,y}}function saveCamera(){const{zoom,tile,x,y}=stage.camera;
-const value=zoom>1?[zoom.toFixed(3),tile,x.toFixed(3),y.toFixed(3)].join():"";change({zoom:value},{replace:Boolean(setting(
-"zoom")&&value),quietly:true})}var reactions={point:(cell2,pinned)=>pointing.point(cell2,pinned),open(cell2,apart){saveCamera();
+hidden=!asText;stage.canvas.hidden=asText;const lit=showMatches(scene,text,ids,frame>0&&isAdmin);byId("matches").prepend(
+...frameNotice(frame));keepingFocus(()=>fill(byId("table"),asText&&asTable(scene,lit,nodes)));showReplay(status.frames,frame);
+stage.show(scene,paint(scene,chosen("palette"),colour,lit),badges);if(named2&&!index)generation.index().then(draw).catch(
+console.warn);else pointing.use(generation,scene);if(named2&&setting("q"))offerEnded(generation,request).catch(console.warn)}
+async function offerEnded(generation,request){const[text,unmatched]=[setting("q"),!byId("matches").querySelector("a")];const link=unmatched&&
+await offerUser(generation,text)||await offerJob(generation,text,unmatched);if(link&&request===requests)byId("matches").
+append(link)}function readCamera(){clearTimeout(saving);const parts=setting("zoom").split(",");const[zoom=1,tile=0,x=0,y=0]=parts.
+slice(0,4).filter(Boolean).map(Number).filter(Number.isFinite);stage.camera={zoom:clamp(zoom,1,400),tile:Math.floor(tile),
+x,y,node:parts.slice(4).join()}}function saveCamera(){const{zoom,tile,x,y,node}=stage.camera;const value=zoom>1?[zoom.toFixed(
+3),tile,x.toFixed(3),y.toFixed(3),...node?[node]:[]].join():"";change({zoom:value},{step:value&&"zoom",quietly:true})}var reactions={
+point:(cell2,pinned)=>pointing.point(cell2,pinned),tap(cell2){saveCamera();pointing.tap(cell2)},open(cell2,apart){saveCamera();
 pointing.open(cell2,apart)},moved(){clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);
 listenToKeys(stage,reactions);bindControls(factor=>{stage.move(factor);saveCamera()});byId("search").addEventListener("f\
 ocus",()=>isAdmin&&latest?.ids().catch(console.warn));new ResizeObserver(()=>stage.fit()).observe(stage.frame);onChange(

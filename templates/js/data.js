@@ -5,6 +5,9 @@
 /** @type {Record<string, new (buffer: ArrayBuffer) => unknown>} */
 const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array, float32: Float32Array };
 const KEPT_FILES = 48;
+const TIMEOUT_MILLISECONDS = 120_000;
+/** @type {Set<() => void>} For each script on its way, what makes its load fail. */
+const pending = new Set();
 
 export const isAdmin = "admin" in document.documentElement.dataset;
 
@@ -19,18 +22,29 @@ export const label = ({ names, codes }, row) => names[codes[row]];
 export async function load(path) {
   /** @type {HTMLScriptElement & {value?: unknown}} */
   const script = document.createElement("script");
+  const timer = setTimeout(abandonLoads, TIMEOUT_MILLISECONDS);
+  let fail = () => {};
   try {
     await new Promise((resolve, reject) => {
       script.onload = resolve;
-      script.onerror = () => reject(new Error(`${path} cannot be loaded`));
+      script.onerror = fail = () => reject(new Error(`${path} cannot be loaded`));
+      pending.add(fail);
       script.src = path;
       document.head.append(script);
     });
     if (script.value === undefined) throw new Error(`${path} is damaged`);
     return await unpacked(script.value);
   } finally {
+    clearTimeout(timer);
+    pending.delete(fail);
     script.remove();
   }
+}
+
+/** Removing a script does not end its request, which would keep one of the browser's few connections. */
+function abandonLoads() {
+  window.stop();
+  for (const fail of pending) fail();
 }
 
 /**

@@ -8,7 +8,7 @@ import { aliasTest, escaped, idTest, patternTest } from "./patterns.js";
 /** @import { Test } from "./patterns.js" */
 /** @import { Ids, Index, Labels, Links, Places } from "./types.js" */
 /** @import { Strip } from "./strip.js" */
-/** @typedef {{nodes: Places, states: string[], index?: Index, ids?: Ids}} Known */
+/** @typedef {{nodes: Places, states: string[], names?: string[], index?: Index, ids?: Ids}} Known */
 /** @typedef {{jobs: Uint8Array, nodes: Uint8Array, states: Uint8Array}} Term what one term matches, as 1s */
 
 const FIELDS = "user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";
@@ -30,11 +30,26 @@ export function parse(text, known) {
     /** @type {Test} */
     const batch = (name) => name !== "" && id(name);
     const term = matching(field.toLowerCase(), patternTest(value), { id, alias: aliasTest(value), batch }, known);
-    if (field || Object.values(term).some((mask) => mask.includes(1))) return term;
+    if (field || findsAny(term)) return term;
     const part = new RegExp(escaped(value), "i");
     return matching("", (name) => part.test(name), {}, known);
   });
 }
+
+/**
+ * Whether a search asks for more than a frame of the replay holds.
+ * @param {string} text
+ * @param {Known} known
+ */
+export function needsJobs(text, known) {
+  const held = ["partition", "site", "source", "state", known.names && "node"];
+  return [...text.matchAll(TERM)].some(([whole, field]) =>
+    field ? !held.includes(field.toLowerCase()) : !parse(whole, known).some(findsAny),
+  );
+}
+
+/** @param {Term} term */
+const findsAny = (term) => Object.values(term).some((mask) => mask.includes(1));
 
 /**
  * Which runs match every term.
@@ -135,7 +150,7 @@ export function marked(mask) {
  * @param {Known} known
  * @returns {Term}
  */
-function matching(field, test, jobTests, { nodes, states, index, ids }) {
+function matching(field, test, jobTests, { nodes, states, index, ids, names = index?.nodes.names }) {
   /** @param {string} name */
   const wanted = (name) => !field || field === name;
   /** @type {(mask: Uint8Array, labels: Labels, passes?: Test) => void} */
@@ -159,8 +174,8 @@ function matching(field, test, jobTests, { nodes, states, index, ids }) {
   /** @type {Test} */
   const anyOf = (names) => names.split(",").some(test);
   if (wanted("partition")) mark(term.nodes, nodes.partitions, anyOf);
+  if (names && wanted("node")) markEach(term.nodes, names, without("."));
   if (!index) return term;
-  if (wanted("node")) markEach(term.nodes, index.nodes.names, without("."));
   if (wanted("rack") && index.nodes.rack) mark(term.nodes, index.nodes.rack);
   if (wanted("user")) mark(term.jobs, index.jobs.user, index.jobs.user.names.some(test) ? test : without("@"));
   if (wanted("queue") || field === "partition") mark(term.jobs, index.jobs.queue, anyOf);

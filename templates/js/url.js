@@ -3,6 +3,8 @@
 import { el } from "./dom.js";
 import { shortId } from "./format.js";
 
+const TYPING_PAUSE_MILLISECONDS = 1500;
+
 /** @type {Map<string, string>} */
 const seen = new Map();
 
@@ -12,15 +14,25 @@ export function setting(name) {
 }
 
 /**
+ * Whether a setting that is a switch is on.
+ * @param {string} name
+ */
+export function isOn(name) {
+  return !["", "0", "false", "no", "off"].includes(setting(name).toLowerCase());
+}
+
+/**
  * Change some settings; an empty value removes one. Pages redraw on `popstate`, which Back and Forward send too.
  * @param {Record<string, string>} changes
- * @param {{replace?: boolean, quietly?: boolean}} how `replace` adds no step for Back; `quietly` redraws nothing
+ * @param {{replace?: boolean, step?: string, quietly?: boolean}} how `replace` adds no step for Back; changes in a row
+ *   that name the same `step` are one; `quietly` redraws nothing
  */
-export function change(changes, { replace = false, quietly = false } = {}) {
+export function change(changes, { replace = false, step = "", quietly = false } = {}) {
   const all = { ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))), ...changes };
   const next = address(location.href.split("#")[0], all);
   if (next === location.href) return;
-  history[replace ? "replaceState" : "pushState"](null, "", next);
+  if (replace || (step && step === history.state)) history.replaceState(history.state, "", next);
+  else history.pushState(step, "", next);
   if (quietly) for (const [name, value] of Object.entries(changes)) seen.set(name, value);
   else dispatchEvent(new PopStateEvent("popstate"));
 }
@@ -65,7 +77,7 @@ export const jobAddress = (source, id) => address("job.html", { source, id });
 export const nodeAddress = (name, source = "") => address("node.html", { name, source });
 
 /** @type {(source: string, id: string, text?: string) => HTMLElement} */
-export const jobLink = (source, id, text = shortId(id)) => el("a", { href: jobAddress(source, id) }, text);
+export const jobLink = (source, id, text) => el("a", { href: jobAddress(source, id) }, text || shortId(id));
 
 /** @type {(name: string, source?: string) => HTMLElement} */
 export const nodeLink = (name, source) => el("a", { href: nodeAddress(name, source) }, name);
@@ -77,27 +89,30 @@ export const jobsLink = (values, text) => el("a", { href: address("jobs.html", {
 export const userLink = (user) => jobsLink({ user }, user || "unknown");
 
 /**
- * Keep a search box and the `q` setting in step. One bout of typing is one step for Back.
+ * Keep a search box and the `q` setting in step. Typing is one step for Back, until Enter or a pause.
  * @param {HTMLInputElement} input
  */
 export function bindSearch(input) {
-  let typing = false;
-  let timer = 0;
+  let [began, lastKey, timer] = [0, 0, 0];
   const send = () => {
     clearTimeout(timer);
-    change({ q: input.value }, { replace: typing });
-    typing = true;
+    change({ q: input.value }, { step: `search ${began}` });
   };
   input.value = setting("q");
   input.addEventListener("input", () => {
+    if (Date.now() - lastKey > TYPING_PAUSE_MILLISECONDS) began = Math.max(Date.now(), began + 1);
+    lastKey = Date.now();
     clearTimeout(timer);
     timer = setTimeout(send, 100);
   });
   input.addEventListener("change", () => {
     send();
-    typing = false;
+    lastKey = 0;
   });
   onChange("q", () => {
-    if (input.value !== setting("q")) input.value = setting("q");
+    if (input.value === setting("q")) return;
+    clearTimeout(timer);
+    input.value = setting("q");
+    lastKey = 0;
   });
 }

@@ -3,7 +3,7 @@
 import { el, joined, muted } from "../dom.js";
 import { count, duration, number, percent, shortId } from "../format.js";
 import { table } from "../table.js";
-import { change, jobLink, jobsLink, setting, userLink } from "../url.js";
+import { change, isOn, jobLink, jobsLink, setting, userLink } from "../url.js";
 import { bar, heading, nothing, section, tag, toggle, toggles } from "./parts.js";
 
 /**
@@ -21,7 +21,7 @@ import { bar, heading, nothing, section, tag, toggle, toggles } from "./parts.js
 export async function queuesPage(generation) {
   /** @type {Queues} */
   const { queues, gpu_models, whys } = await generation.file("queues");
-  const activeOnly = Boolean(setting("active"));
+  const activeOnly = isOn("active");
   const all = [...queues, ...gpu_models].filter((queue) => queue.active || !activeOnly);
   const chosen =
     all.find((queue) => keyOf(queue) === setting("queue")) ?? all.find((queue) => queue.waits.length) ?? all[0];

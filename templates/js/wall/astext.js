@@ -14,12 +14,12 @@ import { nodeLink } from "../url.js";
  * @param {Uint8Array | null} lit
  * @param {import("../types.js").Nodes | null} nodes
  */
-export function asTable({ strip, order, group, groupNames, index, links, squares, unit, view }, lit, nodes) {
+export function asTable({ strip, order, group, groupNames, index, links, names, squares, unit, view }, lit, nodes) {
   /** @type {Row[]} */
   const rows = [];
   const present = new Set();
   for (const run of lit ? order.filter((each) => lit[each]) : order) {
-    const [name, node] = [groupNames[group[run]], index ? strip.node[run] : -1];
+    const [name, node] = [groupNames[group[run]], names ? strip.node[run] : -1];
     if (rows.at(-1)?.group !== name || rows.at(-1)?.node !== node) {
       rows.push({ group: name, node, runs: [], counts: new Float64Array(strip.states.length) });
     }
@@ -39,11 +39,12 @@ export function asTable({ strip, order, group, groupNames, index, links, squares
   /** @param {Row} row */
   const crossed = (row) => new Set(row.runs.map((run) => strip.node[run]).filter((node) => failing.has(node))).size;
   if (failing.size) columns.push({ title: "failing nodes", value: crossed, format: number });
-  if (index && links) {
-    const { names } = index.nodes;
+  if (names) {
     /** @param {Row} row */
     const cell = ({ node }) => nodeLink(names[node], label(squares.nodes.source, node));
     columns.unshift({ title: "node", value: (row) => names[row.node], cell });
+  }
+  if (index && links) {
     columns.push({
       title: "CPU efficiency",
       value: (row) =>

@@ -1,7 +1,7 @@
 /* The buttons and menus round the wall. Each only changes the address, and is set from it. */
 
 import { byId } from "../dom.js";
-import { address, bindSearch, change, setting } from "../url.js";
+import { address, bindSearch, change, isOn, setting } from "../url.js";
 import { ZOOM_STEP } from "./gestures.js";
 import { bindReplay } from "./replay.js";
 
@@ -10,6 +10,9 @@ import { bindReplay } from "./replay.js";
 const root = document.documentElement;
 const USUAL = { colour: "efficiency", palette: root.dataset.palette ?? "classic", group: "home" };
 const LEAST_TURN = 2;
+const USUAL_TURN = "30";
+/** @type {Record<string, string[] | undefined>} All that these menus can offer for a frame of the replay. */
+const IN_FRAMES = { colour: ["efficiency"], group: ["home", "source", "partition", "site"] };
 
 let turn = 0;
 let turning = { seconds: 0, timer: 0 };
@@ -17,11 +20,16 @@ let turning = { seconds: 0, timer: 0 };
 /**
  * The value of a menu: the address's, if the menu has it.
  * @param {keyof typeof USUAL} name
+ * @param {boolean} past whether a frame is on show
  */
-export function chosen(name) {
+export function chosen(name, past = false) {
   const options = [...(byId(name, HTMLSelectElement)?.options ?? [])];
-  return options.some((option) => option.value === setting(name)) ? setting(name) : USUAL[name];
+  const value = setting(name);
+  return options.some((option) => option.value === value) && isOffered(name, value, past) ? value : USUAL[name];
 }
+
+/** @type {(menu: string, value: string, past: boolean) => boolean} */
+const isOffered = (menu, value, past) => !past || (IN_FRAMES[menu]?.includes(value) ?? true);
 
 /** The search, with the states that are picked in the legend. */
 export function searchText() {
@@ -35,7 +43,7 @@ export function searchText() {
 export function currentView({ views }) {
   const own = root.dataset.page ?? "wall";
   const others = Object.keys(views).filter((view) => view !== own && !views[view].empty);
-  return setting("kiosk") ? [own, ...others][turn % (others.length + 1)] : own;
+  return isOn("kiosk") ? [own, ...others][turn % (others.length + 1)] : own;
 }
 
 /** @param {(factor: number) => void} zoom */
@@ -55,10 +63,10 @@ export function bindControls(zoom) {
   onClick("zoom-in", () => zoom(ZOOM_STEP));
   onClick("zoom-out", () => zoom(1 / ZOOM_STEP));
   onClick("zoom-fit", () => zoom(0));
-  onClick("as-table", () => change({ table: setting("table") ? "" : "1" }));
-  onClick("kiosk", () => change({ kiosk: "1", zoom: "", table: "", at: "" }));
+  onClick("as-table", () => change({ table: isOn("table") ? "" : "1" }));
+  onClick("kiosk", () => change({ kiosk: "1", rotate: setting("rotate") || USUAL_TURN, zoom: "", table: "", at: "" }));
   byId("tabs").addEventListener("click", (event) => {
-    if (!setting("kiosk")) return;
+    if (!isOn("kiosk")) return;
     event.preventDefault();
     change({ kiosk: "" });
   });
@@ -66,7 +74,7 @@ export function bindControls(zoom) {
   const search = byId("search", HTMLInputElement);
   bindSearch(search);
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && setting("kiosk")) change({ kiosk: "" });
+    if (event.key === "Escape" && isOn("kiosk")) change({ kiosk: "" });
     if (event.key === "Enter" && event.target === search && search.value === setting("q")) {
       byId("matches").querySelector("a")?.click();
     }
@@ -80,16 +88,18 @@ export function bindControls(zoom) {
 
 /**
  * @param {Status} status
+ * @param {boolean} past whether a frame is on show
  * @param {() => void} redraw
  */
-export function showControls({ views }, redraw) {
+export function showControls({ views }, past, redraw) {
   for (const name of /** @type {const} */ (["colour", "palette", "group"])) {
     const menu = byId(name, HTMLSelectElement);
-    if (menu) menu.value = chosen(name);
+    for (const option of menu?.options ?? []) option.disabled = !isOffered(name, option.value, past);
+    if (menu) menu.value = chosen(name, past);
   }
   root.dataset.palette = chosen("palette");
-  root.toggleAttribute("data-kiosk", Boolean(setting("kiosk")));
-  byId("as-table").ariaPressed = String(Boolean(setting("table")));
+  root.toggleAttribute("data-kiosk", isOn("kiosk"));
+  byId("as-table").ariaPressed = String(isOn("table"));
   for (const button of byId("legend").querySelectorAll("button")) {
     button.ariaPressed = String(
       setting("state")
@@ -97,14 +107,13 @@ export function showControls({ views }, redraw) {
         .includes(button.dataset.state ?? ""),
     );
   }
-  const carried = Object.fromEntries(["q", "colour", "palette", "group"].map((name) => [name, setting(name)]));
+  const carried = Object.fromEntries(["q", "colour", "palette", "group", "at"].map((name) => [name, setting(name)]));
   for (const link of byId("tabs").querySelectorAll("a")) {
     const view = views[link.dataset.tab ?? ""];
     if (view) link.href = address(view.address, carried);
   }
 
-  const seconds =
-    setting("kiosk") && Number(setting("rotate")) > 0 ? Math.max(Number(setting("rotate")), LEAST_TURN) : 0;
+  const seconds = isOn("kiosk") && Number(setting("rotate")) > 0 ? Math.max(Number(setting("rotate")), LEAST_TURN) : 0;
   if (seconds === turning.seconds) return;
   clearInterval(turning.timer);
   const next = () => {

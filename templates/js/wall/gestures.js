@@ -1,11 +1,14 @@
 /* Mouse, touch and keyboard on the canvas. */
 
+import { bookmark, cellOf } from "./places.js";
+
 /** @import { Point, Stage } from "./stage.js" */
 
 /**
  * @typedef {object} Reactions
  * @property {(cell: Point | null, pinned?: boolean) => void} point a cell, or none, is pointed at
  * @property {(cell: Point, apart: boolean) => void} open `apart` asks for a new tab
+ * @property {(cell: Point) => void} tap
  * @property {() => void} moved
  */
 
@@ -25,7 +28,6 @@ export function listenToPointers(stage, on) {
   /** @type {Map<number, Point>} */
   const down = new Map();
   let travelled = 0;
-  let tapped = "";
 
   /** @type {Stage["move"]} */
   const move = (...how) => {
@@ -53,13 +55,17 @@ export function listenToPointers(stage, on) {
   canvas.addEventListener("pointerup", (event) => {
     if (!down.delete(event.pointerId) || travelled >= DRAG) return;
     const cell = stage.cellAt(event);
-    // A finger cannot hover, so its first tap shows the tooltip and its second opens the square.
-    if (event.pointerType === "touch" && tapped !== JSON.stringify(cell)) on.point(cell, true);
+    if (event.pointerType === "touch") on.tap(cell);
     else on.open(cell, event.ctrlKey || event.metaKey || event.button === 1);
-    tapped = JSON.stringify(cell);
   });
   canvas.addEventListener("pointercancel", (event) => down.delete(event.pointerId));
   canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || on.point(null));
+  // A finger never leaves, so its tooltip closes at a touch on anything but the wall and the tooltip's links.
+  addEventListener("pointerdown", ({ target }) => {
+    if (target instanceof Element && !target.closest("canvas, #tooltip")) on.point(null);
+  });
+  document.getElementById("tooltip")?.addEventListener("click", () => on.point(null));
+  addEventListener("scroll", () => document.querySelector("#tooltip[data-pinned]:not([hidden])") && on.point(null));
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
@@ -72,14 +78,14 @@ export function listenToPointers(stage, on) {
  * @param {Reactions} on
  */
 export function listenToKeys(stage, on) {
-  /** @type {Point | null} */
-  let cursor = null;
+  /** @type {import("./places.js").Bookmark | null} */
+  let noted = null;
 
-  stage.canvas.addEventListener("blur", () => cursor && on.point(null));
+  stage.canvas.addEventListener("blur", () => noted && on.point(null));
   stage.canvas.addEventListener("keydown", (event) => {
     const [arrow, zoom, layout] = [ARROWS[event.key], ZOOMS[event.key], stage.layout];
     if (!layout?.node.length || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (cursor && !layout.at(cursor.x, cursor.y)) cursor = null;
+    let cursor = noted && cellOf(layout, noted);
     if (arrow) {
       cursor = cursor ? step(layout, cursor, arrow, event.shiftKey) : { x: layout.x[0], y: layout.y[0] };
       reveal(stage, cursor);
@@ -88,6 +94,7 @@ export function listenToKeys(stage, on) {
     else if (event.key === "Escape") cursor = null;
     else return;
     event.preventDefault();
+    noted = cursor && bookmark(layout, cursor);
     on.point(cursor);
     on.moved();
   });

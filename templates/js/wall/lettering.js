@@ -24,7 +24,7 @@ const look = getComputedStyle(document.documentElement);
 export function drawNames(pen, layout, { pitch, left, top }, em) {
   const { width, height } = pen.canvas;
   const { scene, headings } = layout;
-  const names = pitch >= NAMED * em ? scene.index?.nodes.names : undefined;
+  const names = pitch >= NAMED * em ? scene.names : undefined;
   const [text, muted, yellow] = ["--text", "--muted", "--glidein-busy"].map((name) => look.getPropertyValue(name));
   // The first heading's row tells how many rows each has above it.
   const headed = (headings[0]?.y ?? 0) * pitch >= (names ? 1.2 + NAMED : 1.2) * em;

@@ -4,7 +4,7 @@ import { isAdmin, load } from "../data.js";
 import { byId, fill, keepingFocus } from "../dom.js";
 import { offerJob, offerUser } from "../ended.js";
 import { follow, showFragments } from "../live.js";
-import { change, onChange, setting } from "../url.js";
+import { change, isOn, onChange, setting } from "../url.js";
 import { asTable } from "./astext.js";
 import { bindControls, chosen, currentView, searchText, showControls } from "./controls.js";
 import { listenToKeys, listenToPointers } from "./gestures.js";
@@ -12,7 +12,7 @@ import { Badges } from "./lettering.js";
 import { showMatches } from "./matches.js";
 import { paint } from "./paint.js";
 import { Pointing } from "./pointing.js";
-import { chosenFrame, showReplay } from "./replay.js";
+import { chosenFrame, frameNotice, showReplay } from "./replay.js";
 import { Scene } from "./scene.js";
 import { clamp, Stage } from "./stage.js";
 
@@ -32,26 +32,29 @@ async function draw() {
   if (!generation) return;
   const status = await generation.status();
   const [view, frame, text] = [currentView(status), chosenFrame(status.frames), searchText()];
-  const [colour, group, asText] = [chosen("colour"), chosen("group"), Boolean(setting("table"))];
+  const [colour, group, asText] = [chosen("colour", frame > 0), chosen("group", frame > 0), isOn("table")];
   // The first picture does not wait for the index, unless it depends on it.
   const named = isAdmin && !frame;
-  const needsIndex = text || asText || colour !== "efficiency" || group === "user" || group === "rack";
-  const [squares, colours, badges, index, ids, nodes] = await Promise.all([
+  const needsIndex =
+    text || asText || stage.camera.node || colour !== "efficiency" || group === "user" || group === "rack";
+  const [squares, colours, badges, index, ids, nodes, pastNames] = await Promise.all([
     frame ? load(`frames/${frame}.js`) : generation.squares(),
     generation.colours(),
     named && view !== "gpu" ? Badges.load(status) : null,
     named && (needsIndex || drawn.scene) ? generation.index() : undefined,
     named && text ? generation.ids() : undefined,
     named && asText ? generation.nodes() : null,
+    isAdmin && frame ? load(`frames/${frame}.names.js`).catch(console.warn) : null,
   ]);
   if (request !== requests) return;
 
   const key = [generation.name, view, frame, group].join();
   const scene = (key === drawn.key && drawn.scene) || new Scene(squares, colours, view, group, index);
   scene.index = index;
+  scene.names = index?.nodes.names ?? pastNames ?? undefined;
   drawn = { key, scene };
   showFragments({ ...status.fragments.all, ...status.fragments[view] }, view);
-  showControls(status, draw);
+  showControls(status, frame > 0, draw);
   document.documentElement.dataset.colour = index ? colour : "efficiency";
   byId("empty").textContent = status.views[view].empty;
   byId("empty").hidden = scene.order.length > 0;
@@ -59,6 +62,7 @@ async function draw() {
   stage.canvas.hidden = asText;
 
   const lit = showMatches(scene, text, ids, frame > 0 && isAdmin);
+  byId("matches").prepend(...frameNotice(frame));
   keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit, nodes)));
   showReplay(status.frames, frame);
   stage.show(scene, paint(scene, chosen("palette"), colour, lit), badges);
@@ -80,23 +84,24 @@ async function offerEnded(generation, request) {
 
 function readCamera() {
   clearTimeout(saving);
-  const [zoom = 1, tile = 0, x = 0, y = 0] = setting("zoom")
-    .split(",")
-    .filter(Boolean)
-    .map(Number)
-    .filter(Number.isFinite);
-  stage.camera = { zoom: clamp(zoom, 1, 400), tile: Math.floor(tile), x, y };
+  const parts = setting("zoom").split(",");
+  const [zoom = 1, tile = 0, x = 0, y = 0] = parts.slice(0, 4).filter(Boolean).map(Number).filter(Number.isFinite);
+  stage.camera = { zoom: clamp(zoom, 1, 400), tile: Math.floor(tile), x, y, node: parts.slice(4).join() };
 }
 
 function saveCamera() {
-  const { zoom, tile, x, y } = stage.camera;
-  const value = zoom > 1 ? [zoom.toFixed(3), tile, x.toFixed(3), y.toFixed(3)].join() : "";
-  change({ zoom: value }, { replace: Boolean(setting("zoom") && value), quietly: true });
+  const { zoom, tile, x, y, node } = stage.camera;
+  const value = zoom > 1 ? [zoom.toFixed(3), tile, x.toFixed(3), y.toFixed(3), ...(node ? [node] : [])].join() : "";
+  change({ zoom: value }, { step: value && "zoom", quietly: true });
 }
 
 /** @type {import("./gestures.js").Reactions} */
 const reactions = {
   point: (cell, pinned) => pointing.point(cell, pinned),
+  tap(cell) {
+    saveCamera();
+    pointing.tap(cell);
+  },
   open(cell, apart) {
     saveCamera();
     pointing.open(cell, apart);

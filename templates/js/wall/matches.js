@@ -3,7 +3,7 @@
 import { label } from "../data.js";
 import { byId, el, fill } from "../dom.js";
 import { count, isKnown, percent } from "../format.js";
-import { jobsOf, marked, matchJobs, matchRuns, parse } from "../search.js";
+import { jobsOf, marked, matchJobs, matchRuns, needsJobs, parse } from "../search.js";
 import { Strip } from "../strip.js";
 import { efficiencyOn, meanEfficiency } from "../totals.js";
 import { address, jobLink, nodeLink } from "../url.js";
@@ -12,6 +12,8 @@ import { address, jobLink, nodeLink } from "../url.js";
 /** @import { Term } from "../search.js" */
 /** @import { Ids } from "../types.js" */
 /** @import { Scene } from "./scene.js" */
+
+const NO_JOBS_IN_THE_PAST = "The replay can be searched only by node, partition, site, source and state";
 
 /**
  * Sift the scene, and say what is left. Returns 1 for each run that stays lit, or null if nothing is asked.
@@ -22,7 +24,8 @@ import { address, jobLink, nodeLink } from "../url.js";
  */
 export function showMatches(scene, text, ids, past) {
   const { strip, index, links, squares } = scene;
-  const terms = parse(text, { nodes: squares.nodes, states: strip.states, index, ids });
+  const known = { nodes: squares.nodes, states: strip.states, names: scene.names, index, ids };
+  const terms = parse(text, known);
   const line = fill(byId("matches"));
   if (!terms.length) return null;
 
@@ -32,7 +35,7 @@ export function showMatches(scene, text, ids, past) {
   for (const run of runs) onNode[strip.node[run]] = 1;
   const nodes = marked(onNode);
   const size = runs.reduce((millis, run) => millis + strip.millis[run], 0) / 1000;
-  const none = past ? "Nothing matches; the replay holds no names of users, jobs or nodes" : "Nothing here matches";
+  const none = past && needsJobs(text, known) ? NO_JOBS_IN_THE_PAST : "Nothing here matches";
   const totals = nodes.length ? `${count(size, scene.unit)} on ${count(nodes.length, "node")}` : none;
   fill(line, totals, ...(ids ? aboutJobs(scene, terms, text, runs, nodes, ids) : []), elsewhere(scene, lit, text));
   return lit;

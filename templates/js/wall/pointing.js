@@ -1,5 +1,6 @@
 /* The square that is pointed at: its ring, the light on its job's cores, its tooltip and its page. */
 
+import { bookmark, cellOf } from "./places.js";
 import { describe, hideTooltip, jobsAt, pageOf, showTooltip } from "./tooltip.js";
 
 /** @import { Generation } from "../data.js" */
@@ -10,7 +11,7 @@ import { describe, hideTooltip, jobsAt, pageOf, showTooltip } from "./tooltip.js
 export class Pointing {
   /** @type {{generation: Generation, scene: Scene} | null} */
   #data = null;
-  /** @type {{cell: Point, pinned: boolean} | null} */
+  /** @type {{cell: Point, pinned: boolean, noted: import("./places.js").Bookmark | null} | null} */
   #target = null;
 
   #begin = () => {};
@@ -25,7 +26,7 @@ export class Pointing {
   }
 
   /**
-   * Take on new data, and go on pointing at the same place.
+   * Take on new data, and go on pointing at the same square of the same node.
    * @param {Generation} generation
    * @param {Scene} scene
    */
@@ -34,13 +35,29 @@ export class Pointing {
     this.#data = { generation, scene };
     this.#begin();
     this.#target = null;
-    if (target) this.point(target.cell, target.pinned);
+    const { layout } = this.stage;
+    if (target) this.point(layout && target.noted && cellOf(layout, target.noted), target.pinned);
+  }
+
+  /**
+   * A finger cannot hover, so its first tap shows the tooltip, and its second closes that and opens the square.
+   * @param {Point} cell
+   */
+  tap(cell) {
+    const again = this.#isAt(cell);
+    this.point(again ? null : cell, true);
+    if (again) this.open(cell, false);
+  }
+
+  /** @param {Point} cell */
+  #isAt({ x, y }) {
+    return x === this.#target?.cell.x && y === this.#target.cell.y;
   }
 
   /** @param {Point | null} cell */
   async point(cell, pinned = false) {
-    if (cell && cell.x === this.#target?.cell.x && cell.y === this.#target.cell.y) return;
-    const target = cell && { cell, pinned };
+    if (cell && this.#isAt(cell)) return;
+    const target = cell && { cell, pinned, noted: this.stage.layout && bookmark(this.stage.layout, cell) };
     this.#target = target;
     const spot = cell && this.stage.layout?.at(cell.x, cell.y);
     if (!cell || !spot || !this.#data || this.stage.canvas.hidden) {

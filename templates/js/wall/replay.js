@@ -1,10 +1,12 @@
 /* The time slider. The `at` setting is the time of the frame on show; without it, the wall shows the present. */
 
-import { byId } from "../dom.js";
+import { byId, el } from "../dom.js";
 import { moment } from "../format.js";
 import { change, setting } from "../url.js";
 
 const FRAME_MILLISECONDS = 200;
+/** A frame this many seconds from the time that is asked for needs no notice. */
+const NEAR = 600;
 const slider = byId("moment", HTMLInputElement);
 const button = byId("play");
 
@@ -20,6 +22,18 @@ let timer = 0;
 export function chosenFrame(kept) {
   const at = Number(setting("at"));
   return at && kept.length ? kept.reduce((best, time) => (Math.abs(time - at) < Math.abs(best - at) ? time : best)) : 0;
+}
+
+/**
+ * Say so, if the time that the address asks for is not the one on show.
+ * @param {number} shown
+ */
+export function frameNotice(shown) {
+  const at = Number(setting("at"));
+  if (at === 0 || Math.abs(at - shown) <= NEAR) return [];
+  const asked = Number.isNaN(new Date(at * 1000).getTime()) ? "that time" : moment(at);
+  const instead = shown ? `the nearest, of ${moment(shown)}` : "the present";
+  return [el("strong", {}, `No frame of ${asked} is kept. This is ${instead}. `)];
 }
 
 /**
@@ -53,7 +67,7 @@ export function bindReplay() {
 
 /** @param {number} position */
 function goTo(position) {
-  change({ at: String(frames[position] ?? "") }, { replace: Boolean(setting("at")) });
+  change({ at: String(frames[position] ?? "") }, { step: "replay" });
 }
 
 /** @param {boolean} on */

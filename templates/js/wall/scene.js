@@ -19,6 +19,8 @@ export class Scene {
     this.unit = view === "gpu" ? "GPU" : "core";
     this.strip = Strip.of(view === "gpu" ? squares.gpus : squares.cores, colours);
     this.index = index;
+    /** Of the nodes. On the admin site, a frame has them too. */
+    this.names = index?.nodes.names;
     const { names, codes } = this.#groups(grouping);
     this.groupNames = names;
     /** For each run. */

@@ -3,6 +3,7 @@
 import { GAPPED, Layout } from "./layout.js";
 import { drawCrosses, drawNames } from "./lettering.js";
 import { mix } from "./paint.js";
+import { nodeKey, tileOfNode } from "./places.js";
 import { rasterise, squareSide } from "./raster.js";
 
 /** @import { Badges } from "./lettering.js" */
@@ -18,9 +19,9 @@ export class Stage {
   layout = null;
   /**
    * A zoom of 1 shows the whole wall. The point in the middle is `x` and `y` cells from a tile's corner, so that it is
-   * at the same node however the wall is laid out.
+   * at the same node however the wall is laid out. `node` finds that tile again in new data.
    */
-  camera = { zoom: 1, tile: 0, x: 0, y: 0 };
+  camera = { zoom: 1, tile: 0, x: 0, y: 0, node: "" };
   /** @type {Scene | null} */
   #scene = null;
   /** @type {{paint: Paint, badges: Badges | null} | null} */
@@ -69,6 +70,9 @@ export class Stage {
     }
     this.#em = Number.parseFloat(getComputedStyle(document.documentElement).fontSize) * devicePixelRatio;
     if (this.layout?.scene !== scene) this.layout = new Layout(scene, width, height, this.#em);
+    this.camera.node ||= this.camera.zoom > 1 ? nodeKey(this.layout, this.camera.tile) : "";
+    if (this.camera.node)
+      this.camera.tile = tileOfNode(this.layout, this.camera.node, this.camera.tile) ?? this.camera.tile;
     this.#draw();
   }
 
@@ -107,6 +111,7 @@ export class Stage {
     };
     const x = middle(fixed.x, before.left, by.x, width, columns);
     Object.assign(this.camera, this.layout.fromNearestTile(x, middle(fixed.y, before.top, by.y, height, rows)));
+    this.camera.node = nodeKey(this.layout, this.camera.tile);
     this.#drawSoon();
   }
 

@@ -34,10 +34,10 @@ export function jobsAt({ strip, links }, { run, square }) {
  */
 export async function pageOf(generation, scene, spot) {
   const { index, strip, squares } = scene;
-  if (!index) return null;
+  if (!scene.names) return null;
   const jobs = jobsAt(scene, spot);
   const node = strip.node[spot.run];
-  if (jobs.length !== 1) return nodeAddress(index.nodes.names[node], label(squares.nodes.source, node));
+  if (!index || jobs.length !== 1) return nodeAddress(scene.names[node], label(squares.nodes.source, node));
   return jobAddress(label(index.jobs.source, jobs[0]), (await generation.job(jobs[0])).id);
 }
 
@@ -53,7 +53,7 @@ export async function describe(generation, scene, spot) {
   const host = strip.node[spot.run];
   if (!index) {
     return [
-      el("b", {}, scene.groupNames[scene.group[spot.run]]),
+      el("b", {}, scene.names?.[host] ?? scene.groupNames[scene.group[spot.run]]),
       el("p", {}, ...fromShade(scene, spot.run)),
       squares.nodes.failing?.includes(host) && el("p", {}, "Jobs fail at once on this node."),
     ];
@@ -144,7 +144,7 @@ function gpuFacts(gpu) {
 function inFull(job, row, { jobs, findings, excuses, oldFigure }) {
   return facts([
     ["user", el("b", {}, label(jobs.user, row) || "unknown"), job.group && muted(` ${job.group}`)],
-    ["job", jobLink(label(jobs.source, row), job.id), job.alias && muted(` ${job.alias}`)],
+    ["job", jobLink(label(jobs.source, row), job.id, job.alias), job.alias && muted(` ${job.id}`)],
     ["name", job.name.slice(0, 200)],
     [
       "holds",
@@ -179,5 +179,5 @@ function briefly(job, row, { jobs }) {
     `efficiency ${bounded(job, "cpu", job.efficiency, percent)}`,
     jobs.excuse[row] > 0 && "excused",
   ];
-  return el("p", {}, jobLink(label(jobs.source, row), job.id), el("br"), muted(joined(figures)));
+  return el("p", {}, jobLink(label(jobs.source, row), job.id, job.alias), el("br"), muted(joined(figures)));
 }
