@@ -33,6 +33,8 @@ PARQUET = "FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2"
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "threads": 2,
     "memory_limit": "600MB",
+    # What does not fit is spilt to the temporary folder, by default until its disk is nine tenths full.
+    "max_temp_directory_size": "4GB",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     # A day's file is replaced under the same name.
