@@ -8,6 +8,7 @@ from mosaic import limits
 
 T = TypeVar("T")
 
+_LONG_ID = re.compile(r"([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?")
 _DIGITS = re.compile(r"[0-9]+")
 _NUMBERED = re.compile(r"(?a)((?:[\w-]*[A-Za-z_-])?)([0-9]{1,18})([A-Za-z_-]*(?:\.[\w.-]*)?)")
 _TOP_LEVEL = re.compile(r"(?:[^,\s\[\]]|\[[^\[\]]*\])+")
@@ -122,3 +123,8 @@ class HostIndex(Generic[T]):
         name = name.lower().rstrip(".")
         others = self._by_short_name if (short := short_name(name)) == name else self._by_name
         return [self._values[at] for at in sorted((*self._by_name.get(name, ()), *others.get(short, ())))]
+
+
+def short_id(name: str) -> str:
+    """Leave out of a job's id the host's domain and the time that some carry."""
+    return "".join(match.groups()) if (match := _LONG_ID.fullmatch(name)) else name

@@ -14,6 +14,8 @@ from ._requests import AMONG_OTHERS, BY_EITHER, BY_OPTION, BY_PARTITION, FULLEST
 from ._values import MIB
 
 _NOUNS = {"core": "core", "gpu": "GPU", "node": "node", "task": "task"}
+_WELL_USED = 0.65
+_NO_GPUS = "leave any partition that is for GPU jobs and ask for none"
 _TO_SHARE = {
     BY_OPTION: "take out --exclusive, which holds whole nodes",
     BY_PARTITION: "use a partition that shares its nodes, as this one hands out whole ones",
@@ -75,7 +77,10 @@ def _for_whole_nodes(shape: _Shape, need: Need) -> Advice | None:
         fewer = 0 < nodes < shape.nodes
         return Advice(f"ask for {format_count(nodes, 'node')}, as every job gets whole ones") if fewer else None
     if need.resource == "cores":
-        change = _cores(shape, need) or _keeping_memory(shape, need, cores=_total(shape.cores))
+        # Sharing its nodes is enough for a job that uses what it asked for, and fewer tasks may break it.
+        asked = _total(shape.cores)
+        fits = _WELL_USED * asked <= need.amount and wanted <= asked < need.held
+        change = (None if fits else _cores(shape, need)) or _keeping_memory(shape, need, cores=asked)
     else:
         gpus = sum(map(_total, shape.gpus))
         # It may be using cores and GPUs that it never asked for.
@@ -138,8 +143,10 @@ def _frees_cores(shape: _Shape, need: Need, cores: int, threads: int) -> bool:
 def _on_its_nodes(shape: _Shape, change: _Change) -> _Change:
     """Keep the number of nodes where memory or GPUs go by it, as a smaller job would fit on fewer."""
     by_node = any(ask and ask.per == "node" for ask in (shape.memory, *shape.gpus))
-    pinned = (f"--nodes={shape.nodes}", *change.options)
-    return change._replace(options=pinned) if shape.nodes > 1 and by_node else change
+    pinned = f"--nodes={shape.nodes}"
+    if shape.nodes == 1 or not by_node or pinned in change.options:
+        return change
+    return _Change(f"stay on {shape.nodes:,} nodes, and {change.words}", (pinned, *change.options))
 
 
 def _gpus(shape: _Shape, need: Need) -> _Change | None:
@@ -173,7 +180,8 @@ def _no_gpus(shape: _Shape, need: Need) -> _Change:
     if len(shape.gpus) == 1 and not dependent and shape.gpus[0].amount and not shape.gpus[0].role:
         option = shape.gpus[0].option
         zero = ("--gres=gpu:0", "--gpus-per-node=0") if option == "--gres" else (f"{option}=0",)
-        return _on_its_nodes(shape, _Change("ask for none", zero))
+        both = " (Slurm does not tell which of these two options it used)" if option == "--gres" else ""
+        return _on_its_nodes(shape, _Change(f"{_NO_GPUS}{both}", zero))
     names = {"--gres": "the GPUs of --gres or --gpus-per-node"}
     options = dict.fromkeys(names.get(ask.option, ask.option) for ask in (*shape.gpus, *dependent))
     instead = {
@@ -181,7 +189,7 @@ def _no_gpus(shape: _Shape, need: Need) -> _Change:
         "cores": f"--cpus-per-task={max(_total(shape.cores) // _total(shape.tasks), 1)}",
         "memory": f"--mem={math.ceil(_kept(shape, need) / shape.nodes / MIB)}M",
     }
-    words = f"ask for none: take out {', '.join(options)}" if options else "ask for none"
+    words = f"{_NO_GPUS}: take out {', '.join(options)}" if options else _NO_GPUS
     return _Change(words + (f", and set {' '.join(instead[ask.resource] for ask in dependent)}" if dependent else ""))
 
 

@@ -53,6 +53,14 @@ def how_it_ended(
     return f"{sentence}: {reason.rstrip('.')}." if reason else f"{sentence}."
 
 
+def lost_to_node(ending: str, node: str) -> str:
+    """Add to how a job ended that it was a failing node's victim."""
+    return (
+        f"{ending} Its node was probably at fault, and not the job: several users' jobs failed at once on {node}, "
+        "while they succeeded elsewhere."
+    )
+
+
 def _failure(exit_code: int | None, signal: int | None, explain: bool) -> str:
     """`explain` adds the usual meaning, which the scheduler's own reason would outrank."""
     meaning = None

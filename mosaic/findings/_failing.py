@@ -6,12 +6,13 @@ fault may well complete, so only its start counts.
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from mosaic._ledger import Ledger
 from mosaic._ledger.folder import DAY
 from mosaic.analysis.cluster import Cluster
 from mosaic.findings._likes import STEM, Site
@@ -27,6 +28,7 @@ _MOST_NODES = 200
 _NAMED = 8
 _OTHERS = 3  # failures must be left without the user who has the most
 _SLACK = 60
+_AROUND = 3 * DAY
 _NAME = f"coalesce(nullif({STEM}, ''), batch) AS name"
 _IN_SERVICE = [STATES.index(state) for state in ("busy", "backfill", "claimed", "idle", "unknown")]
 
@@ -35,6 +37,7 @@ class _Failures(NamedTuple):
     """One user's jobs of one name in a streak."""
 
     user: str
+    name: str
     jobs: int
     core_seconds: float
     longest: int
@@ -104,30 +107,60 @@ def failing_nodes(database: "DuckDBPyConnection", site: Site, now: float) -> Ite
     if not database.execute("FROM streaks WHERE open LIMIT 1").fetchall():
         return
     running = _Running(site.cluster, now)
-    for streak, failures in _open_streaks(database, site):
+    for streak, counted in _nodes_fault(database, site, running, "open"):
         row = site.node_row(streak.source, streak.node)
-        if row is None and streak.last < now - DAY:
-            continue
+        mended = any(
+            node == streak.node and streak.last <= moment <= now - site.settings.grace
+            for _, node, moment in running.started_since(streak.source, streak.last)
+        )
+        if not mended and (row is not None or streak.last >= now - DAY):
+            yield _verdict(streak, counted, site, row, now)
+
+
+def victims_among(cluster: Cluster, failed: Collection[tuple[str, str, int]], now: float) -> set[tuple[str, str, int]]:
+    """Return those of some failed jobs, by source, id and end, that a failing node lost, even one mended since.
+
+    They should have ended within a day or so. Raises StoreError.
+    """
+    if not failed or "failing_node" in cluster.config.findings.off:
+        return set()
+    site, first, last = Site(cluster), min(key[2] for key in failed), max(key[2] for key in failed)
+    with Ledger(cluster.config).reading(first - _AROUND, last + _AROUND) as database:
+        find_streaks(database, site)
+        which = f"first <= {last} AND last >= {first - site.settings.brief - _SLACK:f}"
+        if not database.execute(f"FROM streaks WHERE {which} LIMIT 1").fetchall():
+            return set()
+        faults = _nodes_fault(database, site, _Running(cluster, now), which)
+        lost = {(*streak[:3], each.user, each.name) for streak, counted in faults for each in counted}
+        rows = database.execute(f"""
+            SELECT (source, id, ended), (source, node, first, "user", name) FROM victims
+            WHERE ended BETWEEN {first} AND {last}
+        """).fetchall()
+    return {key for key, sort in rows if sort in lost}.intersection(failed)
+
+
+def _nodes_fault(
+    database: "DuckDBPyConnection", site: Site, running: "_Running", which: str
+) -> Iterator[tuple[_Streak, list[_Failures]]]:
+    """Yield the streaks that are their node's fault, with the failures that show it. `which` is SQL on `streaks`."""
+    for streak, failures in _streaks(database, which):
         # Jobs that fail wherever they go say nothing of this node.
         counted = [each for each in failures if each.name_works or not each.name_fails]
         started = running.started_since(streak.source, streak.first - DAY)
         at_work = {user for user, node, _ in started if node != streak.node}
         witnesses = {each.user for each in counted if each.user_works or each.user in at_work}
-        mended = any(
-            node == streak.node and streak.last <= moment <= now - site.settings.grace for _, node, moment in started
-        )
-        if mended or len(witnesses) < site.settings.failing_node_users or not _enough(counted, site):
+        if len(witnesses) < site.settings.failing_node_users or not _enough(counted, site):
             continue
         working = {node for _, node, moment in started if streak.first <= moment <= streak.last}
         if not _widespread(streak, working - {streak.node}, site):
-            yield _verdict(streak, counted, site, row, now)
+            yield streak, counted
 
 
-def _open_streaks(database: "DuckDBPyConnection", site: Site) -> Iterator[tuple[_Streak, list[_Failures]]]:
+def _streaks(database: "DuckDBPyConnection", which: str) -> Iterator[tuple[_Streak, list[_Failures]]]:
     database.execute(f"""
-        CREATE TABLE judged AS FROM streaks WHERE open ORDER BY jobs DESC, node LIMIT {_MOST_NODES};
+        CREATE TABLE judged AS FROM streaks WHERE {which} ORDER BY jobs DESC, node LIMIT {_MOST_NODES};
         CREATE TABLE victims AS SELECT q.*, j.first, j.last FROM quick q JOIN judged j USING (source, node)
-        WHERE q.started >= j.first;
+        WHERE q.started BETWEEN j.first AND j.last;
         CREATE TABLE lately AS FROM good WHERE ended >= (SELECT min(first) FROM judged) - {DAY};
     """)
     failures = defaultdict(list)
@@ -144,30 +177,31 @@ def _open_streaks(database: "DuckDBPyConnection", site: Site) -> Iterator[tuple[
             SELECT source, "user", name, max(ended) AS ended FROM quick ANTI JOIN eaten USING (source, id, ended)
             GROUP BY ALL
         ), users AS (SELECT source, "user", max(ended) AS ended FROM works GROUP BY ALL)
-        SELECT source, node, "user", jobs, core_seconds, longest, examples,
+        SELECT source, node, first, "user", name, jobs, core_seconds, longest, examples,
             coalesce(works.ended >= first - {DAY}, false), coalesce(works.started >= first - {_SLACK}, false),
             coalesce(fails.ended >= first - {DAY}, false), coalesce(users.ended >= first - {DAY}, false)
         FROM sorts LEFT JOIN works USING (source, "user", name) LEFT JOIN fails USING (source, "user", name)
             LEFT JOIN users USING (source, "user")
         ORDER BY jobs DESC, "user", name
     """)
-    for source, node, *columns in rows.fetchall():
-        failures[source, node].append(_Failures(*columns))
+    for source, node, first, *columns in rows.fetchall():
+        failures[source, node, first].append(_Failures(*columns))
     rows = database.execute(f"""
         WITH failing AS (
-            SELECT v.source, v.node, list(DISTINCT q.node) AS nodes
+            SELECT v.source, v.node, first, list(DISTINCT q.node) AS nodes
             FROM (SELECT DISTINCT source, node, "user", first, last FROM victims) v JOIN quick q USING (source, "user")
             WHERE q.node != v.node AND q.started BETWEEN first - {_SLACK} AND last + {_SLACK} GROUP BY ALL
         ), working AS (
-            SELECT j.source, j.node, list(DISTINCT nodes[1]) AS nodes FROM judged j JOIN lately USING (source)
+            SELECT j.source, j.node, first, list(DISTINCT nodes[1]) AS nodes FROM judged j JOIN lately USING (source)
             WHERE started BETWEEN first AND last AND (j.source, j.node) IN (SELECT source, node FROM failing)
             GROUP BY ALL
         )
         SELECT source, node, first, last, coalesce(failing.nodes, []), coalesce(working.nodes, [])
-        FROM judged LEFT JOIN failing USING (source, node) LEFT JOIN working USING (source, node) ORDER BY ALL
+        FROM judged LEFT JOIN failing USING (source, node, first) LEFT JOIN working USING (source, node, first)
+        ORDER BY ALL
     """)
     for streak in map(_Streak._make, rows.fetchall()):
-        yield streak, failures[streak.source, streak.node]
+        yield streak, failures[streak[:3]]
 
 
 class _Running:

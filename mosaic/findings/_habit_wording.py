@@ -21,12 +21,12 @@ class Use(NamedTuple):
     memory: int
 
 
-def long_time_limit(name: str, jobs: int, limit: int, longest: int, change: Change) -> Text:
+def long_time_limit(name: str, jobs: int, limit: int, longest: int, changes: Sequence[Change]) -> Text:
     evidence = (
         f"In the last week, {_jobs(jobs, name)} completed with a time limit of {format_limit(limit)}. "
         f"The longest run took {format_duration(longest)}."
     )
-    return _advised(evidence, "So that they fit into gaps in the schedule and start sooner", ", ", [change])
+    return _advised(evidence, "So that they fit into gaps in the schedule and start sooner", ", ", changes)
 
 
 def timeouts(name: str, jobs: int, of: int, limit: int | None, hung: int, change: Change | None) -> Text:
@@ -96,7 +96,8 @@ def _advised(evidence: str, advice: str, joint: str, changes: Sequence[Change]) 
     text = ", and ".join(change.text for change in changes)
     submit = "\n".join(change.submit for change in changes if change.submit)
     text = text[0].upper() + text[1:] if joint == ". " else text
-    return Text(evidence, advice + joint + text + (f": {submit}" if submit else "."), submit or None)
+    before_lines = "\n" if "\n" in submit else " "
+    return Text(evidence, advice + joint + text + (f":{before_lines}{submit}" if submit else "."), submit or None)
 
 
 def _jobs(count: int, name: str) -> str:

@@ -132,7 +132,7 @@ class _Sort:
         found = [self._timeouts(), self._memory_kills(), self._failures()]
         for cells in self._requests_in_use():
             short = self._short_jobs(cells) if "wasteful_short_jobs" not in self._settings.off else None
-            found += short, self._long_limit(cells, slower=bool(short))
+            found += short, self._long_limit(cells)
         return (verdict for verdict in found if verdict and verdict.kind not in self._settings.off)
 
     def _timeouts(self) -> Verdict | None:
@@ -198,22 +198,26 @@ class _Sort:
         newest = max((min(cell.first for cell in cells) for cells in alike.values()), default=0)
         return (cells for cells in alike.values() if cells[0].last >= newest)
 
-    def _long_limit(self, cells: list[Cell], slower: bool) -> Verdict | None:
+    def _long_limit(self, cells: list[Cell]) -> Verdict | None:
         """It costs nothing, as the cores are free again when the job ends."""
         done, limit = [cell for cell in cells if cell.ending in COMPLETED], cells[0].time_limit
         if not limit or limit >= NO_LIMIT or _jobs(done) < MANY_LONG:
             return None
-        # The long runs are the last to end, so those that still run count too.
-        present, like = self._judge.present(cells[0]), together(self._cells)
-        like = like._replace(longest=int(max([like.longest, *(job.wall or 0 for job in present)])))
+        present, like = self._judge.present(cells[0]), together(self._cells)._replace(longest=self._longest())
         if limit < max(self._settings.long_time_limit * like.longest, like.longest + LIMIT_EXCESS):
             return None
         if any((job.submitted or 0) > cells[0].last and (job.limit or inf) < limit for job in present):
             return None
-        if not (change := self._judge.sizing(done[0], like).less_time(slower)):
+        changes = self._judge.sizing(done[0], like).less()
+        if not any(change.resource == "time" for change in changes):
             return None
-        text = wording.long_time_limit(self._name, _jobs(done), limit, like.longest, change)
+        text = wording.long_time_limit(self._name, _jobs(done), limit, like.longest, changes)
         return _verdict("long_time_limit", done, text, lambda _: 0)
+
+    def _longest(self) -> int:
+        """The long runs are the last to end, so those that still run count too."""
+        running = (job.wall or 0 for job in self._judge.present(self._cells[0]))
+        return int(max([*running, *(cell.like.longest for cell in self._cells)]))
 
     def _short_jobs(self, cells: list[Cell]) -> Verdict | None:
         """Judge them by their mean, and advise for the neediest. Idle cores and their memory are one loss."""
@@ -249,7 +253,8 @@ class _Sort:
         use = wording.Use(
             sizing.own_cores, efficiency, gpu_use, sizing.like.peak if memory else None, sizing.own_memory
         )
-        changes = sizing.less(efficiency is not None, memory, time=False)
+        # A shorter limit must suit the longer runs of this sort too, as that of `_long_limit` does.
+        changes = judge.sizing(short[0], sizing.like._replace(longest=self._longest())).less()
         text = wording.short_jobs(self._name, like.jobs, seconds / like.jobs, use, changes)
         return _verdict("wasteful_short_jobs", short, text, cost)
 

@@ -33,6 +33,12 @@ class NextTime(Struct, frozen=True):
 
 
 _NEVER_RAN = NextTime(0, "It never ran, so it says nothing of what to ask for.")
+AFTER_FAILING_NODE = NextTime(1, "Submit it again unchanged. If it fails on that node again, tell the site's admins.")
+_NOT_COMPLETED = {
+    "node_failure": "Submit it again unchanged: its request had no part in this.",
+    "preempted": "Submit it again unchanged. If it cannot afford to be stopped, have it save its state as it goes.",
+    "failed": "Look for the cause in its error output. A run that failed does not show what to ask for.",
+}
 
 
 class _Job(NamedTuple):
@@ -103,20 +109,19 @@ def _query(site: Site, day: int) -> str:
 
 def _advised(site: Site, job: _Job, like: Like, hardware: Hardware, exempt: bool) -> NextTime:
     held = Held(job.source, site.request(job.request), *job[4:], hardware)
-    sizing, off, count = Sizing(site, held, like), site.settings.off, max(like.jobs, 1)
+    sizing, count = Sizing(site, held, like), max(like.jobs, 1)
     if job.outcome == "timeout" and job.hung:
         return NextTime(
             1, "It used next to no CPU until its time ran out, so see whether it hangs before you give it more."
         )
     changes = [change for change in (sizing.more_memory(), sizing.more_time()) if change]
     if not changes and job.outcome == "completed" and not exempt:
-        cores = not {"low_cpu", "one_thread"} & set(off)
-        changes = sizing.less(cores, "unused_memory" not in off, "long_time_limit" not in off)
+        changes = sizing.less()
     jobs = f"this job and {format_count(count - 1, 'other')} like it" if count > 1 else "this job alone"
     if changes:
         summary = f"Going by {jobs}" + (" in that week. The advice suits the neediest." if count > 1 else ".")
     elif job.outcome != "completed":
-        summary = "It did not complete, so its figures do not show that less would do."
+        summary = _NOT_COMPLETED.get(job.outcome, "A run that was cut short does not show what to ask for.")
     elif exempt:
         summary = "The site does not judge such jobs."
     elif not sizing.cpu_known:

@@ -15,6 +15,7 @@ from mosaic.findings._past import Past
 from mosaic.findings._records import MOST_FOLDS, Finding, Findings, Fold
 from mosaic.findings._verdict import WEEK, Verdict
 from mosaic.findings.wording import TITLES
+from mosaic.hosts import short_id
 from mosaic.units import format_count, format_number, format_time
 
 _OF_EACH_KIND = 10
@@ -59,7 +60,7 @@ def fold_of(verdict: Verdict) -> Fold:
     """Return the fold of one finding, with its message."""
     title, (evidence, advice, submit) = TITLES[verdict.kind], verdict.text
     rest = verdict.jobs - len(verdict.examples)
-    examples = ", ".join(verdict.examples) + (f" and {format_number(rest)} more" if rest > 0 else "")
+    examples = ", ".join(map(short_id, verdict.examples)) + (f" and {format_number(rest)} more" if rest > 0 else "")
     subject = verdict.node or f"{format_count(verdict.jobs, 'job')} of {verdict.user}"
     return Fold(
         kind=verdict.kind,
@@ -80,6 +81,7 @@ def fold_of(verdict: Verdict) -> Fold:
         ended=True,
         examples=verdict.examples,
         victims=verdict.victims,
+        names=(verdict.node,) if verdict.node else (),
     )
 
 

@@ -59,6 +59,8 @@ class Fold(Struct, frozen=True, kw_only=True):
     """It is one finding from the ledger. It has no `jobs`, and for a user `count` is that of the ended jobs."""
     examples: tuple[str, ...] = ()
     victims: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    """Of the first few of its nodes."""
 
 
 class Tally(Struct, frozen=True):

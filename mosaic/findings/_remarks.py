@@ -41,6 +41,17 @@ def watched(sampled: Flags, seconds: Floats) -> Remark:
     return Remark(sampled, write, (seconds // step * step,))
 
 
+def never_at_work(sampled: Flags, seconds: Floats) -> Remark:
+    """Say for how long the samples of a job's GPUs have shown no work."""
+
+    def write(seconds: float) -> str:
+        if not seconds:
+            return "This rests on one reading."
+        return f"That is the last reading, and none in {format_duration(seconds)} has shown it at work."
+
+    return watched(sampled, seconds)._replace(write=write)
+
+
 def fullest_node(imbalance: Floats) -> Remark:
     """Say that a share of memory is not the mean over the job's nodes."""
     return Remark(imbalance > _UNEVEN, lambda _: "That is on its fullest node.", (imbalance > _UNEVEN,))
@@ -65,6 +76,10 @@ def device_share(devices: float) -> str:
 
 def also_unused(asked: float, enough: float) -> str:
     return f"It also asked for {format_size(asked)} of memory, where {format_size(enough)} would do."
+
+
+def also_few_cores(busy: float, held: float) -> str:
+    return f"It also keeps only {format_number(busy)} of its {format_count(held, 'core')} busy."
 
 
 def also_holds(memory: float) -> str:

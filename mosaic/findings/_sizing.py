@@ -135,14 +135,18 @@ class Sizing:
             return None
         why = self._of_some(like.timeouts, f"ran out of time after {format_limit(like.timeout_limit)}")
         need = self._need("time", _round_time(self._enough_time()), limit or like.timeout_limit, more=True)
+        advice = self._advise(need)
         # A limit that the record does not tell was set in some way that no line would replace.
-        advice = self._advise(need) if limit else Collector.advise(Request(), need)
+        if not limit and (not advice or advice.submit):
+            advice = Collector.advise(Request(), need)
         advice = advice or Advice("split its work, or have it save its state and go on in another job")
         return Change("time", True, why, advice.text, advice.submit)
 
-    def less(self, cores: bool = True, memory: bool = True, time: bool = True) -> list[Change]:
-        """Return the changes to less that hold together in one script."""
-        fewer = self.fewer_cores() if cores else None
+    def less(self) -> list[Change]:
+        """Return the changes to less that hold together in one script, but none for a kind of finding that is off."""
+        off = self._settings.off
+        memory, time = "unused_memory" not in off, "long_time_limit" not in off
+        fewer = None if "low_cpu" in off or "one_thread" in off else self.fewer_cores()
         smaller = self.less_memory() if memory and not (fewer and self._sets_memory(fewer)) else None
         return [each for each in (fewer, smaller, self.less_time(bool(fewer)) if time else None) if each]
 

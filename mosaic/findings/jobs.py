@@ -77,7 +77,9 @@ def _cpu(jobs: Jobs, memory: Memory) -> Iterator[Cases]:
 
     enough = applied(Need.whole_cores, needs.amount)
     ask = np.where(single & (enough < cores), enough, 0)
-    cases = Cases("low_cpu", low & ~serial, wasted, cost, wording.low_cpu, (ask, efficiency.round(2), cores))
+    requests = jobs.cluster.job.requests
+    at_work = requests.whole_nodes & (used >= settings.low_cpu * requests.cores)
+    cases = Cases("low_cpu", low & ~serial, wasted, cost, wording.low_cpu, (ask, efficiency.round(2), cores, at_work))
     yield memory.added_to(replace(cases, needs=needs, remarks=remarks), hung=False)
 
 
@@ -163,6 +165,7 @@ def _idle_gpu(jobs: Jobs, memory: Memory) -> Cases:
     # A low mean over many devices may be all the work of one, which the job must keep.
     total = use * np.fmin(jobs.gpus, np.ceil(job.numbers("gpu_share")))
     working = np.where((working == 0) & (total >= settings.idle_gpu), np.ceil(total), working)
+    few_cores = (cores > 0) & jobs.several & (jobs.efficiency * jobs.threads < settings.low_cpu)
     cases = Cases(
         "idle_gpu",
         which,
@@ -176,7 +179,9 @@ def _idle_gpu(jobs: Jobs, memory: Memory) -> Cases:
         remarks=(
             Remark(share < jobs.gpus, _remarks.device_share, (share,)),
             _remarks.caveats(job.caveats, "gpu"),
-            _remarks.watched(sampled, watched),
+            _remarks.watched(sampled & (idle < jobs.gpus), watched),
+            _remarks.never_at_work(sampled & (idle == jobs.gpus), watched),
+            Remark(few_cores, _remarks.also_few_cores, ((jobs.efficiency * jobs.cores).round(1), jobs.cores)),
         ),
     )
     return memory.added_to(cases, hung=False)

@@ -14,6 +14,7 @@ from mosaic.findings._remarks import Remark
 from mosaic.findings.cases import Cases, matching
 from mosaic.findings.jobs import Jobs
 from mosaic.findings.wording import MIB
+from mosaic.hosts import short_id
 from mosaic.model import NO_JOB, STATES
 from mosaic.units import format_count, format_size
 
@@ -138,17 +139,22 @@ def _usual_memory(cluster: Cluster) -> Floats:
 
 
 def _largest_holder(jobs: Jobs, runs: Ints) -> Remark:
-    """Name, for the nodes of these runs, the job that holds the most memory beyond its cores' share."""
+    """Name, for the nodes of these runs, the job that holds the most memory beyond its cores' share.
+
+    One that appears to need its memory is named only if there is no other.
+    """
     cluster, job, run = jobs.cluster, jobs.cluster.job, jobs.cluster.run
     beyond = np.where(jobs.exempt, np.nan, (job.numbers("memory") - job.cores * jobs.memory_a_core) / jobs.nodes)
-    excess = run.of_job(beyond)[runs]
-    runs = runs[excess > 0][np.argsort(excess[excess > 0])]
+    needed = jobs.peak >= jobs.settings.unused_memory * job.numbers("memory")
+    runs = runs[run.of_job(beyond)[runs] > 0]
+    runs = runs[np.lexsort((beyond[run.job[runs]], ~needed[run.job[runs]]))]
     holder = np.full(len(cluster.nodes), NO_JOB)
     holder[run.node[runs]] = run.job[runs]
 
     def write(index: int) -> str:
         record = cluster.jobs[index]
         held = f"{format_size(record.memory or 0)} for {format_count(record.cores, 'core')}"
-        return f"Job {record.alias or record.id} of {job.user[index]} holds {held}."
+        excuse = ", and appears to need it" if needed[index] else ""
+        return f"Job {record.alias or short_id(record.id)} of {job.user[index]} holds {held}{excuse}."
 
     return Remark(holder != NO_JOB, write, (holder,))

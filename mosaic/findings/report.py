@@ -23,6 +23,7 @@ from mosaic.findings.cases import Cases
 from mosaic.findings.jobs import Jobs, job_cases
 from mosaic.findings.nodes import jobs_on, node_cases, sick_nodes
 from mosaic.findings.wording import TITLES, Text
+from mosaic.hosts import short_id
 from mosaic.units import format_count, format_number
 
 __all__ = ["Finding", "Findings", "Fold", "Tally", "find", "folds_by_user"]
@@ -210,9 +211,11 @@ def _fold(
         example = structs.replace(example, advice=text.advice, submit=text.submit)
 
     def name(row: int) -> str:
-        return (cluster.jobs[found.job[row]].alias if index >= 0 else "") or rows[row].job or rows[row].node or ""
+        if index < 0:
+            return rows[row].node or ""
+        return cluster.jobs[found.job[row]].alias or short_id(rows[row].job or "")
 
-    names = ", ".join(map(name, members[:_NAMED].tolist()))
+    names = tuple(map(name, members[:_NAMED].tolist()))
     more = f" and {format_number(count - _NAMED)} more" if count > _NAMED else ""
     evidence, what = example.evidence, "job" if index >= 0 else "node"
     if count > 1:
@@ -231,8 +234,9 @@ def _fold(
         evidence=evidence,
         advice=example.advice,
         submit=example.submit,
-        message=f"{TITLES[example.kind]}: {noun}{whose} on {example.source} ({names}{more}).\n\n"
+        message=f"{TITLES[example.kind]}: {noun}{whose} on {example.source} ({', '.join(names)}{more}).\n\n"
         f"{evidence}\n\n{example.advice}\n",
         jobs=found.job[members].tolist() if index >= 0 else [],
         nodes=[] if index >= 0 else found.node[members].tolist(),
+        names=() if index >= 0 else names,
     )

@@ -72,8 +72,13 @@ def one_thread(words: Words, ask: float, cores: float, change: Advice | None = N
     return _advised(evidence, "Tell the program how many threads to run", ", or ", change)
 
 
-def low_cpu(words: Words, ask: float, efficiency: float, cores: float, change: Advice | None = None) -> Text:
+def low_cpu(
+    words: Words, ask: float, efficiency: float, cores: float, at_work: bool = False, change: Advice | None = None
+) -> Text:
+    """`at_work`: it holds whole nodes, and keeps busy the cores that it asked for."""
     evidence = f"It uses {_share(efficiency)} of {_its(cores, 'core')}."
+    if at_work and change and change.text:
+        return _advised(evidence, "It keeps busy the cores that it asked for. To free the rest", ", ", change)
     if change is None and ask:
         change = _plain(f"ask for {_cores(ask)} in all", words.ask_cores, ask)
     change = change or (NO_CHANGE if cores == 1 else Advice("ask for less CPU"))

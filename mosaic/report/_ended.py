@@ -8,14 +8,16 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec import structs
 
 from mosaic._ledger import Ledger
 from mosaic._ledger.folder import DAY
 from mosaic.analysis.cluster import Cluster
 from mosaic.collector import OUTCOMES
 from mosaic.findings import Finding, Findings
-from mosaic.findings._endings import how_it_ended
-from mosaic.findings._next_time import JobKey, next_time
+from mosaic.findings._endings import how_it_ended, lost_to_node
+from mosaic.findings._failing import victims_among
+from mosaic.findings._next_time import AFTER_FAILING_NODE, JobKey, next_time
 from mosaic.hosts import short_name
 from mosaic.model import Caveat, Request
 from mosaic.report._ended_answers import FAILURES, EndedAttempt, EndedJobFacts, EndedLine, EndedList
@@ -84,6 +86,20 @@ def described(cluster: Cluster, database: "DuckDBPyConnection", table: str) -> l
         caveats = (*_caveats(stored), _PARTLY_MEASURED) if partly else _caveats(stored)
         values: list[Any] = [*fields, _ending(*end), _request(request), caveats, advice[key], records[:-1], last]
         jobs.append(EndedJobFacts(*values))
+    return _with_victims(cluster, jobs)
+
+
+def _with_victims(cluster: Cluster, jobs: list[EndedJobFacts]) -> list[EndedJobFacts]:
+    """Tell of each job that a failing node lost that the node was at fault."""
+    quick = {
+        (job.source, job.id, job.ended): place
+        for place, job in enumerate(jobs)
+        if job.outcome == "failed" and job.nodes and (job.last_wall_seconds or 0) <= cluster.config.findings.brief
+    }
+    for key in victims_among(cluster, quick, ledger_time(cluster)):
+        job = jobs[quick[key]]
+        ending = lost_to_node(job.ending, job.nodes[0])
+        jobs[quick[key]] = structs.replace(job, ending=ending, next_time=AFTER_FAILING_NODE)
     return jobs
 
 

@@ -1,6 +1,5 @@
 """Ended jobs laid out for a person: one job, and the lists of a user, batch or node."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -8,7 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from mosaic._ledger.periods import local
-from mosaic.hosts import fold
+from mosaic.hosts import fold, short_id
 from mosaic.model import Request
 from mosaic.report._ended_answers import FAILURES, EndedAttempt, EndedBatchFacts, EndedJobFacts, EndedLine, EndedList
 from mosaic.show._job import bounded, request_sections
@@ -29,7 +28,6 @@ from mosaic.show.layout import (
 from mosaic.units import format_count, format_number
 
 _LINES = 25
-_LONG_ID = re.compile(r"([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?")
 
 
 def ended_job(job: EndedJobFacts) -> Iterator[RenderableType]:
@@ -163,8 +161,3 @@ def _outcomes(counts: Mapping[str, int]) -> Text:
 
 def _word(outcome: str) -> str:
     return {"timeout": "timed out", "node_failure": "lost with a node"}.get(outcome, outcome.replace("_", " "))
-
-
-def short_id(name: str) -> str:
-    """Leave out the domain and the time that some ids carry."""
-    return "".join(match.groups()) if (match := _LONG_ID.fullmatch(name)) else name

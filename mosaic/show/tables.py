@@ -11,10 +11,10 @@ from rich.text import Text
 from mosaic.analysis.totals import SourceSummary
 from mosaic.findings import TITLES, Finding, Fold
 from mosaic.history.rankings import Rank
-from mosaic.hosts import fold
+from mosaic.hosts import fold, short_id
 from mosaic.model import Scalar
 from mosaic.report._ended_answers import EndedBatchFacts, EndedJobFacts
-from mosaic.show._ended import attempts, ended_batch, ended_job, listed, short_id
+from mosaic.show._ended import attempts, ended_batch, ended_job, listed
 from mosaic.show._job import bounded, efficiency, resource_sections
 from mosaic.show._nodes import trouble_facts
 from mosaic.show._problems import problem_list
@@ -86,7 +86,8 @@ def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
         counts = ((found.jobs, "job"), (found.nodes, "node"))
         named = " and ".join(format_count(n, noun) for n, noun in counts if n)
         gpus = f" and {format_count(round(found.wasted_gpus, 2), 'GPU')}" if found.wasted_gpus else ""
-        now = named and f"{named}, wasting {format_count(round(found.wasted_cores, 1), 'core')}{gpus}"
+        wasting = f", wasting {format_count(round(found.wasted_cores, 1), 'core')}{gpus}"
+        now = named + wasting * bool(found.wasted_cores or found.wasted_gpus)
         past = f"{found.habits:,} on ended jobs" if found.habits else ""
         yield section(f"Findings: {'; '.join(filter(None, (now, past)))}", *_folds(whole.top_findings))
     else:
@@ -114,6 +115,8 @@ def _folds(folds: Sequence[Fold]) -> Iterator[RenderableType]:
     for number, each in enumerate(folds[:_FOLDS]):
         count = format_count(each.count, "node" if each.user is None else "job")
         count = count.replace(" job", " ended job") if each.ended else count
+        if each.names:
+            count = joined(*each.names) + (f" and {more:,} more" if (more := each.count - len(each.names)) else "")
         about = joined(each.user, f"{count} on {each.source}", _cost(each.cost))
         yield Text.assemble("\n" * bool(number), text(each.title, "yellow"), "  ", text(about))
         yield text(each.evidence, "dim")

@@ -132,7 +132,8 @@ def ended_files(report: Report, notes: LedgerNotes, published: Callable[[str], P
     """Work out the files that the site lacks. A day that cannot be read is left out, and the pages say why."""
     cluster, now = report.cluster, ledger_time(report.cluster)
     first, today = int(now // DAY) - DAYS, int(now // DAY)
-    days, parts, errors = _Days(cluster, published), list[Part](), list[str]()
+    failing = sorted(name for fold in report.findings.folded if fold.kind == "failing_node" for name in fold.names)
+    days, parts, errors = _Days(cluster, published, failing), list[Part](), list[str]()
     attempts, nodes = {}, {}
 
     def noting(error: StoreError) -> None:
@@ -167,8 +168,9 @@ def ended_files(report: Report, notes: LedgerNotes, published: Callable[[str], P
 class _Days:
     """Gathers the files of days, in `files`."""
 
-    def __init__(self, cluster: Cluster, published: Callable[[str], Path | None]) -> None:
+    def __init__(self, cluster: Cluster, published: Callable[[str], Path | None], failing: list[str]) -> None:
         self.files: dict[str, bytes | None] = {}
+        self._failing = failing
         self._cluster, self._ledger, self._published = cluster, Ledger(cluster.config), published
         config = cluster.config
         self._code = __version__, assets.version(), JOBS_A_DAY, JOBS_AN_HOUR, config.strip_domains, config.findings
@@ -180,14 +182,14 @@ class _Days:
         # Advice rests on the week before, so it is worked out again when an import adds one of those days.
         basis = self._code, sorted(map(day_of, self._ledger.files(day * DAY - WEEK + DAY, day * DAY)))
         try:
-            stamp = _digest(basis, list(map(version, own)), lasts, going_on)
+            stamp = _digest(basis, list(map(version, own)), lasts, going_on, self._failing)
         except OSError as error:
             raise state_error("read", Path(error.filename), error) from None
         contents, date = None, f"{datetime.fromtimestamp(day * DAY, UTC):%Y-%m-%d}"
         parts, made = self._known(path := f"ended/{date}-{stamp}.json"), {}
         if parts is None:
             with self._ledger.reading(day * DAY, (day + 1) * DAY, going_on) as database:
-                parts = _parts(database, day, date, lasts, basis)
+                parts = _parts(database, day, date, lasts, basis, self._failing)
                 made = dict(self._made(database, [part for part in parts if not self._has(part)]))
             contents = msgspec.json.encode(parts)
         self.files |= {each: made.get(each) for part in parts for each in part.paths} | {path: contents}
@@ -225,10 +227,16 @@ class _Days:
             yield from zip(part.paths, _scripts(part.shards, *own), strict=True)
 
 
-def _parts(database: "DuckDBPyConnection", day: int, date: str, lasts: bool, basis: object) -> list[Part]:
-    rows = database.execute(f"""
-        SELECT ended // {_HOUR} * {_HOUR} AS hour, count(*), sum(hash(jobs)) FROM jobs GROUP BY hour ORDER BY hour DESC
-    """).fetchall()
+def _parts(
+    database: "DuckDBPyConnection", day: int, date: str, lasts: bool, basis: object, failing: list[str]
+) -> list[Part]:
+    """A part is written again when a node on which its jobs failed is found to be failing, so that they tell of it."""
+    query = f"""
+        SELECT ended // {_HOUR} * {_HOUR} AS hour, count(*),
+            sum(hash(jobs)) + count_if(outcome = 'failed' AND list_has_any(nodes, ?::VARCHAR[]))
+        FROM jobs GROUP BY hour ORDER BY hour DESC
+    """
+    rows = database.execute(query, [failing]).fetchall()
     length, count = _HOUR, sum(row[1] for row in rows)
     if count and not (lasts and count > JOBS_AN_HOUR):
         length, rows = DAY, [(day * DAY, count, sum(row[2] for row in rows))]

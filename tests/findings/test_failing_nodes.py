@@ -7,6 +7,7 @@ import pytest
 from mosaic.findings import find
 from mosaic.model import Outage, Words
 from mosaic.report import Report
+from mosaic.report._ended import ended_job
 from mosaic.units import format_time
 from tests.findings.past import HOUR, ended, past
 from tests.support.ledger import DAY, NOON
@@ -144,3 +145,25 @@ def test_an_operators_note_keeps_the_drain_command_and_the_problem_dates_from_th
     (problem,) = report.problems
     assert (problem.kind, problem.acknowledged, problem.remedy[-10:]) == ("nodes_failing", True, ": drain n1")
     assert problem.since == format_time(NOON - 602)
+
+
+def blamed_on_node(cluster, jobs):
+    facts = [ended_job(cluster, ("pool", job.id, job.ended)) for job in jobs]
+    return ["Its node was probably at fault" in each.ending for each in facts]
+
+
+@pytest.mark.parametrize("mended", [[], successes(60, ["dan"], "n1", wall=90)], ids=["failing", "mended"])
+def test_a_victim_is_told_that_the_node_was_at_fault(tmp_path, mended):
+    victims, elsewhere = eaten(), eaten((1,), "n2", name="typo")
+    fails_anywhere, before = eaten((1,), name="typo"), eaten((1,), ago=3 * HOUR)
+    others = elsewhere + fails_anywhere + before
+    cluster = past(tmp_path, victims + others + successes() + successes(node="n1") + mended)
+    assert blamed_on_node(cluster, [victims[0], victims[-1], *others]) == [True, True, False, False, False]
+    job = ended_job(cluster, ("pool", victims[0].id, victims[0].ended))
+    assert "failed at once on n1" in job.ending
+    assert job.next_time.summary.startswith("Submit it again unchanged.")
+
+
+@pytest.mark.parametrize("case", ["a broken array and two strays", "the whole cluster", "no success elsewhere"])
+def test_a_node_that_is_spared_has_no_victims(tmp_path, case):
+    assert blamed_on_node(past(tmp_path, SPARED[case]), SPARED[case][:1]) == [False]

@@ -7,6 +7,7 @@ from mosaic._ledger import Ledger
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
 from mosaic.findings import find
+from mosaic.findings._next_time import next_time
 from mosaic.model import Caveat, Job, Request
 from mosaic.report import Report
 from tests.findings.past import HOUR, ended, past
@@ -259,3 +260,17 @@ def test_a_damaged_ledger_costs_no_other_finding(report):
     Ledger(report.cluster.config).files()[0].write_text("damaged")
     assert [row.job for row in report.findings.rows] == ["c", "b"]
     assert "damaged file" in report.findings.ledger_error
+
+
+@pytest.mark.parametrize("jobs", [short(peak=9.6, gib=32, time_limit=2 * HOUR), roomy(busy=1, peak=1)])
+def test_a_habit_has_the_lines_of_its_jobs_pages(tmp_path, planning, jobs):
+    cluster, key = past(tmp_path, jobs), ("pool", jobs[0].id, jobs[0].ended)
+    changes = [change.text for change in next_time(cluster, [key])[key].changes]
+    assert len(changes) == 3
+    assert {all(text in row.advice for text in changes) for row in find(cluster).rows} == {True}
+
+
+def test_a_message_has_ids_as_the_pages_show_them(tmp_path):
+    jobs = [structs.replace(job, id=f"ap1.example.org#7.{n}#1790000000") for n, job in enumerate(failures())]
+    [fold] = find(past(tmp_path, jobs)).folded
+    assert "(ap1#7.2, ap1#7.1, ap1#7.0)" in fold.message

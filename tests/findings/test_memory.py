@@ -111,3 +111,14 @@ def test_the_job_that_strands_cores_is_named_unless_it_is_exempt():
 def test_each_source_has_its_own_usual_memory():
     frugal = source([], [running(str(n), nodes=(), memory=GIB // 8) for n in range(9)])
     assert only(crowded(4, 2), replace(frugal, name="frugal")).wasted_cores == 26
+
+
+def test_a_job_that_needs_the_memory_that_strands_cores_is_not_blamed():
+    needy = running("ap1.example.org#7.0#1790000000", 1, 1.0, memory=20 * GIB, resident=17 * GIB)
+    lavish = running("2", 1, 1.0, memory=12 * GIB, resident=GIB)
+
+    def evidence(*jobs):
+        return next(row for row in findings(pool(*jobs, size=8, memory_free=0)).rows if not row.job).evidence
+
+    assert evidence(needy).endswith("Job ap1#7.0 of ada holds 20 GiB for 1 core, and appears to need it.")
+    assert evidence(needy, lavish).endswith("Job 2 of ada holds 12 GiB for 1 core.")

@@ -64,6 +64,16 @@ def test_a_job_that_was_cut_short_never_leads_to_less(advice, outcome):
     assert advice(ended(busy=1, peak=1, time_limit=9 * DAY, outcome=outcome)).changes == ()
 
 
+@pytest.mark.parametrize("outcome", ["node_failure", "preempted"])
+def test_a_job_that_was_stopped_through_no_fault_of_its_own_is_submitted_again(advice, outcome):
+    assert advice(ended(outcome=outcome)).summary.startswith("Submit it again unchanged")
+
+
+def test_a_job_that_a_policy_removed_is_told_where_its_limit_is_set(advice):
+    [change] = advice(ended(outcome="timeout"), kind="htcondor").changes
+    assert ("periodic_remove" in change.text, change.submit) == (True, None)
+
+
 def test_a_job_that_was_cut_short_still_raises_the_need(advice):
     assert advice(ended(busy=1, peak=1), ended(outcome="failed")).changes == ()
 

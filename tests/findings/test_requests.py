@@ -213,3 +213,16 @@ def test_another_users_batch_of_the_same_name_changes_nothing(needs):
 def test_a_plug_in_that_has_only_words_keeps_its_lines(needs, job, advice):
     found = findings(batch(job))
     assert (found.rows[0].advice.endswith(advice), found.folded[0].advice, needs) == (True, found.rows[0].advice, [])
+
+
+def test_a_job_on_whole_nodes_that_uses_what_it_asked_for_is_not_said_to_wait():
+    def advice(busy):
+        return only(pool(running("1", 64, busy / 64, request=Request(cores=16, whole_nodes=True)))).advice
+
+    assert advice(14.6).startswith("It keeps busy the cores that it asked for. To free the rest, ")
+    assert advice(4).startswith("See whether it waits")
+
+
+def test_an_idle_gpu_tells_of_idle_cores_too():
+    row = only(pool(running("1", 8, 0.11, 7200, gpus=1, gpu_use=0.03)))
+    assert row.evidence == "It uses 3 % of its GPU. It also keeps only 0.9 of its 8 cores busy."

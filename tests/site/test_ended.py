@@ -48,6 +48,18 @@ def test_a_day_is_written_once_and_an_unchanged_one_is_not_read(tmp_path, monkey
     assert {job["id"] for job in held(site)[0]} == {"0", "1", "new"}
 
 
+def test_a_victims_page_is_written_again_once_its_node_is_found_failing(tmp_path):
+    def told():
+        site = publish(tmp_path, present())
+        (part,) = (each for each in manifest(site)["parts"] if each["since"] < NOON - DAY)
+        return "Its node was probably at fault" in str(script_value(site / f"admin/ended/{part['name']}-0.js"))
+
+    add(tmp_path, [attempt("1", NOON - DAY, 1, outcome="failed", nodes=("n3",), name="sim")])
+    assert not told()
+    add(tmp_path, eaten())
+    assert told()
+
+
 def test_a_file_that_was_removed_comes_back(tmp_path):
     add(tmp_path, [attempt("1", NOON - DAY)])
     next((publish(tmp_path, present()) / "admin/ended").glob("*-0.js")).unlink()

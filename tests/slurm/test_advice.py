@@ -108,3 +108,10 @@ def test_any_options_leave_the_job_on_the_wall_and_give_no_line_with_nothing_in_
     assert [
         word for word in line.split() if word.endswith(("=0", "=0M")) and "gpu" not in word.replace("-per-gpu", "")
     ] == []
+
+
+@pytest.mark.parametrize(("busy", "rest"), [(2.9, ""), (1.9, ", and ask for 2 tasks instead of 4 (--ntasks=2)")])
+def test_a_job_that_uses_its_tasks_keeps_them_when_it_gives_up_whole_nodes(busy, rest):
+    asked = request(job(tail="OverSubscribe=NO", NumTasks=4, **SERIAL), partition("batch", "OverSubscribe=NO"))
+    advice = Slurm.advise(asked, Need(resource="cores", amount=busy, held=8, memory=1 << 20))
+    assert advice.text == f"take out --exclusive, which holds whole nodes{rest}"

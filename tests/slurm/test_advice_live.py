@@ -18,15 +18,16 @@ from tests.support.slurm import Cluster
 
 MIB = 1 << 20
 HOURS = 4 * 3600
-NODES = "w1 w2 t1 t2 x1 x2 x3 x4 x5"
+NODES = "w1 w2 t1 t2 x1 x2 x3 x4 x5 x6"
 CONF = """\
 NodeName=w[1-2] Port=[17011-17012] CoresPerSocket=256 RealMemory=4000000 Gres=gpu:a100:64
 NodeName=t[1-2] Port=[17013-17014] CoresPerSocket=32 ThreadsPerCore=2 RealMemory=1000000
-NodeName=x[1-5] Port=[17015-17019] CoresPerSocket=8 RealMemory=64000
+NodeName=x[1-6] Port=[17015-17020] CoresPerSocket=8 RealMemory=64000
 PartitionName=wide Nodes=w[1-2]
 PartitionName=capped Nodes=w1 MaxMemPerCPU=4096
 PartitionName=threads Nodes=t[1-2]
 PartitionName=own Nodes=x[1-3]
+PartitionName=more Nodes=x6
 PartitionName=whole Nodes=x[4-5] OverSubscribe=EXCLUSIVE
 PartitionName=small Nodes=cn[01-02]"""
 GRES = "NodeName=w[1-2] Name=gpu Type=a100 File=/run/tb/gpu/[0-63]"
@@ -93,6 +94,7 @@ CASES = [
     Case("-G1 --cpus-per-gpu=4 --mem-per-gpu=2G", "idle_gpu", {"gpus": 0, "cores": 4}, gpus=0, by_line=False),
     Case("-p own --exclusive", "low_cpu", {"cores": 3}, cores=3, memory=4000, by_line=False),
     Case("-p own --exclusive -N2 -n4 --mem=8G", "low_cpu", {"cores": 4}, cores=3.9, by_line=False),
+    Case("-p more --exclusive -n5", "low_cpu", {"cores": 5}, cores=3.9, memory=2000, by_line=False),
     Case("-p whole -c4", "low_cpu", {"cores": 4}, cores=3.9, memory=5000, by_line=False),
     Case("-p whole", "memory_limit", {"memory": 10240}, memory=7900),
     Case("-p gpu --exclusive --gres=gpu:1", "idle_gpu", {"gpus": 1}, cores=1, gpus=1, by_line=False),
