@@ -12,7 +12,7 @@ SLOTS, RETRY = "machine_count", "retry_request_memory"
 TIME_OPTIONS = ("allowed_execute_duration", "allowed_job_duration", "+MaxRuntime")
 """In seconds. The last is a convention of some sites, whose policy enforces it."""
 
-DEFAULT, DERIVED, OUTGROWN = "default", "derived", "outgrown"
+DEFAULT, DERIVED, OUTGROWN = "default", "derived", "less than it has used"
 """The roles of a request: it is HTCondor's own; it may follow another request; the job uses more."""
 
 _DEFAULT_MEMORY = re.compile(

@@ -49,15 +49,19 @@ class Choice(Struct, frozen=True, kw_only=True):
 def ended_jobs(
     ledger: Ledger, choice: Choice, going_on: Iterable[tuple[str, str]], newest: int | None = None
 ) -> Iterator[dict[str, Any]]:
-    """Yield the chosen jobs in the order in which they ended, or only the newest so many. Raises StoreError."""
+    """Yield the chosen jobs in the order in which they ended, or only the newest so many. Raises StoreError.
+
+    The newest are for a table, and have their stored `caveats` too.
+    """
+    fields = _FIELDS if newest is None else _FIELDS | {"caveats": "caveats"}
     conditions, values = _conditions(choice)
     chosen = f"FROM jobs WHERE {' AND '.join(conditions) or 'true'}"
     if newest is not None:
         chosen = f"FROM ({chosen} ORDER BY ended DESC, source DESC, id DESC LIMIT {newest})"
     with ledger.reading(choice.since, choice.until, going_on) as database:
-        database.execute(f"SELECT {', '.join(_FIELDS.values())} {chosen} ORDER BY ended, source, id", values)
+        database.execute(f"SELECT {', '.join(fields.values())} {chosen} ORDER BY ended, source, id", values)
         while rows := database.fetchmany(_BATCH):
-            yield from (dict(zip(FIELDS, map(_plain, row), strict=True)) for row in rows)
+            yield from (dict(zip(fields, map(_plain, row), strict=True)) for row in rows)
 
 
 def _conditions(choice: Choice) -> tuple[list[str], dict[str, object]]:

@@ -16,6 +16,7 @@ from msgspec import structs
 
 from mosaic import model
 from mosaic._ledger import SourceLedger, merge
+from mosaic.analysis.cluster import Cluster
 from mosaic.collector import Attempt, Source
 from mosaic.collector._ended import JobOutcome
 from mosaic.collector.registry import collector_for
@@ -26,6 +27,9 @@ from mosaic.demo.hardware import Machine
 from mosaic.demo.jobs import DAY, Batch, Job, Scene, Timetable
 from mosaic.demo.simulation import WRITERS, ClusterDay, Simulation
 from mosaic.demo.streams import Seat, Stream
+from mosaic.findings import find
+from mosaic.history import rankings
+from mosaic.history.database import transaction
 
 _OWN_BATCHES = 3
 _PRODUCTION_JOBS = 25_000
@@ -256,3 +260,10 @@ class _Chronicle:
 def _plain(stream: Stream) -> bool:
     habit = stream.habit
     return bool(stream.machines[0].model.shared and habit.manner == "plain" and habit.memory and habit.cores <= 16)
+
+
+def charge_habits(cluster: Cluster, since: float, until: float) -> None:
+    """Add to the history what the habits cost in a time that was recorded before the ledger was stored."""
+    with transaction(cluster.config.state, write=True) as database:
+        for shares in rankings.charged(find(cluster).charges):
+            rankings.add(database, since, until, shares)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from msgspec import structs
 
+from mosaic.analysis.cluster import Cluster
 from mosaic.collector import Source
 from mosaic.config import Badge, Config
-from mosaic.demo._past import Past
+from mosaic.demo._past import Past, charge_habits
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
 from mosaic.model import Reading
@@ -45,6 +46,7 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
             readings = _collected(simulation, config, moment, readings)
             if moment == now:
                 Past(simulation, seed).store(config)
+                charge_habits(Cluster(readings, config, now), moments[0], moments[-2])
                 render(config, readings, now, Timings())
             else:
                 add_to_history(config, readings, moment)

@@ -83,7 +83,7 @@ def described(cluster: Cluster, database: "DuckDBPyConnection", table: str) -> l
     for key, end, request, stored, partly, *fields in rows:
         records = attempts.get(key, [])
         last = records[-1] if records else None
-        caveats = (*_caveats(stored), _PARTLY_MEASURED) if partly else _caveats(stored)
+        caveats = (*stored_caveats(stored), _PARTLY_MEASURED) if partly else stored_caveats(stored)
         values: list[Any] = [*fields, _ending(*end), _request(request), caveats, advice[key], records[:-1], last]
         jobs.append(EndedJobFacts(*values))
     return _with_victims(cluster, jobs)
@@ -224,11 +224,11 @@ def _outcomes(counts: Sequence[int]) -> dict[str, int]:
 
 
 def _all_caveats(stored: Iterable[str | None]) -> tuple[NamedCaveat, ...]:
-    return tuple(dict.fromkeys(chain.from_iterable(map(_caveats, sorted(filter(None, stored))))))
+    return tuple(dict.fromkeys(chain.from_iterable(map(stored_caveats, sorted(filter(None, stored))))))
 
 
 @lru_cache(1 << 12)
-def _caveats(stored: str | None) -> tuple[NamedCaveat, ...]:
+def stored_caveats(stored: str | None) -> tuple[NamedCaveat, ...]:
     """Decode the ledger's column. Like a request, what cannot be read counts as none."""
     try:
         return named_caveats(msgspec.json.decode(stored or "", type=tuple[Caveat, ...]))

@@ -10,7 +10,7 @@ from mosaic._ledger.periods import local
 from mosaic.hosts import fold, short_id
 from mosaic.model import Request
 from mosaic.report._ended_answers import FAILURES, EndedAttempt, EndedBatchFacts, EndedJobFacts, EndedLine, EndedList
-from mosaic.show._job import bounded, request_sections
+from mosaic.show._job import bounded, gpus_asked, request_sections
 from mosaic.show.layout import (
     duration,
     grid,
@@ -134,11 +134,13 @@ def _resources(job: EndedJobFacts) -> Iterator[tuple[str, ...]]:
     wanted = size(request.memory) or "none" * (job.request is not None)
     yield row("Peak memory" if ran else "Memory", wanted, size(job.memory), "memory", size(job.memory_peak), filled)
     if job.gpus:
-        yield row("GPUs", "", format_number(job.gpus), "gpu", of(job.gpus, job.gpu_use), job.gpu_use)
+        yield row("GPUs", gpus_asked(request), format_number(job.gpus), "gpu", of(job.gpus, job.gpu_use), job.gpu_use)
     if job.limit_seconds:
         spent = None if job.last_wall_seconds is None else job.last_wall_seconds / job.limit_seconds
         name = "Time of the last attempt" if job.attempts > 1 else "Time"
-        yield row(name, time_limit(job.limit_seconds), "", "", duration(job.last_wall_seconds), spent)
+        to_the_second = (job.last_wall_seconds or 0) < 3600
+        used = (time_limit if to_the_second else duration)(job.last_wall_seconds)
+        yield row(name, time_limit(job.limit_seconds), "", "", used, spent)
 
 
 def _advice(job: EndedJobFacts) -> Iterator[RenderableType]:

@@ -9,7 +9,7 @@ from mosaic.model import Ask, Caveat, Member, Request
 from mosaic.report._verdicts import OLD_FIGURE_SECONDS
 from mosaic.show.answers import JobFacts, Share
 from mosaic.show.layout import duration, grid, joined, pairs, percent, section, size, text
-from mosaic.units import format_count, format_limit, format_number, format_percent
+from mosaic.units import format_count, format_limit, format_number
 
 _FIGURES = {"cpu": "CPU", "memory": "Memory", "gpu": "GPU"}
 _PROOFS = {
@@ -28,25 +28,30 @@ class _Qualified(Protocol):
 
 
 def bounded(job: _Qualified, figure: str, value: str) -> str:
-    """Put "at most" or "at least" before a figure that is only a bound, and "roughly" if it errs both ways."""
+    """Put "at most" or "at least" before a figure that is only a bound, and "roughly" if it errs both ways.
+
+    A lower bound of 0 says nothing, and gives "" as an unknown figure does.
+    """
     proofs = {caveat.proof for caveat in job.caveats if caveat.figure == figure}
     words = ("", "at most ", "at least ", "roughly ")[("upper_bound" in proofs) + 2 * ("lower_bound" in proofs)]
+    if words == "at least " and value.split()[:1] == ["0"]:
+        return ""
     # A small share rounds to 0 %, which is no upper bound of it.
     return "under 1 %" if words + value == "at most 0 %" else value and words + value
 
 
 def efficiency(job: JobFacts) -> str:
     """Word the efficiency with what it was measured on."""
-    if job.efficiency is None:
+    if not (figure := bounded(job, "cpu", percent(job.efficiency))):
         return "unknown"
-    sampled = "one sample" if job.samples == 1 else f"the mean of {job.samples:,} samples"
+    sampled = "the latest sample" if job.samples == 1 else f"the mean of {job.samples:,} samples"
     basis = {"rate": sampled, "estimated": "estimated from the node's load"}.get(job.basis, job.basis)
     part = f"on {format_count(job.cores_measured, 'core')} only" if job.cores_measured is not None else ""
     age = duration(job.figure_age_seconds, "{} old") if (job.figure_age_seconds or 0) >= OLD_FIGURE_SECONDS else ""
     covered = duration(job.watched_seconds, "watched for {}") or duration(job.seconds_measured, "over {} of its run")
     notes = joined(basis, part, covered, age)
     recently = bounded(job, "cpu", percent(job.recent_efficiency, "{} recently"))
-    return joined(f"{bounded(job, 'cpu', format_percent(job.efficiency))} ({notes})", recently)
+    return joined(f"{figure} ({notes})", recently)
 
 
 def resource_sections(job: JobFacts) -> Iterator[RenderableType]:
@@ -88,10 +93,14 @@ def _resources(job: JobFacts) -> Iterator[tuple[str, ...]]:
         use = bounded(job, "gpu", percent(job.gpu_use))
         if use and job.gpus_measured is not None:
             use += f" of {job.gpus_measured} measured"
-        asks = [ask.amount * ask.times for ask in request.asks if ask.resource == "gpus" and ask.amount]
-        wanted = format_number(asks[0]) if len(asks) == 1 else ""
-        yield row(joined("GPUs", job.gpu_model), wanted, format_number(job.gpus) + share, use)
+        yield row(joined("GPUs", job.gpu_model), gpus_asked(request), format_number(job.gpus) + share, use)
         yield "GPU memory", "", "", size(job.gpu_memory), size(job.gpu_memory_peak)
+
+
+def gpus_asked(request: Request) -> str:
+    """Word the number of GPUs that it asked for, if a single option gives that."""
+    asks = [ask.amount * ask.times for ask in request.asks if ask.resource == "gpus" and ask.amount]
+    return format_number(asks[0]) if len(asks) == 1 else ""
 
 
 def _request(request: Request) -> Iterator[RenderableType]:
@@ -104,6 +113,8 @@ def _request(request: Request) -> Iterator[RenderableType]:
 def asked(ask: Ask) -> str:
     """Word one option, such as "2 GiB of memory for each of 8 cores"."""
     if ask.resource == "time":
+        if ask.limit and not ask.amount:
+            return f"a time limit of at most {format_limit(ask.limit)}"
         return "a time limit" + (f" of {format_limit(ask.amount)}" if ask.amount else "")
     memory, noun = ask.resource == "memory", _noun(ask.resource.removesuffix("s"))
     if ask.amount is None:
@@ -114,7 +125,9 @@ def asked(ask: Ask) -> str:
         each = _noun(ask.per)
         amount += f" for each {each}" if ask.times == 1 else f" for each of {format_count(ask.times, each)}"
     if ask.limit is not None:
-        amount += f", limit {size(ask.limit) if memory else format_number(ask.limit)}"
+        most = size(ask.limit) if memory else format_number(ask.limit)
+        # The limit of a container or a whole job is on what it uses.
+        amount += f", may use up to {most}" if ask.per in ("container", "job") else f"; up to {most} can be asked for"
     return amount
 
 
@@ -124,9 +137,9 @@ def _noun(word: str) -> str:
 
 def _members(job: JobFacts, members: Sequence[Member]) -> RenderableType:
     def row(member: Member) -> tuple[str, ...]:
-        cores = "unknown" if member.cores_used is None else bounded(job, "cpu", format_number(member.cores_used, 2))
+        cores = "" if member.cores_used is None else bounded(job, "cpu", format_number(member.cores_used, 2))
         resident, peak = (bounded(job, "memory", size(each)) for each in (member.resident, member.resident_peak))
-        return member.name, cores, resident, peak, size(member.memory_limit or None)
+        return member.name, cores or "unknown", resident, peak, size(member.memory_limit or None)
 
     columns = ("Name", "Cores used", "Memory used", "Peak", "Memory limit")
     return grid(columns, map(row, members), columns[1:])

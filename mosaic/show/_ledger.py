@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from types import SimpleNamespace
 from typing import Any
 
 from rich.console import RenderableType
 from rich.table import Table
 
 from mosaic._ledger.usage import UsageReport
-from mosaic.hosts import fold
+from mosaic.hosts import fold, short_id
+from mosaic.report._ended import stored_caveats
 from mosaic.report._usage_table import explanations, period_of, period_title, table
+from mosaic.show._job import bounded
 from mosaic.show.layout import duration, grid, heading, percent, print_pieces, size, text
 from mosaic.units import format_number
 
@@ -47,8 +50,7 @@ def _usage_table(rows: Sequence[Sequence[str]]) -> Table:
 
 
 def _line(job: Mapping[str, Any]) -> list[str]:
-    schedd, _, rest = job["id"].partition("#")
-    name = f"{schedd.partition('.')[0]}#{rest.partition('#')[0]}" if rest else job["alias"] or job["id"]
+    name, proven = job["alias"] or short_id(job["id"]), SimpleNamespace(caveats=stored_caveats(job["caveats"]))
     return [
         name + (f" ({format_number(job['count'])} jobs)" if job["count"] > 1 else ""),
         job["name"][:30],
@@ -57,8 +59,8 @@ def _line(job: Mapping[str, Any]) -> list[str]:
         ", ".join(_outcome(job)),
         format_number(job["cores"]) if job["started"] else "",
         duration(job["wall_seconds"]) if job["started"] else "never",
-        percent(job["efficiency"]),
-        size(job["memory_peak"]),
+        bounded(proven, "cpu", percent(job["efficiency"])),
+        bounded(proven, "memory", size(job["memory_peak"])),
         fold(job["nodes"])[:60],
     ]
 

@@ -78,7 +78,9 @@ def _overview(whole: Overview, title: str) -> Iterator[RenderableType]:
     if whole.costliest_users:
         rows = ((each.user, hours(each.amount), format_percent(each.share)) for each in whole.costliest_users)
         columns = ("User", "Core-hours", "Share")
-        yield section("Costliest users, by their findings", grid(columns, rows, columns[1:]))
+        yield section(
+            "Costliest users, by their running jobs and the last week's habits", grid(columns, rows, columns[1:])
+        )
     if any(whole.top_consumers.values()):
         yield section("Top consumers", _consumers(whole))
     found = whole.findings

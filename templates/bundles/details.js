@@ -123,33 +123,33 @@ const told2=paragraphs.filter(Boolean);const message=[`Job ${alias||shortId(id)}
 "\n\n");return told2.length>0&&copyButton("Copy message",`${message}
 `)}function findingCallout(index,text){return text&&callout(new Map(index.findings).get(text[0])??text[0],text.slice(1))}
 function plainTable(name,titles,rows){const all=titles.map((title,n)=>({title,value:()=>null,cell:row=>row[n],prose:rows.
-some(row=>typeof row[n]==="string"&&row[n].length>60)}));return table(name,all,rows,{fixed:true})}function costNote(){return el(
-"p",{class:"muted"},"Cost is that of the ",el("a",{href:"findings.html"},"findings"),", in core-hours, with GPUs and mem\
-ory counted as the cores that they are worth. ","It includes those on the last week's ended jobs. ","Unused core-hours b\
-lame nobody: they include what the rules excuse, such as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded:folded2,more,totals},index]=await Promise.all([generation.
+some(row=>typeof row[n]==="string"&&row[n].length>60)}));return table(name,all,rows,{fixed:true})}function costNote(covers){
+return el("p",{class:"muted"},"Cost is that of the ",el("a",{href:"findings.html"},"findings"),", in core-hours, with GP\
+Us and memory counted as the cores that they are worth. ",`${covers} `,"Unused core-hours blame nobody: they include wha\
+t the rules excuse, such as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded:folded2,more,totals},index]=await Promise.all([generation.
 file("findings"),generation.index()]);if(!folded2.length)return[heading("Findings"),nothing("There is no finding among t\
 he jobs and nodes that can be judged.")];const kind=setting("kind");const kinds=index.findings.filter(([each])=>totals.kinds[each]);
 const shown2=folded2.filter(fold=>!kind||fold.kind===kind);const onWall=address("index.html",{q:`finding:${kind||"*"}`});
 return[heading("Findings",shown2.some(fold=>fold.jobs.length||fold.nodes.length)&&el("a",{href:onWall},"Show on the wall")),
 figures([number(totals.wasted_cores,0),"cores wasted now"],totals.wasted_gpus>0&&[number(totals.wasted_gpus,2),totals.wasted_gpus===
-1?"GPU held but unused":"GPUs held but unused"],[cost(totals.cost),"core-hours of cost so far"],[number(totals.jobs),totals.
-jobs===1?"job":"jobs"],[number(totals.nodes),totals.nodes===1?"node":"nodes"],totals.habits>0&&[number(totals.habits),"o\
-n the last week's ended jobs"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title} (${number(totals.kinds[each])}\
-)`,each===kind,{kind:each===kind?"":each}))),await cards(generation,shown2),more>0&&muted(`${number(more)} cheaper ones \
-are left out here. `,el("a",{href:address("jobs.html",{q:`finding:${kind||"*"}`})},"List every job"))]}async function cards(generation,folds){
-const[index,{ids}]=await Promise.all([generation.index(),generation.ids()]);const named2=fold=>[...fold.jobs.slice(0,NAMED).
-map(job=>jobLink(label(index.jobs.source,job),ids[job])),...fold.nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],
-fold.source))];return el("div",{class:"cards"},...folds.map(fold=>card(fold,named2(fold))))}function card(fold,links){const{
-user,source,batch:batch2,kind,submit}=fold;const all=user===null?address("index.html",{q:query({source,finding:kind})}):
-address("jobs.html",{q:query({user,source,...batch2?{batch:batch2}:{},finding:kind})});const rest=!fold.ended&&fold.count>
-NAMED&&el("a",{href:all},`all ${number(fold.count)}`);const subject=user===null&&fold.ended&&links[0]?links.pop():count(
-fold.count,user===null?"node":fold.ended?"ended job":"job");const examples=fold.examples.slice(0,NAMED).map(id=>jobLink(
-source,id));const[before,after]=submit&&fold.advice.includes(submit)?fold.advice.split(submit):[fold.advice];return el("\
-article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(fold.cost)),el("span",{},"core-hours")),el("div",{},el(
-"h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),subject,source]," \xB7 "))),el("p",{class:"muted"},fold.
-evidence),el("p",{},before,after!==void 0&&el("code",{},submit),after),links.length>0&&el("p",{},joined([...links,rest])),
-examples.length>0&&el("p",{},muted("For example: "),joined(examples)),fold.victims.length>0&&el("p",{},muted("All the jo\
-bs of "),joined(fold.victims.map(userLink)))),copyButton("Copy message",fold.message))}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
+1?"GPU held but unused":"GPUs held but unused"],[cost(totals.cost),"core-hours of cost: running jobs, and a week's habit\
+s"],[number(totals.jobs),totals.jobs===1?"job":"jobs"],[number(totals.nodes),totals.nodes===1?"node":"nodes"],totals.habits>
+0&&[number(totals.habits),"on the last week's ended jobs"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title}\
+ (${number(totals.kinds[each])})`,each===kind,{kind:each===kind?"":each}))),await cards(generation,shown2),more>0&&muted(
+`${number(more)} cheaper ones are left out here. `,el("a",{href:address("jobs.html",{q:`finding:${kind||"*"}`})},"List e\
+very job"))]}async function cards(generation,folds){const[index,{ids}]=await Promise.all([generation.index(),generation.
+ids()]);const named2=fold=>[...fold.jobs.slice(0,NAMED).map(job=>jobLink(label(index.jobs.source,job),ids[job])),...fold.
+nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],fold.source))];return el("div",{class:"cards"},...folds.
+map(fold=>card(fold,named2(fold))))}function card(fold,links){const{user,source,batch:batch2,kind,submit}=fold;const all=user===
+null?address("index.html",{q:query({source,finding:kind})}):address("jobs.html",{q:query({user,source,...batch2?{batch:batch2}:
+{},finding:kind})});const rest=!fold.ended&&fold.count>NAMED&&el("a",{href:all},`all ${number(fold.count)}`);const subject=user===
+null&&fold.ended&&links[0]?links.pop():count(fold.count,user===null?"node":fold.ended?"ended job":"job");const examples=fold.
+examples.slice(0,NAMED).map(id=>jobLink(source,id));const[before,after]=submit&&fold.advice.includes(submit)?fold.advice.
+split(submit):[fold.advice];return el("article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(fold.cost)),el("\
+span",{},"core-hours")),el("div",{},el("h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),subject,source],
+" \xB7 "))),el("p",{class:"muted"},fold.evidence),el("p",{},before,after!==void 0&&el("code",{},submit),after),links.length>
+0&&el("p",{},joined([...links,rest])),examples.length>0&&el("p",{},muted("For example: "),joined(examples)),fold.victims.
+length>0&&el("p",{},muted("All the jobs of "),joined(fold.victims.map(userLink)))),copyButton("Copy message",fold.message))}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
 values.length??0;let floor=new Array(points).fill(0);const layers=series.map(({values,colour})=>{const[low,high]=[floor,
 values.map((value,n)=>value===null?null:value+floor[n])];if(stacked)floor=high.map((value,n)=>value??low[n]);return{low,
 high,colour}});const top=roundedUp(Math.max(least,...layers.flatMap(({high})=>high.map(Number))));const at=(n,value)=>`${(n/
@@ -187,17 +187,19 @@ source?"":each}))),frames.length>1&&el("a",{href:"movie/timelapse.gif"},"Time-la
 res",chart("Cores by state",period,states,{format,stacked:true})),columns(section("Efficiency",chart("Efficiency",period,
 [{name:"efficiency",colour:"var(--good)",values:efficiency4}],{format:percent,least:1})),section("Jobs",chart("Jobs runn\
 ing, waiting and held",period,jobs,{format}))),columns(ranking("Users","user",period.users,period),ranking("Groups","gro\
-up",period.groups,period)),costNote(),period.all_users!==null&&period.all_users.cost_coverage<1&&muted(`Cost was recorde\
-d for only ${percent(Math.floor(period.all_users.cost_coverage*100)/100)} of these core-hours.`)]}function ranking(title,key,ranks,{
-all_users:total,since:since2,until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({
-name})=>jobsLink({[key]:name},name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==
-null&&rank.cost_coverage<1?"at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,
-format,unit:"core-hours"},{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.
-wasted_core_hours,format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format:percent,cell:rank=>bar(
-rank.efficiency)},{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since2,csvOnly:true},
-{title:"until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)
-return section(caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since2,until].map(
-time=>moment(Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
+up",period.groups,period)),costNote(`Here it covers the last ${name}, with the jobs that have ended since, so the order \
+can differ from that in Users. A habit of the last week's ended jobs counts a seventh on each day on which it is named.`),
+period.all_users!==null&&period.all_users.cost_coverage<1&&muted(`Cost was recorded for only ${percent(Math.floor(period.
+all_users.cost_coverage*100)/100)} of these core-hours.`)]}function ranking(title,key,ranks,{all_users:total,since:since2,
+until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({name})=>jobsLink({[key]:name},
+name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<1?"\
+at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,format,unit:"core-hours"},
+{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,
+format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format:percent,cell:rank=>bar(rank.efficiency)},
+{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since2,csvOnly:true},{title:"\
+until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)return section(
+caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since2,until].map(time=>moment(
+Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
 value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
 domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
 domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
@@ -242,19 +244,22 @@ _"," ")}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_boun
 A peak",sample:"Sampled",part:"Only a part",unknown:"Not known"};function bounded({caveats:caveats2},figure,value,format){
 const has=proof=>Number(caveats2.some(each=>each.figure===figure&&each.proof===proof));return withBound(has("upper_bound")+
 2*has("lower_bound"),value,format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(
-value);return text==="at most 0 %"?"under 1 %":text}function proves({proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){
-const[now,peak]=[job.resident,job.resident_peak].map(bytes=>bounded(job,"memory",bytes,size));if(job.resident_peak===null)
-return now;return job.resident===null?`peak ${peak}`:`${now}, peak ${peak}`}function efficiency(job,watched,old){if(job.
-efficiency===null)return percent(null);const age=job.wall!==null&&job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.
-samples===1?"one sample":`the mean of ${number(job.samples)} samples`;const notes=[{rate:sampled,estimated:"estimated fr\
-om the node's load"}[job.basis]??job.basis,job.cores_measured!==null&&`on ${count(job.cores_measured,"core")} only`,isKnown(
+value);if(/^at least 0( |$)/.test(text))return format(null);return text==="at most 0 %"?"under 1 %":text}function proves({
+proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){const[now,peak]=[job.resident,job.resident_peak].map(
+bytes=>bounded(job,"memory",bytes,size));if(job.resident_peak===null)return now;return job.resident===null?`peak ${peak}`:
+`${now}, peak ${peak}`}function efficiency(job,watched,old){const figure=bounded(job,"cpu",job.efficiency,percent);if(figure===
+percent(null))return figure;const age=job.wall!==null&&job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.samples===
+1?"the latest sample":`the mean of ${number(job.samples)} samples`;const notes=[{rate:sampled,estimated:"estimated from \
+the node's load"}[job.basis]??job.basis,job.cores_measured!==null&&`on ${count(job.cores_measured,"core")} only`,isKnown(
 watched)?`watched for ${duration(watched)}`:job.seconds_measured!==null&&`over ${duration(job.seconds_measured)} of its \
-run`,age>=old&&`${duration(age)} old`];return`${bounded(job,"cpu",job.efficiency,percent)} (${notes.filter(Boolean).join(
-", ")})`}function asked({resource,amount,per,times:times2,name,limit}){if(resource==="time")return amount?`a time limit \
-of ${timeLimit(amount)}`:"a time limit";const noun=word=>word==="gpu"?"GPU":word;const[memory,unit]=[resource==="memory",
-noun(resource.replace(/s$/,""))];let text=memory?"memory":`${unit}s`;if(amount!==null)text=memory?`${size(amount)} of me\
-mory`:count(amount,unit);if(per!=="job"&&!(per==="container"&&name)){text+=times2===1?` for each ${noun(per)}`:` for eac\
-h of ${count(times2,noun(per))}`}return limit===null?text:`${text}, limit ${memory?size(limit):number(limit)}`}function isWaiting({jobs:{state}},job){return["pending","held"].includes(state.names[state.codes[job]])}function sum(rows,column){
+run`,age>=old&&`${duration(age)} old`];return`${figure} (${notes.filter(Boolean).join(", ")})`}function asked({resource,
+amount,per,times:times2,name,limit}){if(resource==="time"&&limit&&!amount)return`a time limit of at most ${timeLimit(limit)}`;
+if(resource==="time")return amount?`a time limit of ${timeLimit(amount)}`:"a time limit";const noun=word=>word==="gpu"?"\
+GPU":word;const[memory,unit]=[resource==="memory",noun(resource.replace(/s$/,""))];let text=memory?"memory":`${unit}s`;if(amount!==
+null)text=memory?`${size(amount)} of memory`:count(amount,unit);if(per!=="job"&&!(per==="container"&&name)){text+=times2===
+1?` for each ${noun(per)}`:` for each of ${count(times2,noun(per))}`}if(limit===null)return text;const most=memory?size(
+limit):number(limit);return["container","job"].includes(per)?`${text}, may use up to ${most}`:`${text}; up to ${most} ca\
+n be asked for`}function isWaiting({jobs:{state}},job){return["pending","held"].includes(state.names[state.codes[job]])}function sum(rows,column){
 const known=rows.filter(row=>!Number.isNaN(column[row]));return rows.length&&!known.length?Number.NaN:known.reduce((total,row)=>total+
 column[row],0)}function meanEfficiency(jobs,{jobs:{judged,efficiency:efficiency4}}){let[used,held]=[0,0];for(const job of jobs){
 if(judged[job]>0)[used,held]=[used+judged[job]*efficiency4[job],held+judged[job]]}return used/held}function efficiencyOn(runs,{
@@ -319,25 +324,26 @@ whole_nodes?"whole nodes":number(request?.cores??job.cores),number(job.cores),bo
 cores_measured??job.cores),cores)+of(job.cores_measured),shareBar("cpu",job.efficiency)],["resident memory",request?.memory?
 size(request.memory):"none",size(job.memory),resident(job),shareBar("memory",job.memory?times(job.resident_peak??job.resident,
 1/job.memory):null)]];if(job.virtual??job.virtual_peak)rows.push(["virtual memory","","",sizeAndPeak(job.virtual,job.virtual_peak),
-""]);if(job.gpus){const asks=request?.asks.filter(ask=>ask.resource==="gpus"&&ask.amount)??[];rows.push([`GPUs ${job.gpu_model}`,
-asks.length===1?number(times(asks[0].amount,asks[0].times)):"",number(job.gpus)+(job.gpu_share===null?"":` (shared: ${cores(
-job.gpu_share)} of a device)`),bounded(job,"gpu",times(job.gpu_use,job.gpus_measured??job.gpus),cores)+of(job.gpus_measured),
-shareBar("gpu",job.gpu_use)]);rows.push(["GPU memory","","",sizeAndPeak(job.gpu_memory,job.gpu_memory_peak),""])}const[titles,
-...body]=[["resource","asked for","held","used","share"],...rows].map(row=>row.filter((_,n)=>request||n!==1));return section(
-"Resources",plainTable("usage",titles,body))}function caveats(job){const rows=job.caveats.map(each=>[FIGURES[each.figure],
-proves(each)]);return rows.length>0&&section("What its figures prove",facts(rows))}function options(request){if(!request?.
-asks.length)return null;const rows=request.asks.map(ask=>[el("span",{},asked(ask)," ",(ask.name||ask.role)&&muted(`(${[ask.
-name,ask.role].filter(Boolean).join(", ")})`)),ask.option&&el("code",{},ask.option)]);return section("How it was asked f\
-or",plainTable("request",["request","option"],rows),request.fixed&&el("p",{class:"muted"},"The site sets the size of wha\
-t it holds."))}function members(job){const rows=job.members.map(member=>[member.name,bounded(job,"cpu",member.cores_used,
-cores),resident({...job,...member}),member.memory_limit===0?"none":size(member.memory_limit)]);const titles=["name","cor\
-es used","resident memory","memory limit"];return rows.length>0&&section("Containers or slots",plainTable("members",titles,
-rows))}function parts(job){const rows=job.parts.map((part,n)=>({...part,node:job.nodes[n]}));const peak=job.caveats.some(
-({figure,proof})=>figure==="memory"&&proof==="peak");const all=[{title:"node",value:part=>part.node,cell:part=>nodeLink(
-part.node)},{title:"cores",value:part=>part.cores,format:number},{title:"efficiency",value:part=>part.efficiency,format:percent,
-cell:part=>bar(part.efficiency,bounded(job,"cpu",part.efficiency,percent))},{title:"memory held",value:part=>part.memory,
-format:size},{title:peak?"peak":"resident",value:part=>part.resident,format:bytes=>bounded(job,"memory",bytes,size)},{title:"\
-GPUs",value:part=>part.gpus,format:number}];return rows.length>0&&section("On each node",table("parts",all,rows))}var NAMED_NODES2=8;async function endedPage(generation,name,source){const[ended,index]=await Promise.all([generation.ended(),
+""]);if(job.gpus){rows.push([`GPUs ${job.gpu_model}`,gpusAsked(request),number(job.gpus)+(job.gpu_share===null?"":` (sha\
+red: ${cores(job.gpu_share)} of a device)`),bounded(job,"gpu",times(job.gpu_use,job.gpus_measured??job.gpus),cores)+of(job.
+gpus_measured),shareBar("gpu",job.gpu_use)]);rows.push(["GPU memory","","",sizeAndPeak(job.gpu_memory,job.gpu_memory_peak),
+""])}const[titles,...body]=[["resource","asked for","held","used","share"],...rows].map(row=>row.filter((_,n)=>request||
+n!==1));return section("Resources",plainTable("usage",titles,body))}function gpusAsked(request){const asks=request?.asks.
+filter(ask=>ask.resource==="gpus"&&ask.amount)??[];return asks.length===1?number(times(asks[0].amount,asks[0].times)):""}
+function caveats(job){const rows=job.caveats.map(each=>[FIGURES[each.figure],proves(each)]);return rows.length>0&&section(
+"What its figures prove",facts(rows))}function options(request){if(!request?.asks.length)return null;const rows=request.
+asks.map(ask=>[el("span",{},asked(ask)," ",(ask.name||ask.role)&&muted(`(${[ask.name,ask.role].filter(Boolean).join(", ")}\
+)`)),ask.option&&el("code",{},ask.option)]);return section("How it was asked for",plainTable("request",["request","optio\
+n"],rows),request.fixed&&el("p",{class:"muted"},"The site sets the size of what it holds."))}function members(job){const rows=job.
+members.map(member=>[member.name,bounded(job,"cpu",member.cores_used,cores),resident({...job,...member}),member.memory_limit===
+0?"none":size(member.memory_limit)]);const titles=["name","cores used","resident memory","memory limit"];return rows.length>
+0&&section("Containers or slots",plainTable("members",titles,rows))}function parts(job){const rows=job.parts.map((part,n)=>({
+...part,node:job.nodes[n]}));const peak=job.caveats.some(({figure,proof})=>figure==="memory"&&proof==="peak");const all=[
+{title:"node",value:part=>part.node,cell:part=>nodeLink(part.node)},{title:"cores",value:part=>part.cores,format:number},
+{title:"efficiency",value:part=>part.efficiency,format:percent,cell:part=>bar(part.efficiency,bounded(job,"cpu",part.efficiency,
+percent))},{title:"memory held",value:part=>part.memory,format:size},{title:peak?"peak":"resident",value:part=>part.resident,
+format:bytes=>bounded(job,"memory",bytes,size)},{title:"GPUs",value:part=>part.gpus,format:number}];return rows.length>0&&
+section("On each node",table("parts",all,rows))}var NAMED_NODES2=8;async function endedPage(generation,name,source){const[ended,index]=await Promise.all([generation.ended(),
 generation.index()]);const found=await findEnded(ended,name,source);if(!found.jobs.length)return null;if(!found.namesakes)
 return[heading(`Ended jobs of ${shortId(name)}`),...endedJobs(ended,found)];const job=found.jobs.findLast(each=>each.ended>=
 Number(setting("ended")||Number.NaN))??found.jobs[0];const others=found.jobs.filter(each=>each!==job);const tasks=job.batch===
@@ -382,9 +388,10 @@ children.length>0&&section("It asked for",amounts)}const used=(figure,amount,sha
 format),bar(share2,bounded(job,figure,share2,percent))];const busy=(figure,held,share2)=>used(figure,share2===null?null:
 held*share2,share2,n=>number(n,2));const ratio=(part,whole)=>part===null||!whole?null:part/whole;const rows=[["cores",asked2.
 cores,number(cores2),...busy("cpu",cores2,job.efficiency)],["peak memory",asked2.memory,size(memory),...used("memory",peak,
-ratio(peak,memory),size)]];if(gpus)rows.push(["GPUs","",number(gpus),...busy("gpu",gpus,job.gpu_use)]);const time=job.attempts>
-1?"time, last attempt":"time";if(limit)rows.push([time,timeLimit(limit),"",...used("time",ran,ratio(ran,limit),duration)]);
-return section("Resources",plainTable("usage",["resource","asked for","held","used","share"],rows))}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
+ratio(peak,memory),size)]];if(gpus)rows.push(["GPUs",gpusAsked(request),number(gpus),...busy("gpu",gpus,job.gpu_use)]);const time=job.
+attempts>1?"time, last attempt":"time";const spent=(ran??0)<3600?timeLimit:duration;if(limit)rows.push([time,timeLimit(limit),
+"",...used("time",ran,ratio(ran,limit),spent)]);return section("Resources",plainTable("usage",["resource","asked for","h\
+eld","used","share"],rows))}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
 all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
 job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
 jobs.bound[job],value,format);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.excuse[job]];
@@ -641,25 +648,26 @@ more_waiting&&noneWaits,rest(queue.more_waiting)),section("Running",queue.runs.l
 file("usage");const asked2=KEYS.filter(key=>setting("by").split(",").includes(key));const by=asked2.length?asked2:["user"];
 const rows=regrouped(cube,by);const button=key=>toggle(key,by.includes(key),{by:KEYS.filter(each=>by.includes(each)!==(each===
 key)).join()});if(!rows.length)return[heading("Users and groups"),nothing("No running job is known.")];return[heading("U\
-sers and groups"),el("div",{class:"columns narrow"},leaders("Costliest findings, in core-hours",costliest,cost,"None so \
-far."),leaders("Most cores",top.cores,number),leaders("Most memory",top.memory,size),leaders("Most GPUs",top.gpus,number)),
+sers and groups"),el("div",{class:"columns narrow"},leaders("Costliest findings now, in core-hours",costliest,cost,"None\
+ so far."),leaders("Most cores",top.cores,number),leaders("Most memory",top.memory,size),leaders("Most GPUs",top.gpus,number)),
 toggles("A row for each",...KEYS.map(button)),table("usage",[...by.map(keyColumn),...FIGURES2],rows,{sort:"-cost",csv:true}),
-costNote()]}function regrouped({names,keys,sums},by){const rows=new Map;const amounts=Object.entries(sums);for(const cell2 of sums.
-jobs.keys()){const id=by.map(key=>keys[key][cell2]).join();const row=rows.get(id)??{of:Object.fromEntries(by.map(key=>[key,
-names[key][keys[key][cell2]]])),sums:{}};for(const[name,values]of amounts)row.sums[name]=(row.sums[name]??0)+values[cell2];
-rows.set(id,row)}return[...rows.values()].sort((a,b)=>b.sums.cores-a.sums.cores)}var keyColumn=key=>({title:key,value:({
-of})=>of[key],cell:({of,sums})=>jobsLink(sums.jobs||!of.user?of:{user:of.user},of[key]||`no ${key}`)});var efficiency3=({
-sums})=>sums.used_cores/sums.judged_cores;var FIGURES2=[{title:"cost",value:({sums})=>sums.cost,format:cost,unit:"core-h\
-ours"},{title:"jobs",value:({sums})=>sums.jobs,format:number},{title:"cores",value:({sums})=>sums.cores,format:number},{
-title:"efficiency",value:efficiency3,format:percent,cell:row=>bar(efficiency3(row))},{title:"cores covered",value:({sums})=>sums.
-judged_cores/sums.busy_cores,format:percent},{title:"unused core-hours",value:({sums})=>sums.judged_cores&&sums.wall_jobs?
-sums.wasted_core_hours:null,format:hours=>number(hours,1)},{title:"wall time",value:({sums})=>sums.wall_jobs?Math.round(
-sums.wall_seconds):null,format:duration,unit:"s"},{title:"CPU time",value:({sums})=>sums.cpu_jobs?Math.round(sums.cpu_seconds):
-null,format:duration,unit:"s"},{title:"memory",value:({sums})=>sums.memory_jobs?sums.memory:null,format:size,unit:"bytes"},
-{title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title,holders,format,none="Nobody holds any."){
-const rows=holders.slice(0,TOP).flatMap(({user,amount,share:share2})=>[el("dt",{},userLink(user)),el("dd",{},bar(amount/
-holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title,rows.length?el("dl",{class:"facts leade\
-rs"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
+costNote("Here it covers the jobs that run now, since each began, and the bad habits in the last week's ended jobs. What\
+ other jobs wasted before they ended is only in History.")]}function regrouped({names,keys,sums},by){const rows=new Map;
+const amounts=Object.entries(sums);for(const cell2 of sums.jobs.keys()){const id=by.map(key=>keys[key][cell2]).join();const row=rows.
+get(id)??{of:Object.fromEntries(by.map(key=>[key,names[key][keys[key][cell2]]])),sums:{}};for(const[name,values]of amounts)
+row.sums[name]=(row.sums[name]??0)+values[cell2];rows.set(id,row)}return[...rows.values()].sort((a,b)=>b.sums.cores-a.sums.
+cores)}var keyColumn=key=>({title:key,value:({of})=>of[key],cell:({of,sums})=>jobsLink(sums.jobs||!of.user?of:{user:of.user},
+of[key]||`no ${key}`)});var efficiency3=({sums})=>sums.used_cores/sums.judged_cores;var FIGURES2=[{title:"cost",value:({
+sums})=>sums.cost,format:cost,unit:"core-hours"},{title:"jobs",value:({sums})=>sums.jobs,format:number},{title:"cores",value:({
+sums})=>sums.cores,format:number},{title:"efficiency",value:efficiency3,format:percent,cell:row=>bar(efficiency3(row))},
+{title:"cores covered",value:({sums})=>sums.judged_cores/sums.busy_cores,format:percent},{title:"unused core-hours",value:({
+sums})=>sums.judged_cores&&sums.wall_jobs?sums.wasted_core_hours:null,format:hours=>number(hours,1)},{title:"wall time",
+value:({sums})=>sums.wall_jobs?Math.round(sums.wall_seconds):null,format:duration,unit:"s"},{title:"CPU time",value:({sums})=>sums.
+cpu_jobs?Math.round(sums.cpu_seconds):null,format:duration,unit:"s"},{title:"memory",value:({sums})=>sums.memory_jobs?sums.
+memory:null,format:size,unit:"bytes"},{title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title,holders,format,none="\
+Nobody holds any."){const rows=holders.slice(0,TOP).flatMap(({user,amount,share:share2})=>[el("dt",{},userLink(user)),el(
+"dd",{},bar(amount/holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title,rows.length?el("dl",
+{class:"facts leaders"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
 users:usersPage};var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;
 var latest=null;var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;
 const[status,content,problems]=await Promise.all([generation.status(),PAGES[page](generation),page==="nodes"&&problemList(

@@ -421,15 +421,16 @@ squares2.nodes.glidein[strip.node[run]]===other?sum+strip.millis[run]:sum,0);con
  ${place}`)}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
 A peak",sample:"Sampled",part:"Only a part",unknown:"Not known"};function bounded({caveats},figure,value,format){const has=proof=>Number(
 caveats.some(each=>each.figure===figure&&each.proof===proof));return withBound(has("upper_bound")+2*has("lower_bound"),value,
-format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(value);return text==="at\
- most 0 %"?"under 1 %":text}function proves({proof,why}){return`${PROOFS[proof]}: ${why}`}function resident(job){const[now,
-peak]=[job.resident,job.resident_peak].map(bytes=>bounded(job,"memory",bytes,size));if(job.resident_peak===null)return now;
-return job.resident===null?`peak ${peak}`:`${now}, peak ${peak}`}function efficiency(job,watched,old){if(job.efficiency===
-null)return percent(null);const age=job.wall!==null&&job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.samples===
-1?"one sample":`the mean of ${number(job.samples)} samples`;const notes=[{rate:sampled,estimated:"estimated from the nod\
-e's load"}[job.basis]??job.basis,job.cores_measured!==null&&`on ${count(job.cores_measured,"core")} only`,isKnown(watched)?
-`watched for ${duration(watched)}`:job.seconds_measured!==null&&`over ${duration(job.seconds_measured)} of its run`,age>=
-old&&`${duration(age)} old`];return`${bounded(job,"cpu",job.efficiency,percent)} (${notes.filter(Boolean).join(", ")})`}var CLOSEST=5;var WHITE=4294967295;var Stage=class{layout=null;camera={zoom:1,tile:0,x:0,y:0,node:""};#scene=null;#look=null;#focus=null;#image=null;#em=16;#request=0;constructor(canvas){
+format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(value);if(/^at least 0( |$)/.
+test(text))return format(null);return text==="at most 0 %"?"under 1 %":text}function proves({proof,why}){return`${PROOFS[proof]}\
+: ${why}`}function resident(job){const[now,peak]=[job.resident,job.resident_peak].map(bytes=>bounded(job,"memory",bytes,
+size));if(job.resident_peak===null)return now;return job.resident===null?`peak ${peak}`:`${now}, peak ${peak}`}function efficiency(job,watched,old){
+const figure=bounded(job,"cpu",job.efficiency,percent);if(figure===percent(null))return figure;const age=job.wall!==null&&
+job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.samples===1?"the latest sample":`the mean of ${number(job.
+samples)} samples`;const notes=[{rate:sampled,estimated:"estimated from the node's load"}[job.basis]??job.basis,job.cores_measured!==
+null&&`on ${count(job.cores_measured,"core")} only`,isKnown(watched)?`watched for ${duration(watched)}`:job.seconds_measured!==
+null&&`over ${duration(job.seconds_measured)} of its run`,age>=old&&`${duration(age)} old`];return`${figure} (${notes.filter(
+Boolean).join(", ")})`}var CLOSEST=5;var WHITE=4294967295;var Stage=class{layout=null;camera={zoom:1,tile:0,x:0,y:0,node:""};#scene=null;#look=null;#focus=null;#image=null;#em=16;#request=0;constructor(canvas){
 this.canvas=canvas;this.frame=canvas.parentElement;this.pen=canvas.getContext("2d")}show(scene,paint2,badges){this.#look=
 {paint:paint2,badges};this.#focus=null;this.#scene=scene;this.fit()}fit(){const scene=this.#scene;const box2=this.frame.
 getBoundingClientRect();const[width,height]=[box2.width,box2.height].map(length=>Math.floor(length*devicePixelRatio));if(!scene||

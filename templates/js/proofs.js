@@ -37,6 +37,7 @@ export function bounded({ caveats }, figure, value, format) {
  */
 export function withBound(bound, value, format) {
   const text = BOUNDS[isKnown(value) ? bound : 0] + format(value);
+  if (/^at least 0( |$)/.test(text)) return format(null);
   // A small share rounds to 0 %, which is no upper bound of it.
   return text === "at most 0 %" ? "under 1 %" : text;
 }
@@ -63,9 +64,10 @@ export function resident(job) {
  * @param {number} old the age in seconds from which a figure's age is told
  */
 export function efficiency(job, watched, old) {
-  if (job.efficiency === null) return percent(null);
+  const figure = bounded(job, "cpu", job.efficiency, percent);
+  if (figure === percent(null)) return figure;
   const age = job.wall !== null && job.cpu_wall !== null ? job.wall - job.cpu_wall : 0;
-  const sampled = job.samples === 1 ? "one sample" : `the mean of ${number(job.samples)} samples`;
+  const sampled = job.samples === 1 ? "the latest sample" : `the mean of ${number(job.samples)} samples`;
   const notes = [
     { rate: sampled, estimated: "estimated from the node's load" }[job.basis] ?? job.basis,
     job.cores_measured !== null && `on ${count(job.cores_measured, "core")} only`,
@@ -74,7 +76,7 @@ export function efficiency(job, watched, old) {
       : job.seconds_measured !== null && `over ${duration(job.seconds_measured)} of its run`,
     age >= old && `${duration(age)} old`,
   ];
-  return `${bounded(job, "cpu", job.efficiency, percent)} (${notes.filter(Boolean).join(", ")})`;
+  return `${figure} (${notes.filter(Boolean).join(", ")})`;
 }
 
 /**
@@ -82,6 +84,7 @@ export function efficiency(job, watched, old) {
  * @param {Ask} ask
  */
 export function asked({ resource, amount, per, times, name, limit }) {
+  if (resource === "time" && limit && !amount) return `a time limit of at most ${timeLimit(limit)}`;
   if (resource === "time") return amount ? `a time limit of ${timeLimit(amount)}` : "a time limit";
   /** @param {string} word */
   const noun = (word) => (word === "gpu" ? "GPU" : word);
@@ -91,5 +94,10 @@ export function asked({ resource, amount, per, times, name, limit }) {
   if (per !== "job" && !(per === "container" && name)) {
     text += times === 1 ? ` for each ${noun(per)}` : ` for each of ${count(times, noun(per))}`;
   }
-  return limit === null ? text : `${text}, limit ${memory ? size(limit) : number(limit)}`;
+  if (limit === null) return text;
+  const most = memory ? size(limit) : number(limit);
+  // The limit of a container or a whole job is on what it uses.
+  return ["container", "job"].includes(per)
+    ? `${text}, may use up to ${most}`
+    : `${text}; up to ${most} can be asked for`;
 }

@@ -10,10 +10,11 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.config.findings import KINDS
-from mosaic.demo._past import Past
+from mosaic.demo._past import Past, charge_habits
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
 from mosaic.findings import find
+from mosaic.history.memory import recall
 from mosaic.model import Reading
 
 END = 1_800_000_000
@@ -76,3 +77,11 @@ def test_no_id_is_used_twice(world):
     for source in cluster.sources:
         ids = [job.id for job in (*past.attempts[source.name], *source.snapshot.jobs)]
         assert len(ids) == len(set(ids))
+
+
+def test_the_history_has_a_seventh_of_a_habit_for_a_day(world):
+    _, cluster = world
+    charge_habits(cluster, END - 86400, END)
+    [short] = (row for row in find(cluster).rows if row.kind == "wasteful_short_jobs")
+    costs = {rank.name: rank.cost for rank in recall(cluster).history.periods["week"].users}
+    assert costs[short.user] == pytest.approx(short.cost / 7, rel=0.01)

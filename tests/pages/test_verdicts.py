@@ -46,7 +46,7 @@ def test_users_groups_and_jobs_rank_by_cost(visit, site):
 
 def test_a_list_of_jobs_marks_bounds_and_excuses(visit, site):
     (row,) = rows(visit(site, "admin/jobs.html#q=boxed").get_by_role("table"))
-    assert (row["efficiency"], row["finding"]) == ("at least 0 %", "excused")
+    assert (row["efficiency"], row["finding"]) == ("unknown", "excused")
 
 
 def test_history_lists_everyone_with_a_total_and_dates(visit, tmp_path):
@@ -77,9 +77,14 @@ def test_a_job_shows_its_request_beside_what_it_holds(visit, site):
     ("address", "texts"),
     [
         ("job.html#id=6", ["at most 2 GiB", "A lower bound: it leaves out the <b>container</b>", "misses some of its"]),
-        ("job.html#id=7", ["3 % (one sample, watched for 15 s)", "not been watched for long", "proxyunknown256 MiB"]),
+        (
+            "job.html#id=7",
+            ["3 % (the latest sample, watched for 15 s)", "not been watched for long", "proxyunknown256 MiB"],
+        ),
         ("job.html#id=8", ["Not judged while it is startingIts input is being transferred."]),
         ("node.html#name=cpu1", ["48 GiB including file cache"]),
+        ("users.html", ["it covers the jobs that run now"]),
+        ("history.html", ["it covers the last day"]),
         ("findings.html", ["0.25GPUs held but unused"]),
     ],
 )

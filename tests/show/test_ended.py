@@ -7,6 +7,7 @@ import pytest
 
 from mosaic._ledger import SourceLedger
 from mosaic.config import Config
+from mosaic.model import Ask, Caveat, Request
 from mosaic.store import Store
 from tests.show.test_show import answer, show, words
 from tests.support.cli import mosaic, write_config
@@ -172,3 +173,21 @@ def test_users_text_stays_text(tmp_path, monkeypatch):
         text = show(tmp_path, name)
         assert "[/red]" in text
         assert [bad for bad in ("\x1b]", "\x07", "\u202e") if bad in text] == []
+
+
+def test_a_list_and_a_job_give_the_same_bounds_and_a_bound_of_nothing_is_unknown(tmp_path):
+    low = {"caveats": (Caveat("cpu", "lower_bound", "it was killed"),), "time_limit": 60, "gpus": 1}
+    low["request"] = Request((Ask("gpus", 1, option="--gpus"),))
+    add(tmp_path, [attempt(str(cpu), NOON - 9, 88, cpu_seconds=cpu, **low) for cpu in (0, 44)])
+    collected(tmp_path, present().snapshot)
+    table = words(mosaic("jobs", cwd=tmp_path).stdout)
+    assert (table.count("%"), "at least 50 %" in table) == (1, True)
+    text = words(show(tmp_path, "0"))
+    assert "at least 0" not in text
+    assert "GPUs 1 1 unknown Time 1 min 1 min 28 s 147 %" in text
+
+
+def test_the_summary_names_a_failing_node_in_its_heading(tmp_path):
+    add(tmp_path, eaten())
+    collected(tmp_path, present().snapshot)
+    assert "Findings: 1 node Failing node n3 on pool" in words(show(tmp_path))

@@ -41,8 +41,8 @@ def test_a_user_is_charged_only_for_findings(whole, printed):
         (0, ["Not blamed It has a GPU"]),
         (2, ["1 (shared: 0.25 of a device)"]),
         (4, ["Memory 31 GiB 31 GiB 1 GiB", "A peak: the scheduler", "31 GiB of memory for each node --mem=31G"]),
-        (5, ["at least 0 % (measured)", "at most 2 GiB", "An upper bound: it includes the file cache"]),
-        (6, ["3 % (one sample, watched for 15 s)", "app 0.05 1 GiB 2 GiB 4 GiB proxy unknown 256 MiB"]),
+        (5, ["Efficiency unknown", "at most 2 GiB", "An upper bound: it includes the file cache"]),
+        (6, ["3 % (the latest sample, watched for 15 s)", "app 0.05 1 GiB 2 GiB 4 GiB proxy unknown 256 MiB"]),
         (7, ["running, starting", "Not judged Its input is being transferred."]),
     ],
 )

@@ -2,11 +2,13 @@
 
 import pytest
 
+from mosaic.model import Ask
 from mosaic.report import Report
+from mosaic.show._job import asked
 from mosaic.show.lookup import look_up
 from mosaic.show.tables import print_answer
 from tests.support.outages import awkward_jobs, troubled
-from tests.support.records import NOW, cluster, node, reading, running
+from tests.support.records import GIB, NOW, cluster, node, reading, running
 
 
 @pytest.fixture
@@ -62,3 +64,15 @@ def test_the_summary_begins_with_what_is_wrong(shown):
     assert "mounted) Since 2027-01-15 06:00 UTC (2 h ago), in pool. Mend the fault" in shown(troubled(NOW))
     assert "Problems CRITICAL nothing can start in pool" in shown(reading([node("n1", ("down", 1))]))
     assert "UTC Nothing is known to be wrong. Efficiency" in shown(reading([node("n1", ("idle", 1))]))
+
+
+@pytest.mark.parametrize(
+    ("ask", "words"),
+    [
+        (Ask("cores", 8, "task", limit=64), "8 cores for each task; up to 64 can be asked for"),
+        (Ask("memory", GIB, "container", name="app", limit=2 * GIB), "1 GiB of memory, may use up to 2 GiB"),
+        (Ask("time", None, limit=86400), "a time limit of at most 1 d"),
+    ],
+)
+def test_a_limit_says_what_it_limits(ask, words):
+    assert asked(ask) == words

@@ -13,7 +13,7 @@ from .._proofs import is_slice
 from .._requests import SITE_LIMIT
 from .._values import MIB, count, size, tres_items
 
-RECORDED = "total in accounting"
+RECORDED = "in all, by an unknown option"
 """The role of a total from accounting, for which any of several options may have asked."""
 
 _THREADS = 2

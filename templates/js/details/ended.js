@@ -19,7 +19,7 @@ import {
   tag,
   toCopy,
 } from "./parts.js";
-import { caveats, options } from "./resources.js";
+import { caveats, gpusAsked, options } from "./resources.js";
 
 /** @import { Generation } from "../data.js" */
 /** @import { Ended, EndedJob, Index } from "../types.js" */
@@ -205,8 +205,9 @@ function resources(job) {
     ["cores", asked.cores, number(cores), ...busy("cpu", cores, job.efficiency)],
     ["peak memory", asked.memory, size(memory), ...used("memory", peak, ratio(peak, memory), size)],
   ];
-  if (gpus) rows.push(["GPUs", "", number(gpus), ...busy("gpu", gpus, job.gpu_use)]);
+  if (gpus) rows.push(["GPUs", gpusAsked(request), number(gpus), ...busy("gpu", gpus, job.gpu_use)]);
   const time = job.attempts > 1 ? "time, last attempt" : "time";
-  if (limit) rows.push([time, timeLimit(limit), "", ...used("time", ran, ratio(ran, limit), duration)]);
+  const spent = (ran ?? 0) < 3600 ? timeLimit : duration;
+  if (limit) rows.push([time, timeLimit(limit), "", ...used("time", ran, ratio(ran, limit), spent)]);
   return section("Resources", plainTable("usage", ["resource", "asked for", "held", "used", "share"], rows));
 }

@@ -38,7 +38,7 @@ export async function findingsPage(generation) {
         number(totals.wasted_gpus, 2),
         totals.wasted_gpus === 1 ? "GPU held but unused" : "GPUs held but unused",
       ],
-      [cost(totals.cost), "core-hours of cost so far"],
+      [cost(totals.cost), "core-hours of cost: running jobs, and a week's habits"],
       [number(totals.jobs), totals.jobs === 1 ? "job" : "jobs"],
       [number(totals.nodes), totals.nodes === 1 ? "node" : "nodes"],
       totals.habits > 0 && [number(totals.habits), "on the last week's ended jobs"],

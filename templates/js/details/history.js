@@ -71,7 +71,10 @@ export async function historyPage(generation) {
       section("Jobs", chart("Jobs running, waiting and held", period, jobs, { format })),
     ),
     columns(ranking("Users", "user", period.users, period), ranking("Groups", "group", period.groups, period)),
-    costNote(),
+    costNote(
+      `Here it covers the last ${name}, with the jobs that have ended since, so the order can differ from that in Users. ` +
+        "A habit of the last week's ended jobs counts a seventh on each day on which it is named.",
+    ),
     period.all_users !== null &&
       period.all_users.cost_coverage < 1 &&
       muted(

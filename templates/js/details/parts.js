@@ -162,15 +162,18 @@ export function plainTable(name, titles, rows) {
   return table(name, all, rows, { fixed: true });
 }
 
-/** What the rankings go by. */
-export function costNote() {
+/**
+ * What the rankings go by.
+ * @param {string} covers which time this page's cost covers
+ */
+export function costNote(covers) {
   return el(
     "p",
     { class: "muted" },
     "Cost is that of the ",
     el("a", { href: "findings.html" }, "findings"),
     ", in core-hours, with GPUs and memory counted as the cores that they are worth. ",
-    "It includes those on the last week's ended jobs. ",
+    `${covers} `,
     "Unused core-hours blame nobody: they include what the rules excuse, such as the cores of GPU jobs.",
   );
 }

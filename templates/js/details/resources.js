@@ -61,10 +61,9 @@ export function usage(job, request) {
   if (job.virtual ?? job.virtual_peak)
     rows.push(["virtual memory", "", "", sizeAndPeak(job.virtual, job.virtual_peak), ""]);
   if (job.gpus) {
-    const asks = request?.asks.filter((ask) => ask.resource === "gpus" && ask.amount) ?? [];
     rows.push([
       `GPUs ${job.gpu_model}`,
-      asks.length === 1 ? number(times(asks[0].amount, asks[0].times)) : "",
+      gpusAsked(request),
       number(job.gpus) + (job.gpu_share === null ? "" : ` (shared: ${cores(job.gpu_share)} of a device)`),
       bounded(job, "gpu", times(job.gpu_use, job.gpus_measured ?? job.gpus), cores) + of(job.gpus_measured),
       shareBar("gpu", job.gpu_use),
@@ -75,6 +74,15 @@ export function usage(job, request) {
     row.filter((_, n) => request || n !== 1),
   );
   return section("Resources", plainTable("usage", /** @type {string[]} */ (titles), body));
+}
+
+/**
+ * The number of GPUs that it asked for, if a single option gives that.
+ * @param {JobRequest | null} request
+ */
+export function gpusAsked(request) {
+  const asks = request?.asks.filter((ask) => ask.resource === "gpus" && ask.amount) ?? [];
+  return asks.length === 1 ? number(times(asks[0].amount, asks[0].times)) : "";
 }
 
 /** @param {Pick<Job, "caveats">} job */

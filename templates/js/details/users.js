@@ -29,14 +29,17 @@ export async function usersPage(generation) {
     el(
       "div",
       { class: "columns narrow" },
-      leaders("Costliest findings, in core-hours", costliest, cost, "None so far."),
+      leaders("Costliest findings now, in core-hours", costliest, cost, "None so far."),
       leaders("Most cores", top.cores, number),
       leaders("Most memory", top.memory, size),
       leaders("Most GPUs", top.gpus, number),
     ),
     toggles("A row for each", ...KEYS.map(button)),
     table("usage", [...by.map(keyColumn), ...FIGURES], rows, { sort: "-cost", csv: true }),
-    costNote(),
+    costNote(
+      "Here it covers the jobs that run now, since each began, and the bad habits in the last week's ended jobs. " +
+        "What other jobs wasted before they ended is only in History.",
+    ),
   ];
 }
 
