@@ -35,6 +35,7 @@ class Row(Struct, frozen=True, gc=False):
     """The mean share of the time limit that has passed."""
     why: int | None = None
     """An index into `Queues.whys`."""
+    alias: str = ""
 
 
 class QueueView(Struct, frozen=True, kw_only=True):
@@ -167,6 +168,7 @@ class _Lister:
             None if seconds is None else round(seconds),
             None if progress is None else round(progress, 4),
             self._why_of.get(index),
+            job.alias,
         )
 
 

@@ -15,6 +15,7 @@ from mosaic.units import format_duration, printable
 if TYPE_CHECKING:
     from mosaic.analysis.cluster import Cluster
     from mosaic.config import Config
+    from mosaic.show._search import Matches
     from mosaic.show.answers import Answer
 
 
@@ -41,6 +42,7 @@ def command(
     """Print the summary, or all about one job, node or user.
 
     It reads what was last collected and the whole ledger, and changes nothing. Short job ids and host names will do.
+    A group, partition, host list, list of ids, wildcard, job name, GPU model or node's reason lists what it matches.
     Of ended jobs with one id it shows the newest, or the newest that ended before --until.
     """
     if name is None and (option := kind or ("source" * bool(source)) or ("ended" * ended) or ("until" * bool(until))):
@@ -64,22 +66,29 @@ def command(
         print_answer(answer, config.title)
 
 
-def _answer(config: "Config", name: str | None, kind: str | None, source: str | None, until: float | None) -> "Answer":
+def _answer(
+    config: "Config", name: str | None, kind: str | None, source: str | None, until: float | None
+) -> "Answer | Matches":
     """With `until`, only ended jobs are looked at. Otherwise what runs comes first."""
     from mosaic.report import Report
     from mosaic.show._ended_lookup import ended_answer, past_user
     from mosaic.show._outline import outline_without
-    from mosaic.show.lookup import _UnknownNameError, look_up
+    from mosaic.show._search import search
+    from mosaic.show.lookup import _ambiguous, _UnknownNameError, _without_step, look_up
 
     _check_open(config, "show")
     if name is None:
         return Report(_collected(_cluster(config, warn=False))).overview()
-    name, of_job = name.strip(), kind in (None, "job")
+    name, of_job = _without_step(name.strip()), kind in (None, "job")
     outline = outline_without(config, name, time.time()) if of_job else None
     if outline and (ended := ended_answer(outline, name, source, until or inf)):
         return ended
     cluster = _cluster(config, warn=not until)
     report = Report(cluster)
+    numbering = _numbering(cluster, name) if of_job and not source and not until else []
+    for each in numbering:
+        if ended := ended_answer(cluster, name, each):
+            return ended
     try:
         if until:
             _ledger.check_ledger(config)
@@ -93,10 +102,22 @@ def _answer(config: "Config", name: str | None, kind: str | None, source: str | 
         if of_job and not outline and (ended := ended_answer(cluster, name, source, until or inf)):
             return ended
         _collected(cluster)
+        if not until and (matches := search(report, name, kind, source)):
+            return matches
         raise
+    if numbering and subject.kind == "job" and subject.source not in numbering:
+        raise MosaicError(f"no job {name} is known on {' or '.join(numbering)}, but {_ambiguous(name, [subject])}")
     if subject.kind == "user":
         return report.user(subject.name)
     return (report.job if subject.kind == "job" else report.node)(subject.row)
+
+
+def _numbering(cluster: "Cluster", name: str) -> list[str]:
+    """List the sources on which a number that no listed job has would be a whole id, where others abbreviate."""
+    sources = [source.name for source in cluster.sources if source.kind == "slurm"]
+    if not name.isdecimal() or len(sources) == len(cluster.sources):
+        return []
+    return [] if any(name in (job.id, job.batch) for job in cluster.jobs) else sources
 
 
 def _check_open(config: "Config", verb: str) -> None:

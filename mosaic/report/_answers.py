@@ -52,6 +52,7 @@ class JobLine(Struct, frozen=True, kw_only=True):
     caveats: tuple[NamedCaveat, ...] = ()
     watched_seconds: float | None = None
     """For how long its CPU use has been sampled, where its figure is a sample."""
+    alias: str | None = None
 
 
 class Batch(Struct, frozen=True):

@@ -144,6 +144,15 @@ class NodeTable:
         return dict(sorted(found, key=lambda item: _rank(item[1])))
 
     @cached_property
+    def reasons(self) -> Labels:
+        """For each node its note, the scheduler's reason and the operator's, a line each."""
+        texts = [node.note for node in self._cluster.nodes]
+        for row, trouble in self.troubles.items():
+            said = (texts[row], *(each.reason for each in (trouble.outage, trouble.noted) if each))
+            texts[row] = "\n".join(dict.fromkeys(filter(None, said)))
+        return Labels.of(texts)
+
+    @cached_property
     def order(self) -> list[int]:
         """Every row: those of `troubles`, then the rest by name."""
         return [*self.troubles, *(row for row in range(len(self._cluster.nodes)) if row not in self.troubles)]

@@ -169,7 +169,6 @@ class Report:
         return JobFacts(
             **structs.asdict(self._line(row)),
             **{field: getattr(job, field) for field in _AS_IN_THE_JOB},
-            alias=job.alias or None,
             reason=job.reason or None,
             limit_seconds=job.limit,
             progress=job.wall / job.limit if job.wall is not None and job.limit else None,
@@ -277,6 +276,7 @@ class Report:
             phase=job.phase or None,
             caveats=named_caveats(columns.caveats.sets[columns.caveats.index[row]]),
             watched_seconds=known(verdicts.watched[row]),
+            alias=job.alias or None,
         )
 
     def _batch(self, row: int) -> Batch:

@@ -15,6 +15,7 @@ from mosaic.units import format_number, printable
 
 _PARTS = re.compile(r"[#/]")
 _RANGE = re.compile(r"[\[,](\d{1,18})(?:-(\d{1,18})(?::([1-9]\d{0,17}))?)?")
+_STEP = re.compile(r"(\d[\d_+]*)\.(?:batch|extern|interactive)")
 _LISTED = 12
 
 
@@ -35,7 +36,7 @@ class _UnknownNameError(MosaicError):
 
 def look_up(cluster: Cluster, name: str, kind: str | None = None, source: str | None = None) -> Subject:
     """A whole name wins over a short one, and that over a batch's. Raises MosaicError unless exactly one is meant."""
-    name = name.strip()
+    name = _without_step(name.strip())
     for candidates in (_whole, _short, _in_batch, _in_range):
         found = [
             subject
@@ -91,6 +92,11 @@ def _covers(alias: str, name: str) -> bool:
     return any(number in range(int(first), int(last or first) + 1, int(step or 1)) for first, last, step in spans)
 
 
+def _without_step(name: str) -> str:
+    """Return the job of a step that Slurm prints as "22_5.batch"."""
+    return step[1] if (step := _STEP.fullmatch(name)) else name
+
+
 def _last_piece(name: str) -> str:
     return _PARTS.split(name.lower())[-1]
 
@@ -120,7 +126,13 @@ def _ambiguous(name: str, found: list[Subject]) -> str:
         return printable(f"  {line}  # {subject.about}" if subject.about else f"  {line}")
 
     more = [f"  and {format_number(len(found) - _LISTED)} more"] if len(found) > _LISTED else []
-    return "\n".join((f"{name!r} may mean any of these; run one:", *map(command, found[:_LISTED]), *more))
+    return "\n".join(
+        (
+            f"{name!r} may mean {'any of these; run one' if found[1:] else 'this'}:",
+            *map(command, found[:_LISTED]),
+            *more,
+        )
+    )
 
 
 def _missing(cluster: Cluster, name: str, kind: str | None) -> str:

@@ -1,5 +1,6 @@
 """The answers, laid out for a person."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -12,12 +13,13 @@ from mosaic.analysis.totals import SourceSummary
 from mosaic.findings import TITLES, Finding, Fold
 from mosaic.history.rankings import Rank
 from mosaic.hosts import fold, short_id
-from mosaic.model import Scalar
+from mosaic.model import JOB_STATES, Scalar
 from mosaic.report._ended_answers import EndedBatchFacts, EndedJobFacts
 from mosaic.show._ended import attempts, ended_batch, ended_job, listed
 from mosaic.show._job import bounded, efficiency, resource_sections
-from mosaic.show._nodes import trouble_facts
+from mosaic.show._nodes import _cells, _hosts, trouble_facts
 from mosaic.show._problems import problem_list
+from mosaic.show._search import Matches
 from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, UserFacts
 from mosaic.show.layout import (
     duration,
@@ -38,11 +40,12 @@ from mosaic.units import format_count, format_local_time, format_number, format_
 
 _JOBS = 25
 _FOLDS = 5
+_WAITING = ("pending", "held")
 _LAST_MOMENT = 2e11
 _STATE_STYLES = {"down": "red", "offline": "magenta", "unknown": "yellow"}
 
 
-def print_answer(answer: Answer, title: str) -> None:
+def print_answer(answer: Answer | Matches, title: str) -> None:
     match answer:
         case Overview():
             pieces = _overview(answer, title)
@@ -56,6 +59,8 @@ def print_answer(answer: Answer, title: str) -> None:
             pieces = ended_job(answer)
         case EndedBatchFacts():
             pieces = ended_batch(answer)
+        case Matches():
+            pieces = _matches(answer)
     print_pieces(pieces)
 
 
@@ -233,12 +238,11 @@ def _user(user: UserFacts) -> Iterator[RenderableType]:
     yield heading(f"User {user.user}")
     if not user.jobs:
         yield text("No job runs or is at the head of the queue.")
-    if (now := user.usage) and now.jobs:
+    elif not ((now := user.usage) and now.jobs):
+        yield pairs(("Jobs", _job_counts(user.jobs)))
+    else:
         yield pairs(
-            (
-                "Jobs",
-                joined(f"{now.jobs - now.suspended:,} running", f"{now.suspended:,} suspended" * bool(now.suspended)),
-            ),
+            ("Jobs", _job_counts(user.jobs)),
             (
                 "Holds",
                 joined(
@@ -259,6 +263,32 @@ def _user(user: UserFacts) -> Iterator[RenderableType]:
         yield section("Core-hours", grid(columns, starmap(_period, user.history.items()), columns[1:]))
 
 
+def _matches(found: Matches) -> Iterator[RenderableType]:
+    yield heading(found.search, f"found by {joined(*found.fields)}")
+    nodes, cores = found.nodes, Counter[str]()
+    for node in nodes:
+        cores.update(node.cores)
+    held = sum(job.cores for job in found.jobs if job.state not in _WAITING)
+    yield pairs(
+        ("Nodes", _hosts(fold([node.name for node in nodes]), len(nodes)) if nodes else None),
+        ("Cores", _cores(cores) if nodes else None),
+        ("Jobs", _job_counts(found.jobs) or "none"),
+        ("They hold", format_count(held, "core") if held else None),
+    )
+    if nodes:
+        more = [text(f"and {len(nodes) - _JOBS:,} more; --json lists all", "dim")] * (len(nodes) > _JOBS)
+        columns = ("Node", "State", "Cores", "Busy", "GPUs", "Reason")
+        rows = ([cells[n] for n in (0, 1, 4, 5, 7, 10)] for cells in map(_cells, nodes[:_JOBS]))
+        yield section("Nodes", grid(columns, rows, columns[2:4]), *more)
+    yield from _jobs(found.jobs, with_user=True)
+
+
+def _job_counts(jobs: Sequence[JobLine]) -> str:
+    counts: dict[str, int] = {state: sum(job.count for job in jobs if job.state == state) for state in JOB_STATES}
+    head = " at the head of the queue" * any(counts[state] for state in _WAITING)
+    return _counts({state: count for state, count in counts.items() if count}) + head
+
+
 def _period(name: str, rank: Rank) -> tuple[str, ...]:
     charged = "at least " * (rank.cost is not None and rank.cost_coverage < 1) + hours(rank.cost)
     return name, charged, hours(rank.held_core_hours), hours(rank.used_core_hours), percent(rank.efficiency)
@@ -272,7 +302,7 @@ def _jobs(jobs: Sequence[JobLine], with_user: bool) -> Iterator[RenderableType]:
         figures = (format_number(job.cores), _some(job.gpus), duration(job.wall_seconds), used)
         recently, charged = percent(job.recent_efficiency), hours(job.cost) if job.finding else ""
         note = text(job.finding.kind, "yellow") if job.finding else state or job.phase or "excused" * bool(job.excuse)
-        return job.id, job.user * with_user, *figures, recently, charged, note
+        return job.alias or short_id(job.id), job.user * with_user, *figures, recently, charged, note
 
     columns = ("Job", "User", "Cores", "GPUs", "Wall", "Efficiency", "Recent", "Cost", "")
     more = [text(f"and {len(jobs) - _JOBS:,} more; --json lists all", "dim")] if len(jobs) > _JOBS else []

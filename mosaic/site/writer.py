@@ -14,6 +14,7 @@ from mosaic.site import api
 from mosaic.site._ended import ended_files, ledger_notes
 from mosaic.site._nodes import nodes_script, problems_script
 from mosaic.site._usage_reports import put_usage_reports
+from mosaic.site._words import words_script
 from mosaic.site.assets import assets
 from mosaic.site.badges import badges
 from mosaic.site.details import column_scripts, record_scripts
@@ -101,6 +102,7 @@ def _admin_data(report: Report) -> _Files:
     yield "findings.js", script({"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals})
     yield "history.js", script(report.memory.history)
     yield "changes.js", script(report.change_log)
+    yield "words.js", words_script(report)
     yield "nodes.js", nodes_script(report)
     yield "problems.js", problems_script(report)
 

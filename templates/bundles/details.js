@@ -23,17 +23,17 @@ binary.length);for(let n=0;n<bytes.length;n++)bytes[n]=binary.charCodeAt(n);retu
 this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this.name}/${name}.js`);this.#files.delete(name);
 this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
-file("squares");index=()=>this.file("index");ids=()=>this.file("ids");figures=()=>this.file("figures");advice=()=>this.file(
-"advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file("changes");job=async number2=>{
-const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.
-index();const first=sources[jobs.source.codes[number2]];const caveats2=job.caveats<0?[]:await this.#row("caveats",first.
-caveats+job.caveats);job.caveats=caveats2.map(row=>named(fields.Caveat,row));if(job.request>=0)job.request+=first.requests;
-return job};request=async job=>job.request<0?null:this.#record("requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record(
-"nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){const{shard:shard2}=await this.index();return(await this.
-file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){const{fields}=await this.
-index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.entries(lists)){
-record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){return Object.fromEntries(
-fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
+file("squares");index=()=>this.file("index");ids=()=>this.file("ids");words=()=>this.file("words");figures=()=>this.file(
+"figures");advice=()=>this.file("advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file(
+"changes");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"M\
+ember"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];const caveats2=job.
+caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats2.map(row=>named(fields.Caveat,row));
+if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record("requests",
+job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
+const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
+const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
+entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
+return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
 return typeof value==="number"&&!Number.isNaN(value)}function number(value,digits=3){return isKnown(value)?FORMATS[digits].
 format(value):UNKNOWN}function percent(ratio){return isKnown(ratio)?`${number(ratio*100,0)} %`:UNKNOWN}function count(value,noun){
 return`${number(value)} ${noun}${value===1?"":"s"}`}function cost(hours){if(!isKnown(hours)||hours>=10)return number(hours,
@@ -78,7 +78,81 @@ user||"unknown");function bindSearch(input){let[began,lastKey,timer]=[0,0,0];con
 {q:input.value},{step:`search ${began}`})};input.value=setting("q");input.addEventListener("input",()=>{if(Date.now()-lastKey>
 TYPING_PAUSE_MILLISECONDS)began=Math.max(Date.now(),began+1);lastKey=Date.now();clearTimeout(timer);timer=setTimeout(send,
 100)});input.addEventListener("change",()=>{send();lastKey=0});onChange("q",()=>{if(input.value===setting("q"))return;clearTimeout(
-timer);input.value=setting("q");lastKey=0})}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
+timer);input.value=setting("q");lastKey=0})}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var STEP=/^(\d[\d_+]*)\.(?:batch|extern|interactive)$/;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;
+function patternTest(value){return anyChoice(value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){
+return anyChoice(value,choice=>{const[,host="",domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&
+escaped(host)+(domain?`(?:${escaped(domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}\
+(?:$|[#/]|\\.\\d+(?:#|$))`)})}function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);
+const[,stem,task]=/^(.*\D)(\d+)$/.exec(choice)??[];const covers=([,first,last=first,step="1"])=>+first<=+task&&+task<=+last&&
+(+task-+first)%+step===0;return alias=>alias!==""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}\
+[`)&&[...alias.matchAll(SPAN)].some(covers))})}function choices(value){return value.match(CHOICE)??[]}function escaped(text){
+return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=choices(value).map(choice=>testOf(
+choice.replace(STEP,"$1")));return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
+const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
+".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
+",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
+String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
+(list,n)=>list.some(range=>within(found[n+1],range)))}}var FIELDS="user|group|job|batch|name|node|partition|queue|site|source|state|type|basis|finding|rack|gpu|reason";var TERM=new RegExp(
+`(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function termsOf(text){const terms=[...text.matchAll(
+TERM)].filter(([whole])=>!/^[/·,]$/.test(whole));return terms.map(([whole,field="",value])=>({whole,field:field.toLowerCase(),
+value,word:unquoted(value)??value}))}function parse(text,known){const terms=termsOf(text);if(terms.length>1&&!terms.some(
+({field})=>field)){const phrase=new RegExp(`^${escaped(text.trim())}$`,"im");const test=name=>phrase.test(name);const term=withWords(
+matching("group",test,{},known),"",test,test,known);if(findsAny(term))return[term]}return terms.map(({field,value})=>parseTerm(
+field,value,known))}function parseTerm(field,value,known){const literal=unquoted(value);const pattern=new RegExp(escaped(
+literal??value),"i");const part=name=>pattern.test(name);const whole=literal===null?patternTest(value):name=>name===literal;
+const id=idTest(literal??value);const jobTests=literal===null?{id,alias:aliasTest(value),batch:name=>name!==""&&id(name)}:
+{id:/^[\w.#/-]+$/.test(literal)?id:whole};const term=matching(field,whole,jobTests,known);if(field)return withWords(term,
+field,whole,name=>whole(name)||part(name),known);if(findsAny(term)&&choices(value).length<2)return term;if(findsAny(withWords(
+term,"",whole,()=>false,known)))return term;return literal===null?withWords(matching("",part,{},known),"",part,part,known):
+withWords(term,"",whole,part,known)}function withWords(term,field,test,textTest,{words,index,states}){if(!words||!index)
+return term;const add=(name,mask,labels,passes)=>{if(!field||field===name)mark(mask,labels,text=>text!==""&&passes(text))};
+const anyModel=models=>textTest(models)||models.split(", ").some(test);add("name",term.jobs,words.name,test);add("gpu",term.
+jobs,words.jobGpu,anyModel);add("gpu",term.nodes,words.nodeGpu,anyModel);add("reason",term.nodes,words.reason,textTest);
+const ofNode=state=>!states.includes(state.toLowerCase())&&test(state);add("state",term.nodes,words.state,ofNode);add("s\
+tate",term.nodes,words.status,status=>ofNode(status)||status.split("+").some(ofNode));const names=["",...index.findings.
+map(kindAndTitle=>kindAndTitle.join("\n"))];const ofFinding=lines=>lines.split("\n").some(test);add("finding",term.jobs,
+{names,codes:index.jobs.finding},ofFinding);add("finding",term.nodes,{names,codes:index.nodes.finding},ofFinding);return term}
+function mark(mask,{names,codes},passes){const hits=names.map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)
+if(hits[codes[n]])mask[n]=1}}var findsAny=term=>Object.values(term).some(mask=>mask.includes(1));function matchRuns(terms,strip,links){const found=new Uint8Array(
+strip.length).fill(1);for(const{jobs,nodes,states}of terms){const shared=Object.entries(links?.sharers??{}).filter(([run,
+others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.length;run++){const job=links?links.job[run]:
+-1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
+return found}function matchJobs(terms,strip,links,jobCount){const found=new Uint8Array(jobCount).fill(1);for(const term of terms){
+const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);
+for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function matchNodes(text,known,strip,states,texts){
+const found=new Uint8Array(states.codes.length).fill(1);for(const{whole,field,word}of termsOf(text)){const isState=patternTest(
+word);const ofState=field==="state"||!field&&states.names.includes(word.toLowerCase());const[term]=parse(whole,known);const nodes=ofState?
+new Uint8Array(found.length):term.nodes;if(ofState)mark(nodes,states,isState);else for(const run of marked(matchRuns([term],
+strip,known.index.cores)))nodes[strip.node[run]]=1;for(const labels of field||ofState?[]:texts)mark(nodes,labels,name=>name.
+toLowerCase().includes(word.toLowerCase()));for(let row=0;row<found.length;row++)found[row]&=nodes[row]}return found}function jobsOf(runs,links,jobCount){
+const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=
+1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked(mask){
+const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{
+nodes,states,index,ids,names=index?.nodes.names}){const wanted2=name=>!field||field===name;const markEach=(mask,names2,passes)=>{
+for(let n=0;n<names2.length;n++)if(passes(names2[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(
+separator,1)[0]);const term={jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),
+states:Uint8Array.from(states,state=>Number(wanted2("state")&&test(state)))};for(const key of["source","site"])if(wanted2(
+key))mark(term.nodes,nodes[key],test);const anyOf=names2=>names2.split(",").some(test);if(wanted2("partition"))mark(term.
+nodes,nodes.partitions,anyOf);if(names&&wanted2("node"))markEach(term.nodes,names,without("."));if(!index)return term;if(wanted2(
+"rack")&&index.nodes.rack)mark(term.nodes,index.nodes.rack,test);if(wanted2("user"))mark(term.jobs,index.jobs.user,index.
+jobs.user.names.some(test)?test:without("@"));if(wanted2("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);
+for(const key of["group","state","source"])if(wanted2(key))mark(term.jobs,index.jobs[key],test);if(field==="type"||field===
+"basis"||field==="site")mark(term.jobs,index.jobs[field],test);if(ids&&wanted2("job")){markEach(term.jobs,ids.ids,jobTests.
+id??test);mark(term.jobs,ids.alias,jobTests.alias??test);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&
+wanted2("batch"))mark(term.jobs,ids.batch,test);return term}function unquoted(value){try{return value.startsWith('"')?JSON.
+parse(value):null}catch{return value.replaceAll('"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
+made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
+length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
+this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
+this.length);this.state=new Uint8Array(this.length);const[busy,idle,unclaimed]=["busy","idle","unclaimed"].map(name=>named2.
+indexOf(name));for(let node=0,run=0;node<perNode.length;node++){for(let end=run+perNode[node],at=0;run<end;at+=millis[run++]){
+this.node[run]=node;this.start[run]=at;this.state[run]=shade[run]<states.length?shade[run]:shade[run]===unclaimed?idle:busy}
+this.first[node+1]=run}}runsOf(node){return Array.from({length:this.first[node+1]-this.first[node]},(_,n)=>this.first[node]+
+n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-1];const lastSquare=Math.ceil((this.start[last]+
+this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.floor(this.start[run]/1e3),lastSquare);return from===
+square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){return Uint8Array.from(this.states,
+state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
+...links.sharers[run]??[]]))].filter(job=>job>=0)}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
 sort="",fixed=false,csv=false,stacked=false,page:page2=PAGE,total}={}){const columns2=all.filter(column=>!column.csvOnly);
 const columnOf=order=>columns2.find(column=>column.title===order.replace(/^-/,""));const box=el("div");const key=`sort-${name}`;
 function draw2(){const order=columnOf(setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(
@@ -129,27 +203,44 @@ Us and memory counted as the cores that they are worth. ",`${covers} `,"Unused c
 t the rules excuse, such as the cores of GPU jobs.")}var NAMED=4;async function findingsPage(generation){const[{folded:folded2,more,totals},index]=await Promise.all([generation.
 file("findings"),generation.index()]);if(!folded2.length)return[heading("Findings"),nothing("There is no finding among t\
 he jobs and nodes that can be judged.")];const kind=setting("kind");const kinds=index.findings.filter(([each])=>totals.kinds[each]);
-const shown2=folded2.filter(fold=>!kind||fold.kind===kind);const onWall=address("index.html",{q:`finding:${kind||"*"}`});
-return[heading("Findings",shown2.some(fold=>fold.jobs.length||fold.nodes.length)&&el("a",{href:onWall},"Show on the wall")),
-figures([number(totals.wasted_cores,0),"cores wasted now"],totals.wasted_gpus>0&&[number(totals.wasted_gpus,2),totals.wasted_gpus===
-1?"GPU held but unused":"GPUs held but unused"],[cost(totals.cost),"core-hours of cost: running jobs, and a week's habit\
-s"],[number(totals.jobs),totals.jobs===1?"job":"jobs"],[number(totals.nodes),totals.nodes===1?"node":"nodes"],totals.habits>
-0&&[number(totals.habits),"on the last week's ended jobs"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title}\
- (${number(totals.kinds[each])})`,each===kind,{kind:each===kind?"":each}))),await cards(generation,shown2),more>0&&muted(
-`${number(more)} cheaper ones are left out here. `,el("a",{href:address("jobs.html",{q:`finding:${kind||"*"}`})},"List e\
-very job"))]}async function cards(generation,folds){const[index,{ids}]=await Promise.all([generation.index(),generation.
-ids()]);const named2=fold=>[...fold.jobs.slice(0,NAMED).map(job=>jobLink(label(index.jobs.source,job),ids[job])),...fold.
-nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],fold.source))];return el("div",{class:"cards"},...folds.
-map(fold=>card(fold,named2(fold))))}function card(fold,links){const{user,source,batch:batch2,kind,submit}=fold;const all=user===
-null?address("index.html",{q:query({source,finding:kind})}):address("jobs.html",{q:query({user,source,...batch2?{batch:batch2}:
-{},finding:kind})});const rest=!fold.ended&&fold.count>NAMED&&el("a",{href:all},`all ${number(fold.count)}`);const subject=user===
-null&&fold.ended&&links[0]?links.pop():count(fold.count,user===null?"node":fold.ended?"ended job":"job");const examples=fold.
-examples.slice(0,NAMED).map(id=>jobLink(source,id));const[before,after]=submit&&fold.advice.includes(submit)?fold.advice.
-split(submit):[fold.advice];return el("article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(fold.cost)),el("\
-span",{},"core-hours")),el("div",{},el("h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),subject,source],
-" \xB7 "))),el("p",{class:"muted"},fold.evidence),el("p",{},before,after!==void 0&&el("code",{},submit),after),links.length>
-0&&el("p",{},joined([...links,rest])),examples.length>0&&el("p",{},muted("For example: "),joined(examples)),fold.victims.
-length>0&&el("p",{},muted("All the jobs of "),joined(fold.victims.map(userLink)))),copyButton("Copy message",fold.message))}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
+const text=setting("q").trim();const shown2=(text?await search(generation,folded2,text):folded2).filter(fold=>!kind||fold.
+kind===kind);const onWall=address("index.html",{q:`finding:${kind||"*"} ${text}`.trim()});return[heading("Findings",shown2.
+some(fold=>fold.jobs.length||fold.nodes.length)&&el("a",{href:onWall},"Show on the wall")),figures([number(totals.wasted_cores,
+0),"cores wasted now"],totals.wasted_gpus>0&&[number(totals.wasted_gpus,2),totals.wasted_gpus===1?"GPU held but unused":
+"GPUs held but unused"],[cost(totals.cost),"core-hours of cost: running jobs, and a week's habits"],[number(totals.jobs),
+totals.jobs===1?"job":"jobs"],[number(totals.nodes),totals.nodes===1?"node":"nodes"],totals.habits>0&&[number(totals.habits),
+"on the last week's ended jobs"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title} (${number(totals.kinds[each])}\
+)`,each===kind,{kind:each===kind?"":each}))),text&&shown2.length>0&&el("p",{class:"muted"},`Matches: ${number(shown2.length)}\
+ of ${number(folded2.length)}. The figures above are for all.`),shown2.length?await cards(generation,shown2):nothing("No\
+ finding matches."),more>0&&muted(`${number(more)} cheaper ones are left out here. `,el("a",{href:address("jobs.html",{q:`\
+finding:${kind||"*"} ${text}`.trim()})},"List every job"))]}async function search(generation,folds,text){const[squares,colours,
+index,ids,words]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.
+words()]);const known={nodes:squares.nodes,states:colours.states,index,ids,words};return termsOf(text).reduce((left,{whole,
+field,word})=>{const terms=parse(whole,known);const jobs=matchJobs(terms,Strip.of(squares.cores,colours),index.cores,ids.
+ids.length);const[isName,isId,isWord]=[patternTest(word),idTest(word),new RegExp(`\\b${escaped(word)}\\b`,"i")];const says2=({
+user,victims,source,kind,examples,title,evidence})=>{const users=[user??"",...victims].flatMap(name=>[name,name.split("@")[0]]);
+const names=Object.entries({user:users,source:[source],finding:[kind]});return names.some(([key,values])=>(!field||field===
+key)&&values.some(isName))||(!field||field==="job")&&examples.some(isId)||!field&&/\p{L}/u.test(word)&&isWord.test(`${title}\
+ ${evidence}`)};return left.filter(fold=>fold.jobs.some(job=>jobs[job])||fold.nodes.some(node=>terms[0].nodes[node])||says2(
+fold))},folds)}async function cards(generation,folds){const[index,{ids,alias}]=await Promise.all([generation.index(),generation.
+ids()]);const named2=fold=>[...fold.jobs.slice(0,NAMED).map(job=>jobLink(label(index.jobs.source,job),ids[job],label(alias,
+job))),...fold.nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],fold.source))];return el("div",{class:"ca\
+rds"},...folds.map(fold=>card(fold,named2(fold))))}function card(fold,links){const{user,source,batch:batch2,kind,submit}=fold;
+const all=user===null?address("index.html",{q:query({source,finding:kind})}):address("jobs.html",{q:query({user,source,...batch2?
+{batch:batch2}:{},finding:kind})});const rest=!fold.ended&&fold.count>NAMED&&el("a",{href:all},`all ${number(fold.count)}`);
+const subject=user===null&&fold.ended&&links[0]?links.pop():count(fold.count,user===null?"node":fold.ended?"ended job":"\
+job");const examples=fold.examples.slice(0,NAMED).map(id=>jobLink(source,id));const[before,after]=submit&&fold.advice.includes(
+submit)?fold.advice.split(submit):[fold.advice];return el("article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(
+fold.cost)),el("span",{},"core-hours")),el("div",{},el("h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),
+subject,source]," \xB7 "))),el("p",{class:"muted"},fold.evidence),el("p",{},before,after!==void 0&&el("code",{},submit),
+after),links.length>0&&el("p",{},joined([...links,rest])),examples.length>0&&el("p",{},muted("For example: "),joined(examples)),
+fold.victims.length>0&&el("p",{},muted("All the jobs of "),joined(fold.victims.map(userLink)))),copyButton("Copy message",
+fold.message))}var HOURS=[1,2,3,6,12];var DAYS=[1,2,7,14];var MOST=5;function timeTicks(start,end){const hours=HOURS.find(each=>each*3600*
+MOST>end-start);const days=DAYS.find(each=>each*86400*MOST>end-start);const months=[1,2,3,6].find(each=>each*30*86400*MOST>
+end-start)??12;const from=new Date(start*1e3);const[year,month,day]=[from.getFullYear(),from.getMonth(),from.getDate()];
+const nth=n=>{if(hours)return new Date(year,month,day,n*hours);if(days)return new Date(year,month,day+n*days+(days<7?1:(8-
+from.getDay())%7));return new Date(year,n*months)};const times2=new Set;for(let n=0;+nth(n)<=end*1e3;n++)if(+nth(n)>=start*
+1e3)times2.add(+nth(n)/1e3);return{times:[...times2],daily:!hours}}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
 values.length??0;let floor=new Array(points).fill(0);const layers=series.map(({values,colour})=>{const[low,high]=[floor,
 values.map((value,n)=>value===null?null:value+floor[n])];if(stacked)floor=high.map((value,n)=>value??low[n]);return{low,
 high,colour}});const top=roundedUp(Math.max(least,...layers.flatMap(({high})=>high.map(Number))));const at=(n,value)=>`${(n/
@@ -159,19 +250,20 @@ values[last]))]};const paths=layers.map(({low,high,colour})=>{const shapes=spans
 trace(span,low).reverse():[]]);const path=svg("path",{d:shapes.map(shape=>`M${shape.join("L")}`).join(""),class:stacked?
 "area":"line"});path.style.color=colour;return path});const picture=svg("svg",{viewBox:`0 0 ${WIDTH} ${HEIGHT}`,preserveAspectRatio:"\
 none",role:"img","aria-label":title});picture.append(...paths);const key=el("figcaption");const cursor=el("i",{class:"cu\
-rsor"});const read=n=>{const items=series.map(({name,colour,values})=>{const mark=el("i",{class:"swatch"});mark.style.background=
-colour;return el("span",{},mark,` ${name} `,el("b",{},format(values[n]??null)))});fill(key,el("span",{},moment(start+Math.
-max(n,0)*step)),joined(items," "));cursor.style.left=`${(n+.5)/points*100}%`};const latest2=()=>read(Math.max(...series.
-map(({values})=>values.findLastIndex(value=>value!==null))));const plot=el("div",{class:"plot",pointerleave:latest2},picture,
-cursor);plot.addEventListener("pointermove",({x})=>{const box=plot.getBoundingClientRect();read(Math.min(Math.floor((x-box.
-left)/box.width*points),points-1))});latest2();const ticks=Array.from({length:TICKS+1},(_,n)=>n/TICKS);const parts2=points*
-step>2*86400?{day:"numeric",month:"short"}:{timeStyle:"short"};return el("figure",{class:"chart"},el("div",{class:"scale\
--y"},...ticks.map(share2=>el("span",{},format(top*(1-share2))))),plot,el("div",{class:"scale-x"},...ticks.map(share2=>el(
-"span",{},moment(start+share2*points*step,parts2)))),key)}function spans(values){const found=[];for(const[n,value]of values.
-entries()){if(value===null)continue;if(n===0||values[n-1]===null)found.push([]);found[found.length-1].push(n)}return found}
-function roundedUp(value){const unit=10**Math.floor(Math.log10(value/TICKS));return TICKS*unit*([1,1.5,2,2.5,3,4,5,6,8].
-find(tick=>TICKS*unit*tick>=value*.999999)??10)}function svg(tag2,attributes){const element=document.createElementNS("ht\
-tp://www.w3.org/2000/svg",tag2);for(const[name,value]of Object.entries(attributes))element.setAttribute(name,value);return element}var STACK=["busy","backfill","claimed","idle","owner","offline","maintenance","down","unknown"];async function historyPage(generation){
+rsor"});const read=n=>{const items=series.map(({name,colour,values})=>{const mark2=el("i",{class:"swatch"});mark2.style.
+background=colour;return el("span",{},mark2,` ${name} `,el("b",{},format(values[n]??null)))});fill(key,el("span",{},moment(
+start+Math.max(n,0)*step)),joined(items," "));cursor.style.left=`${(n+.5)/points*100}%`};const latest2=()=>read(Math.max(
+...series.map(({values})=>values.findLastIndex(value=>value!==null))));const plot=el("div",{class:"plot",pointerleave:latest2},
+picture,cursor);plot.addEventListener("pointermove",({x})=>{const box=plot.getBoundingClientRect();read(Math.min(Math.floor(
+(x-box.left)/box.width*points),points-1))});latest2();const ticks=Array.from({length:TICKS+1},(_,n)=>n/TICKS);const{times:times2,
+daily}=timeTicks(start,start+points*step);const labels=times2.map(time=>{const text=el("span",{},moment(time,daily?{day:"\
+numeric",month:"short"}:{timeStyle:"short"}));text.style.left=`${(time-start)/(points*step)*100}%`;return text});return el(
+"figure",{class:"chart"},el("div",{class:"scale-y"},...ticks.map(share2=>el("span",{},format(top*(1-share2))))),plot,el(
+"div",{class:"scale-x"},...labels),key)}function spans(values){const found=[];for(const[n,value]of values.entries()){if(value===
+null)continue;if(n===0||values[n-1]===null)found.push([]);found[found.length-1].push(n)}return found}function roundedUp(value){
+const unit=10**Math.floor(Math.log10(value/TICKS));return TICKS*unit*([1,1.5,2,2.5,3,4,5,6,8].find(tick=>TICKS*unit*tick>=
+value*.999999)??10)}function svg(tag2,attributes){const element=document.createElementNS("http://www.w3.org/2000/svg",tag2);
+for(const[name,value]of Object.entries(attributes))element.setAttribute(name,value);return element}var STACK=["busy","backfill","claimed","idle","owner","offline","maintenance","down","unknown"];async function historyPage(generation){
 const[{periods,problems=[]},{frames}]=await Promise.all([generation.file("history"),generation.status()]);const name=Object.
 hasOwn(periods,setting("period"))?setting("period"):"day";const period=periods[name];const notices=problems.map(line=>el(
 "p",{class:"notice",role:"alert"},el("b",{},"History: "),line));if(!period&&problems.length)return[heading("History"),...notices];
@@ -199,20 +291,7 @@ format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format
 {title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since2,csvOnly:true},{title:"\
 until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)return section(
 caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since2,until].map(time=>moment(
-Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
-value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
-domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
-domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
-function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);const[,stem,task]=/^(.*\D)(\d+)$/.
-exec(choice)??[];const covers=([,first,last=first,step="1"])=>+first<=+task&&+task<=+last&&(+task-+first)%+step===0;return alias=>alias!==
-""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}[`)&&[...alias.matchAll(SPAN)].some(covers))})}
-function escaped(text){return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=(value.
-match(CHOICE)??[]).map(testOf);return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
-const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
-".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
-",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
-String(+digits).padStart(low.length,"0");return name=>{const found=pattern.exec(name);return found!==null&&ranges.every(
-(list,n)=>list.some(range=>within(found[n+1],range)))}}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
+Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
 read);files.delete(name);files.set(name,loading);if(files.size>KEPT_FILES2)files.delete([...files.keys()][0]);loading.catch(
 ()=>files.delete(name));return loading}function shard(ended,part,number2){return file(`${part.name}-${number2}`,({jobs,shared,
 rest})=>{const named2=row=>ended.fields.map((field,n)=>[field,ended.shared.includes(n)?shared[row[n]]:row[n]]);return{jobs:jobs.
@@ -284,12 +363,12 @@ lineOf),...counted];const key=(line,n)=>line.folded||fold&&line.batch?`${line.so
 all);const only=Object.hasOwn(whole.outcomes,setting("outcome"))?setting("outcome"):"";const failed=line=>Number(jobsIn(
 line.outcomes,ended.failures)>0);const rows=[...Map.groupBy(all,key).values()].map(folded).filter(line=>!only||line.outcomes[only]);
 rows.sort((a,b)=>failed(b)-failed(a)||b.ended-a.ended);const[total,failures]=[jobsIn(whole.outcomes),jobsIn(whole.outcomes,
-ended.failures)];const choices=failuresFirst(ended,whole.outcomes).map(([each,n])=>toggle(`${outcomeWord(each)} (${number(
+ended.failures)];const choices2=failuresFirst(ended,whole.outcomes).map(([each,n])=>toggle(`${outcomeWord(each)} (${number(
 n)})`,each===only,{outcome:each===only?"":each}));const unlisted=rest.reduce((sum2,line)=>sum2+jobsIn(line.outcomes),0);
 return[figures([number(total),total===1?"ended job":"ended jobs"],[number(failures),failures===1?"failure":"failures"],[
-cost(whole.core_seconds/3600),"core-hours held"],[bounded(whole,"cpu",efficiency2(whole),percent),"efficiency"]),choices.
-length>1&&toggles("Only",...choices),endedTable(ended,"ended",rows),unlisted>0&&muted(`The site has room for a page of o\
-nly ${number(total-unlisted)} of these jobs. `,el("code",{},"mosaic jobs")," lists them all.")]}function endedTable(ended,name,rows){
+cost(whole.core_seconds/3600),"core-hours held"],[bounded(whole,"cpu",efficiency2(whole),percent),"efficiency"]),choices2.
+length>1&&toggles("Only",...choices2),endedTable(ended,"ended",rows),unlisted>0&&muted(`The site has room for a page of \
+only ${number(total-unlisted)} of these jobs. `,el("code",{},"mosaic jobs")," lists them all.")]}function endedTable(ended,name,rows){
 const differ=field=>rows.some(line=>line[field]!==rows[0][field]);const columns2=[{title:"job",value:line=>line.folded?line.
 batch:line.alias??line.id,cell:link},{title:"outcome",value:line=>outcomeCell(ended,line).textContent,cell:line=>outcomeCell(
 ended,line)},differ("user")&&{title:"user",value:line=>line.user,cell:line=>userLink(line.user)},differ("source")&&{title:"\
@@ -310,11 +389,11 @@ batch2))=>el("a",{href:address("job.html",{source,batch:batch2})},text);function
 folded:folded2,outcomes}){const jobs=muted(` ${number(jobsIn(outcomes))} jobs`);if(folded2)return el("span",{},batch2?batchLink(
 source,batch2):"others",jobs);return el("a",{href:address("job.html",{source,id,ended:String(ended)})},cut(alias??shortId(
 id),60))}var cut=(text,most=40)=>text.length>most?`${text.slice(0,most-1)}\u2026`:text;var failuresFirst=({failures},outcomes)=>Object.
-entries(outcomes).sort(([a,m],[b,n])=>+failures.includes(b)-+failures.includes(a)||n-m);var marked=({failures},outcome,text)=>el(
+entries(outcomes).sort(([a,m],[b,n])=>+failures.includes(b)-+failures.includes(a)||n-m);var marked2=({failures},outcome,text)=>el(
 "span",{class:failures.includes(outcome)&&"failure"},text);var outcomeCounts=(ended,outcomes)=>joined(failuresFirst(ended,
-outcomes).map(([each,n])=>marked(ended,each,`${number(n)} ${outcomeWord(each)}`)));function outcomeCell(ended,{outcomes,
+outcomes).map(([each,n])=>marked2(ended,each,`${number(n)} ${outcomeWord(each)}`)));function outcomeCell(ended,{outcomes,
 signal,exit_code:code}){if(jobsIn(outcomes)!==1)return outcomeCounts(ended,outcomes);const[outcome]=Object.keys(outcomes);
-const why=signal?`, signal ${signal}`:code?`, exit ${code}`:"";return marked(ended,outcome,outcomeWord(outcome)+(outcome===
+const why=signal?`, signal ${signal}`:code?`, exit ${code}`:"";return marked2(ended,outcome,outcomeWord(outcome)+(outcome===
 "failed"?why:""))}var FIGURES={cpu:"CPU",memory:"memory",gpu:"GPU"};var cores=value=>number(value,2);var times=(a,b)=>a===null?null:a*b;function wanted(job){
 const amounts=facts([["jobs",job.count>1&&`${number(job.count)}, each asking for this`],["cores",number(job.cores),job.node_count>
 1&&` on ${count(job.node_count,"node")}`],["memory",size(job.memory)],["GPUs",job.gpus>0&&`${job.gpus} ${job.gpu_model}`]]);
@@ -391,7 +470,7 @@ cores,number(cores2),...busy("cpu",cores2,job.efficiency)],["peak memory",asked2
 ratio(peak,memory),size)]];if(gpus)rows.push(["GPUs",gpusAsked(request),number(gpus),...busy("gpu",gpus,job.gpu_use)]);const time=job.
 attempts>1?"time, last attempt":"time";const spent=(ran??0)<3600?timeLimit:duration;if(limit)rows.push([time,timeLimit(limit),
 "",...used("time",ran,ratio(ran,limit),spent)]);return section("Resources",plainTable("usage",["resource","asked for","h\
-eld","used","share"],rows))}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids},figures2]=await Promise.
+eld","used","share"],rows))}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids,alias},figures2]=await Promise.
 all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
 job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
 jobs.bound[job],value,format);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.excuse[job]];
@@ -401,10 +480,10 @@ cost,cost,"core-hours"),numeric("wall time",figures2.wall,duration,"s"),{...nume
 cell:job=>bounded2(job,figures2.cpu[job],duration)},{title:"finding",value:job=>finding(job)??(excuse(job)&&`Excused. ${excuse(
 job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:excuse(job)},"excused"))}];const queued=[numeric(
 "jobs",figures2.count,number),numeric("memory",figures2.memory,size,"bytes"),labelled("queue")];const columns2=[{title:"\
-job",value:job=>ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job])},{...labelled("user"),cell:job=>userLink(label(
-jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.gpus[job])?[numeric("GPUs",figures2.
-gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!=="running")?[labelled("state")]:[]];
-return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var NAMED_NODES3=8;var LAST_MOMENT=2e11;async function jobPage(generation){const name=(setting("id")||setting("batch")).
+job",value:job=>label(alias,job)||ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job],label(alias,job))},{...labelled(
+"user"),cell:job=>userLink(label(jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.
+gpus[job])?[numeric("GPUs",figures2.gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!==
+"running")?[labelled("state")]:[]];return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var NAMED_NODES3=8;var LAST_MOMENT=2e11;async function jobPage(generation){const name=(setting("id")||setting("batch")).
 trim();if(!name)return[heading("Job"),nothing("Choose a job on the wall.")];const[index,{ids,alias,batch:batch2}]=await Promise.
 all([generation.index(),generation.ids()]);const source=index.sources.find(each=>each.name===setting("source"));const present=async test=>{
 const rows=[...ids.keys()].filter(n=>test([ids[n],label(alias,n),label(batch2,n)])&&(!source||label(index.jobs.source,n)===
@@ -450,73 +529,23 @@ const{started,waiting,cores:cores2,memory,gpus,efficiency:efficiency4}=batchTota
 2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(index.jobs.source,row),batch:job.batch},
 job.batch)],["jobs",count(started,"job"),waiting>0&&` started, ${number(waiting)} at the head of the queue`],["cores",number(
 cores2)],["memory held",started>0&&size(memory)],["GPUs",gpus>0&&number(gpus)],["efficiency",started?percent(efficiency4):
-muted("none has started")]]))}var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
-:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function parse(text,known){return[...text.matchAll(
-TERM)].map(([,field="",value])=>{const literal=unquoted(value);if(literal!==null){const jobTests=/^[\w.#/-]+$/.test(literal)?
-{id:idTest(literal)}:{};return matching(field.toLowerCase(),name=>name===literal,jobTests,known)}const id=idTest(value);
-const batch2=name=>name!==""&&id(name);const term=matching(field.toLowerCase(),patternTest(value),{id,alias:aliasTest(value),
-batch:batch2},known);if(field||findsAny(term))return term;const part=new RegExp(escaped(value),"i");return matching("",name=>part.
-test(name),{},known)})}var findsAny=term=>Object.values(term).some(mask=>mask.includes(1));function matchRuns(terms,strip,links){const found=new Uint8Array(
-strip.length).fill(1);for(const{jobs,nodes,states}of terms){const shared=Object.entries(links?.sharers??{}).filter(([run,
-others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.length;run++){const job=links?links.job[run]:
--1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
-return found}function matchJobs(terms,strip,links,jobCount){const found=new Uint8Array(jobCount).fill(1);for(const term of terms){
-const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);
-for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function matchNodes(text,known,strip,states,texts){
-const found=new Uint8Array(states.codes.length).fill(1);for(const[whole,field="",value]of text.matchAll(TERM)){const word=unquoted(
-value)??value;const isState=patternTest(word);const ofState=field.toLowerCase()==="state"||!field&&states.names.includes(
-word.toLowerCase());const[term]=parse(whole,known);const nodes=ofState?new Uint8Array(found.length):term.nodes;const mark=({
-names,codes},test)=>{const hits=names.map(test);for(let row=0;row<codes.length;row++)if(hits[codes[row]])nodes[row]=1};if(ofState)
-mark(states,isState);else for(const run of marked2(matchRuns([term],strip,known.index.cores)))nodes[strip.node[run]]=1;for(const labels of field||
-ofState?[]:texts)mark(labels,name=>name.toLowerCase().includes(word.toLowerCase()));for(let row=0;row<found.length;row++)
-found[row]&=nodes[row]}return found}function jobsOf(runs,links,jobCount){const jobs=new Uint8Array(jobCount);for(let run=0;run<
-runs.length;run++)if(runs[run]&&links.job[run]>=0)jobs[links.job[run]]=1;for(const[run,others]of Object.entries(links.sharers))
-for(const job of runs[+run]?others:[])jobs[job]=1;return jobs}function marked2(mask){const places=[];for(let n=0;n<mask.
-length;n++)if(mask[n])places.push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids,names=index?.
-nodes.names}){const wanted2=name=>!field||field===name;const mark=(mask,{names:names2,codes},passes=test)=>{const hits=names2.
-map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names2,passes)=>{
-for(let n=0;n<names2.length;n++)if(passes(names2[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(
-separator,1)[0]);const term={jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),
-states:Uint8Array.from(states,state=>Number(wanted2("state")&&test(state)))};for(const key of["source","site"])if(wanted2(
-key))mark(term.nodes,nodes[key]);const anyOf=names2=>names2.split(",").some(test);if(wanted2("partition"))mark(term.nodes,
-nodes.partitions,anyOf);if(names&&wanted2("node"))markEach(term.nodes,names,without("."));if(!index)return term;if(wanted2(
-"rack")&&index.nodes.rack)mark(term.nodes,index.nodes.rack);if(wanted2("user"))mark(term.jobs,index.jobs.user,index.jobs.
-user.names.some(test)?test:without("@"));if(wanted2("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);
-for(const key of["group","state","source"])if(wanted2(key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="b\
-asis"||field==="site")mark(term.jobs,index.jobs[field]);if(field==="finding"){const names2=["",...index.findings.map(([kind])=>kind)];
-mark(term.jobs,{names:names2,codes:index.jobs.finding},kind=>kind!==""&&test(kind));mark(term.nodes,{names:names2,codes:index.
-nodes.finding},kind=>kind!==""&&test(kind))}if(ids&&wanted2("job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.
-jobs,ids.alias,jobTests.alias);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&wanted2("batch"))mark(
-term.jobs,ids.batch);return term}function unquoted(value){try{return value.startsWith('"')?JSON.parse(value):null}catch{
-return value.replaceAll('"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
-made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
-length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
-this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
-this.length);this.state=new Uint8Array(this.length);const[busy,idle,unclaimed]=["busy","idle","unclaimed"].map(name=>named2.
-indexOf(name));for(let node=0,run=0;node<perNode.length;node++){for(let end=run+perNode[node],at=0;run<end;at+=millis[run++]){
-this.node[run]=node;this.start[run]=at;this.state[run]=shade[run]<states.length?shade[run]:shade[run]===unclaimed?idle:busy}
-this.first[node+1]=run}}runsOf(node){return Array.from({length:this.first[node+1]-this.first[node]},(_,n)=>this.first[node]+
-n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-1];const lastSquare=Math.ceil((this.start[last]+
-this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.floor(this.start[run]/1e3),lastSquare);return from===
-square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){return Uint8Array.from(this.states,
-state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
-...links.sharers[run]??[]]))].filter(job=>job>=0)}var FEW=8;async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2]=await Promise.
-all([generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.figures()]);const terms=parse(
-text,{nodes:squares.nodes,states:colours.states,index,ids});const found=marked2(matchJobs(terms,Strip.of(squares.cores,colours),
-index.cores,ids.ids.length));const[started,waiting]=[false,true].map(waits=>found.filter(job=>isWaiting(index,job)===waits));
-const[name,ended]=[onlyValue(text,"user"),await generation.ended()];const week=name?await ofUser(ended,name):null;const user=(week?.
-jobs[0]??week?.rest[0])?.user??(index.jobs.user.names.includes(name)?name:null);const past=week&&week.jobs.length+week.rest.
-length>0&&endedJobs(ended,week,{fold:true});const offer=user===null&&await offerJob(generation,text,!found.length);const folds=user===
-null?[]:(await generation.file("findings")).folded;const habits=folds.filter(fold=>fold.ended&&fold.user===user);const lastWeek=past?
-section("Ended in the last week",stack(past)):null;const down=()=>lastWeek?.scrollIntoView();return[heading(user===null?
-"Jobs":`Jobs of ${user}`,lastWeek&&found.length>FEW&&el("button",{type:"button",click:down},"Go to the ended jobs"),found.
-length>0&&el("a",{href:address("index.html",{q:text})},"Show on the wall")),offer&&el("p",{},offer),!found.length&&(past||
-offer?muted("None runs or waits now."):nothing("No job matches.")),started.length>0&&figures([percent(meanEfficiency(started,
-index)),"efficiency"],[number(started.length),started.length===1?"job":"jobs"],[number(sum(started,columns2.cores)),"cor\
-es"],[cost(sum(started,columns2.cost)),"core-hours of cost so far"]),started.length>0&&await jobTable(generation,"jobs",
-started),waiting.length>0&&section("At the head of the queue",await jobTable(generation,"waiting",waiting,{waiting:true})),
-habits.length>0&&section("Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.
-notes)]}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
+muted("none has started")]]))}var FEW=8;async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2,words]=await Promise.
+all([generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.figures(),text?generation.
+words():void 0]);const terms=parse(text,{nodes:squares.nodes,states:colours.states,index,ids,words});const found=marked(
+matchJobs(terms,Strip.of(squares.cores,colours),index.cores,ids.ids.length));const[started,waiting]=[false,true].map(waits=>found.
+filter(job=>isWaiting(index,job)===waits));const[name,ended]=[onlyValue(text,"user"),await generation.ended()];const week=name?
+await ofUser(ended,name):null;const user=(week?.jobs[0]??week?.rest[0])?.user??(index.jobs.user.names.includes(name)?name:
+null);const past=week&&week.jobs.length+week.rest.length>0&&endedJobs(ended,week,{fold:true});const offer=user===null&&await offerJob(
+generation,text,!found.length);const folds=user===null?[]:(await generation.file("findings")).folded;const habits=folds.
+filter(fold=>fold.ended&&fold.user===user);const lastWeek=past?section("Ended in the last week",stack(past)):null;const down=()=>lastWeek?.
+scrollIntoView();return[heading(user===null?"Jobs":`Jobs of ${user}`,lastWeek&&found.length>FEW&&el("button",{type:"butt\
+on",click:down},"Go to the ended jobs"),found.length>0&&el("a",{href:address("index.html",{q:text})},"Show on the wall")),
+offer&&el("p",{},offer),!found.length&&(past||offer?muted("None runs or waits now."):nothing("No job matches.")),started.
+length>0&&figures([percent(meanEfficiency(started,index)),"efficiency"],[number(started.length),started.length===1?"job":
+"jobs"],[number(sum(started,columns2.cores)),"cores"],[cost(sum(started,columns2.cost)),"core-hours of cost so far"]),started.
+length>0&&await jobTable(generation,"jobs",started),waiting.length>0&&section("At the head of the queue",await jobTable(
+generation,"waiting",waiting,{waiting:true})),habits.length>0&&section("Findings on the last week",await cards(generation,
+habits)),lastWeek,user!==null&&ledgerNotes(ended.notes)]}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
 troubles[nodes.trouble[row]]??{};var seconds=iso=>Date.parse(iso)/1e3;function when(iso){const[then,today]=[new Date(iso),
 new Date];if(then.getFullYear()!==today.getFullYear())return moment(seconds(iso));const day=then.toDateString()===today.
 toDateString()?{}:{day:"numeric",month:"short"};return moment(seconds(iso),{...day,hour:"2-digit",minute:"2-digit"})}function whenAndAge(iso,now){
@@ -561,18 +590,19 @@ if(!outage&&!noted)return note&&callout("Note",[note]);const box=callout(outage?
 marked it as out",[]);const said=[outage?.reason,noted?.reason].filter(Boolean);box.append(facts([["reason",outage&&reason(
 outage)],["by",outage?.by],["since",outage&&since(outage,now)],["empty",outage&&state==="draining"&&emptyBy(outage)],["o\
 perator's note",noted&&noteText(noted)],["note",!said.some(each=>note.includes(each??""))&&note]]));return box}async function gpuTable(generation,node,first){
-const[{jobs,gpus},{ids}]=await Promise.all([generation.index(),generation.ids()]);const rows=node.gpus.map((gpu,number2)=>({
+const[{jobs,gpus},{ids,alias}]=await Promise.all([generation.index(),generation.ids()]);const rows=node.gpus.map((gpu,number2)=>({
 ...gpu,number:number2,job:gpus.job[first+number2],used:["busy","backfill"].includes(gpu.state)}));const mean=gpu=>gpu.mean&&
 gpu.use!==null&&muted("its job's mean");const all=[{title:"GPU",value:gpu=>gpu.number},{title:"model",value:gpu=>gpu.model||
 "unknown"},{title:"state",value:gpu=>gpu.state},{title:"use",value:gpu=>gpu.use,cell:gpu=>gpu.used&&joined([bar(gpu.use),
 mean(gpu)]," ")},{title:"memory",value:gpu=>size(gpu.memory)},{title:"memory used",value:gpu=>gpu.used?sizeAndPeak(gpu.memory_used,
-gpu.memory_peak):""},{title:"job",value:()=>null,cell:({job})=>job>=0&&jobLink(label(jobs.source,job),ids[job])},{title:"\
-user",value:()=>null,cell:({job})=>job>=0&&userLink(label(jobs.user,job))}];return table("gpus",all,rows,{fixed:true})}var SHADES={unknown:"unknown",down:"down",draining:"offline",maintenance:"maintenance",offline:"offline"};var LONGEST_LIST=200;
+gpu.memory_peak):""},{title:"job",value:()=>null,cell:({job})=>job>=0&&jobLink(label(jobs.source,job),ids[job],label(alias,
+job))},{title:"user",value:()=>null,cell:({job})=>job>=0&&userLink(label(jobs.user,job))}];return table("gpus",all,rows,
+{fixed:true})}var SHADES={unknown:"unknown",down:"down",draining:"offline",maintenance:"maintenance",offline:"offline"};var LONGEST_LIST=200;
 async function nodesPage(generation){const[status,squares,index,nodes,log]=await Promise.all([generation.status(),generation.
 squares(),generation.index(),generation.nodes(),generation.changes()]);const{names}=index.nodes;const[text,state]=[setting(
-"q").trim(),setting("state")];const found=await search(generation,text);const counts=new Uint32Array(nodes.state.names.length);
-for(const row of marked2(found)){counts[nodes.state.codes[row]]++;if(state&&label(nodes.state,row)!==state)found[row]=0}
-const out=Array.from(nodes.first).filter(row=>found[row]);const rows=[...out,...marked2(found).filter(row=>nodes.trouble[row]<
+"q").trim(),setting("state")];const found=await search2(generation,text);const counts=new Uint32Array(nodes.state.names.
+length);for(const row of marked(found)){counts[nodes.state.codes[row]]++;if(state&&label(nodes.state,row)!==state)found[row]=
+0}const out=Array.from(nodes.first).filter(row=>found[row]);const rows=[...out,...marked(found).filter(row=>nodes.trouble[row]<
 0)];const chosen=text||state?new Set(rows.map(row=>names[row])):null;const changes=chosen?log.filter(line=>line.nodes.some(
 name=>chosen.has(name))||says(line,text)):log;const{identity,figures:figures2,why}=columnsOf(nodes,squares,names,status.
 time);const isUsed=column=>out.some(row=>column.cell?.(row)||column.value(row));const buttons=nodes.state.names.map((name,code)=>(counts[code]>
@@ -581,37 +611,38 @@ time);const isUsed=column=>out.some(row=>column.cell?.(row)||column.value(row));
 length>0&&section(`Out, sick or failing: ${count(out.length,"node")}`,table("out",[...identity.slice(0,2),...why.filter(
 isUsed)],out,{page:25,stacked:true})),rows.length>0&&section(chosen?`${count(rows.length,"node")} of ${number(names.length)}`:
 `Every node: ${number(rows.length)}`,table("nodes",[...identity,...figures2,...why.map(each=>({...each,csvOnly:true}))],
-rows,{page:20,csv:true})),section("Changes of state",changes.length?logTable(changes):muted("None is on record."))]}async function search(generation,text){
+rows,{page:20,csv:true})),section("Changes of state",changes.length?logTable(changes):muted("None is on record."))]}async function search2(generation,text){
 const[squares,colours,index,nodes]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.
-nodes()]);if(!text)return new Uint8Array(index.nodes.names.length).fill(1);const known={nodes:squares.nodes,states:[],index,
-ids:await generation.ids()};const words=({outage,noted,health})=>[outage?.cause,outage?.reason,outage?.by,noted?.reason,
-noted?.by,health].join("\n");const texts=[nodes.gpuModel,nodes.status,{names:nodes.troubles.map(words),codes:nodes.trouble}];
-return matchNodes(text,known,Strip.of(squares.cores,colours),nodes.state,texts)}var says=({hostlist,reason:reason2,by},text)=>text!==
-""&&[hostlist,reason2,by].join("\n").toLowerCase().includes(text.toLowerCase());function columnsOf(nodes,{nodes:places},names,now){
-const trouble=row=>troubleOf(nodes,row);const stateCell=row=>{const[state,{health}]=[label(nodes.state,row),trouble(row)];
-return joined([state in SHADES&&swatch(SHADES[state]),state,health&&tag(health)]," ")};const numeric=(title,values,format=number,unit="")=>({
-title,value:row=>values[row],format,unit});const ifHeard=(title,values)=>({title,value:row=>label(nodes.state,row)==="un\
-known"||values[row]<0?null:values[row],format:number});const ofGpus=column=>({...column,cell:row=>nodes.gpus.total[row]>
-0&&cellText(column,row)});const ofOutage=(title,field,cell2)=>({title,value:row=>trouble(row).outage?.[field]??"",cell:row=>{
-const{outage}=trouble(row);return outage&&(cell2?cell2(outage,row):outage[field])},csvOnly:!cell2&&field!=="by"});const gpus=[
-numeric("GPUs",nodes.gpus.total),ifHeard("GPUs free",nodes.gpus.idle),{title:"GPU model",value:row=>label(nodes.gpuModel,
-row)}];return{identity:[{title:"node",value:row=>names[row],cell:row=>nodeLink(names[row],label(places.source,row))},{title:"\
-state",value:row=>label(nodes.state,row),cell:stateCell},{title:"source",value:row=>label(places.source,row)},{title:"pa\
-rtitions",value:row=>label(nodes.partitions,row),csvOnly:!nodes.partitions.names.some(Boolean)},{title:"status",value:row=>label(
-nodes.status,row),csvOnly:true}],figures:[numeric("cores",nodes.cores),ifHeard("busy",nodes.busy),ifHeard("idle",nodes.idle),
-numeric("memory",nodes.memory,size,"bytes"),numeric("memory free",nodes.memoryFree,size,"bytes"),...nodes.gpus.total.some(
-Boolean)?gpus.map(ofGpus):[],numeric("load",nodes.load,load2=>number(load2,1)),ifHeard("jobs",nodes.jobs)],why:[{title:"\
-reason",value:row=>[trouble(row).outage?.reason,HEALTH[trouble(row).health??""]].filter(Boolean).join("; "),cell:row=>{const{
-outage,health}=trouble(row);return(outage||health)&&joined([outage&&reason(outage),health&&HEALTH[health]],"; ")},wrap:true},
-ofOutage("cause","cause"),ofOutage("by","by"),ofOutage("since","since",outage=>since(outage,now)),ofOutage("since basis",
-"since_basis"),ofOutage("empty","empty_by",(outage,row)=>label(nodes.state,row)==="draining"&&emptyBy(outage)),{title:"n\
-ote",value:row=>trouble(row).noted?.reason??"",cell:row=>{const{noted}=trouble(row);return noted&&noteText(noted)},wrap:true}]}}
-var cellText=({value,format},row)=>format?format(value(row)):String(value(row));function logTable(lines){const hosts=({nodes,
-hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);const shown2=hostlist.length>LONGEST_LIST?`${hostlist.slice(0,
-LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,muted(` (${count(nodes.length,"node")})`))};const columns2=[{title:"\
-seen",value:line=>line.time,cell:line=>when(line.time)},{title:"change",value:transition},{title:"nodes",value:line=>line.
-hostlist,cell:hosts,wrap:true},{title:"reason",value:line=>line.reason??"",wrap:true},{title:"by",value:line=>line.by??"",
-csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}var FIRST=8;var toSearch=()=>byId("search").scrollIntoView();async function problemList(generation){const[problems,{time}]=await Promise.
+nodes()]);if(!text)return new Uint8Array(index.nodes.names.length).fill(1);const[ids,searched]=await Promise.all([generation.
+ids(),generation.words()]);const known={nodes:squares.nodes,states:[],index,ids,words:searched};const words=({outage,noted,
+health})=>[outage?.cause,outage?.reason,outage?.by,noted?.reason,noted?.by,health].join("\n");const texts=[nodes.gpuModel,
+nodes.status,{names:nodes.troubles.map(words),codes:nodes.trouble}];return matchNodes(text,known,Strip.of(squares.cores,
+colours),nodes.state,texts)}var says=({hostlist,reason:reason2,by},text)=>text!==""&&[hostlist,reason2,by].join("\n").toLowerCase().
+includes(text.toLowerCase());function columnsOf(nodes,{nodes:places},names,now){const trouble=row=>troubleOf(nodes,row);
+const stateCell=row=>{const[state,{health}]=[label(nodes.state,row),trouble(row)];return joined([state in SHADES&&swatch(
+SHADES[state]),state,health&&tag(health)]," ")};const numeric=(title,values,format=number,unit="")=>({title,value:row=>values[row],
+format,unit});const ifHeard=(title,values)=>({title,value:row=>label(nodes.state,row)==="unknown"||values[row]<0?null:values[row],
+format:number});const ofGpus=column=>({...column,cell:row=>nodes.gpus.total[row]>0&&cellText(column,row)});const ofOutage=(title,field,cell2)=>({
+title,value:row=>trouble(row).outage?.[field]??"",cell:row=>{const{outage}=trouble(row);return outage&&(cell2?cell2(outage,
+row):outage[field])},csvOnly:!cell2&&field!=="by"});const gpus=[numeric("GPUs",nodes.gpus.total),ifHeard("GPUs free",nodes.
+gpus.idle),{title:"GPU model",value:row=>label(nodes.gpuModel,row)}];return{identity:[{title:"node",value:row=>names[row],
+cell:row=>nodeLink(names[row],label(places.source,row))},{title:"state",value:row=>label(nodes.state,row),cell:stateCell},
+{title:"source",value:row=>label(places.source,row)},{title:"partitions",value:row=>label(nodes.partitions,row),csvOnly:!nodes.
+partitions.names.some(Boolean)},{title:"status",value:row=>label(nodes.status,row),csvOnly:true}],figures:[numeric("core\
+s",nodes.cores),ifHeard("busy",nodes.busy),ifHeard("idle",nodes.idle),numeric("memory",nodes.memory,size,"bytes"),numeric(
+"memory free",nodes.memoryFree,size,"bytes"),...nodes.gpus.total.some(Boolean)?gpus.map(ofGpus):[],numeric("load",nodes.
+load,load2=>number(load2,1)),ifHeard("jobs",nodes.jobs)],why:[{title:"reason",value:row=>[trouble(row).outage?.reason,HEALTH[trouble(
+row).health??""]].filter(Boolean).join("; "),cell:row=>{const{outage,health}=trouble(row);return(outage||health)&&joined(
+[outage&&reason(outage),health&&HEALTH[health]],"; ")},wrap:true},ofOutage("cause","cause"),ofOutage("by","by"),ofOutage(
+"since","since",outage=>since(outage,now)),ofOutage("since basis","since_basis"),ofOutage("empty","empty_by",(outage,row)=>label(
+nodes.state,row)==="draining"&&emptyBy(outage)),{title:"note",value:row=>trouble(row).noted?.reason??"",cell:row=>{const{
+noted}=trouble(row);return noted&&noteText(noted)},wrap:true}]}}var cellText=({value,format},row)=>format?format(value(row)):
+String(value(row));function logTable(lines){const hosts=({nodes,hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);
+const shown2=hostlist.length>LONGEST_LIST?`${hostlist.slice(0,LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,
+muted(` (${count(nodes.length,"node")})`))};const columns2=[{title:"seen",value:line=>line.time,cell:line=>when(line.time)},
+{title:"change",value:transition},{title:"nodes",value:line=>line.hostlist,cell:hosts,wrap:true},{title:"reason",value:line=>line.
+reason??"",wrap:true},{title:"by",value:line=>line.by??"",csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,
+lines,{page:15,csv:true,stacked:true})}var FIRST=8;var toSearch=()=>byId("search").scrollIntoView();async function problemList(generation){const[problems,{time}]=await Promise.
 all([generation.file("problems"),generation.status()]);if(!problems.length)return[el("p",{class:"well"},"Nothing is know\
 n to be wrong.")];const all=Boolean(setting("problems"));const shown2=all?problems:problems.slice(0,FIRST);return[el("h2",
 {},"Problems"),el("ul",{},...shown2.map(problem=>item(problem,time))),problems.length>FIRST&&toggle(`Show all ${number(problems.
@@ -634,17 +665,17 @@ queue)?queue.running:null,format:number},{title:"cores",value:queue=>isHeard(que
 "pending"),waiting("held"),{title:"note",prose:true,value:({note,gpus,open})=>gpus&&open!==null?`${number(gpus.busy)} of\
  ${count(gpus.total,"GPU")} busy, ${number(gpus.idle)} free`:note}];return table("queues",columns2,all,{page:20})}function inDetail(queue,whys){
 const{source}=queue;const name=row=>joined([row.count>1&&row.batch?jobsLink({source,batch:row.batch},shortId(row.batch)):
-jobLink(source,row.id),row.name&&muted(row.name.slice(0,40))]," ");const common=[{title:"job",value:row=>row.id,cell:name},
-{title:"user",value:row=>row.user,cell:row=>userLink(row.user)},{title:"state",value:row=>row.state},{title:"jobs",value:row=>row.
-count,format:number},{title:"cores",value:row=>row.cores,format:number},{title:"GPUs",value:row=>row.gpus,format:number}];
-const waits=[...common,{title:"has waited",value:row=>row.seconds,format:duration},{title:"why",value:row=>whys[row.why].
-lines.join(" "),prose:true}];const runs=[...common,{title:"has run",value:row=>row.seconds,format:duration},{title:"of i\
-ts time limit",value:row=>row.progress,format:percent,cell:row=>bar(row.progress)}];const rest=more=>more>0&&el("p",{class:"\
-table-foot"},`And ${count(more,"more job")}.`);const noneWaits=muted(queue.pending===null?"What waits is not known.":"No\
-thing waits.");return[heading(queue.name||"unnamed",tag(queue.word),tag(openness(queue)),muted(source)),section(`Waiting\
-: the head of the queue in ${queue.order}`,queue.waits.length?table("waits",waits,queue.waits,{fixed:true,page:15}):!queue.
-more_waiting&&noneWaits,rest(queue.more_waiting)),section("Running",queue.runs.length?table("runs",runs,queue.runs,{sort:"\
--cores",page:15}):muted(isHeard(queue)?"Nothing runs.":"What runs is not known."),rest(queue.more_running))]}var KEYS=["user","group","type","site"];var TOP=5;async function usersPage(generation){const{cube,top,costliest}=await generation.
+jobLink(source,row.id,row.alias),row.name&&muted(row.name.slice(0,40))]," ");const common=[{title:"job",value:row=>row.alias||
+row.id,cell:name},{title:"user",value:row=>row.user,cell:row=>userLink(row.user)},{title:"state",value:row=>row.state},{
+title:"jobs",value:row=>row.count,format:number},{title:"cores",value:row=>row.cores,format:number},{title:"GPUs",value:row=>row.
+gpus,format:number}];const waits=[...common,{title:"has waited",value:row=>row.seconds,format:duration},{title:"why",value:row=>whys[row.
+why].lines.join(" "),prose:true}];const runs=[...common,{title:"has run",value:row=>row.seconds,format:duration},{title:"\
+of its time limit",value:row=>row.progress,format:percent,cell:row=>bar(row.progress)}];const rest=more=>more>0&&el("p",
+{class:"table-foot"},`And ${count(more,"more job")}.`);const noneWaits=muted(queue.pending===null?"What waits is not kno\
+wn.":"Nothing waits.");return[heading(queue.name||"unnamed",tag(queue.word),tag(openness(queue)),muted(source)),section(
+`Waiting: the head of the queue in ${queue.order}`,queue.waits.length?table("waits",waits,queue.waits,{fixed:true,page:15}):
+!queue.more_waiting&&noneWaits,rest(queue.more_waiting)),section("Running",queue.runs.length?table("runs",runs,queue.runs,
+{sort:"-cores",page:15}):muted(isHeard(queue)?"Nothing runs.":"What runs is not known."),rest(queue.more_running))]}var KEYS=["user","group","type","site"];var TOP=5;async function usersPage(generation){const{cube,top,costliest}=await generation.
 file("usage");const asked2=KEYS.filter(key=>setting("by").split(",").includes(key));const by=asked2.length?asked2:["user"];
 const rows=regrouped(cube,by);const button=key=>toggle(key,by.includes(key),{by:KEYS.filter(each=>by.includes(each)!==(each===
 key)).join()});if(!rows.length)return[heading("Users and groups"),nothing("No running job is known.")];return[heading("U\
@@ -673,5 +704,5 @@ var latest=null;var requests=0;async function draw(){const[generation,request]=[
 const[status,content,problems]=await Promise.all([generation.status(),PAGES[page](generation),page==="nodes"&&problemList(
 generation)]);if(request!==requests)return;showFragments(status.fragments.all,page);keepingFocus(()=>fill(byId("content"),
 ...content));if(problems)keepingFocus(()=>fill(byId("problems"),...problems));document.title=`${document.querySelector("\
-#content h2")?.textContent} \xB7 ${siteTitle}`}if(page==="jobs"||page==="nodes")bindSearch(byId("search",HTMLInputElement));
+#content h2")?.textContent} \xB7 ${siteTitle}`}if(["jobs","nodes","findings"].includes(page))bindSearch(byId("search",HTMLInputElement));
 addEventListener("popstate",()=>draw().catch(console.warn));follow(generation=>{latest=generation;return draw()});})();

@@ -15,17 +15,17 @@ binary.length);for(let n=0;n<bytes.length;n++)bytes[n]=binary.charCodeAt(n);retu
 this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this.name}/${name}.js`);this.#files.delete(name);
 this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
-file("squares");index=()=>this.file("index");ids=()=>this.file("ids");figures=()=>this.file("figures");advice=()=>this.file(
-"advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file("changes");job=async number2=>{
-const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.
-index();const first=sources[jobs.source.codes[number2]];const caveats=job.caveats<0?[]:await this.#row("caveats",first.caveats+
-job.caveats);job.caveats=caveats.map(row=>named(fields.Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.
-request<0?null:this.#record("requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"N\
-ode",{gpus:"Gpu"});async#row(shards,number2){const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.
-floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){const{fields}=await this.index();const record=named(
-fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.entries(lists)){record[field]=record[field].
-map(row=>named(fields[kind],row))}return record}};function named(fields,row){return Object.fromEntries(fields.map(([field,
-usual],n)=>[field,n<row.length?row[n]:usual]))}function el(tag,attributes={},...children){const element=document.createElement(tag);for(const[name,value]of Object.entries(
+file("squares");index=()=>this.file("index");ids=()=>this.file("ids");words=()=>this.file("words");figures=()=>this.file(
+"figures");advice=()=>this.file("advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file(
+"changes");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"M\
+ember"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];const caveats=job.
+caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats.map(row=>named(fields.Caveat,row));
+if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record("requests",
+job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
+const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
+const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
+entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
+return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}function el(tag,attributes={},...children){const element=document.createElement(tag);for(const[name,value]of Object.entries(
 attributes)){if(typeof value==="function")element.addEventListener(name,value);else if(value!==false&&value!==null)element.
 setAttribute(name,value===true?"":String(value))}return fill(element,...children)}function fill(element,...children){element.
 replaceChildren(...children.filter(Boolean));return element}function byId(id,_type){return document.getElementById(id)}function facts(rows){
@@ -43,15 +43,16 @@ return whole<60?`${whole} s`:`${Math.floor(whole/60)} min`;const[large,unit,smal
 5);return`${number(bytes/1024**power,1)} ${["B","KiB","MiB","GiB","TiB","PiB"][power]}`}function sizeAndPeak(now,peak){if(!isKnown(
 peak))return size(now);return isKnown(now)?`${size(now)}, peak ${size(peak)}`:`peak ${size(peak)}`}function moment(seconds,parts={
 dateStyle:"medium",timeStyle:"short"}){return isKnown(seconds)?new Date(seconds*1e3).toLocaleString("en-GB",parts):UNKNOWN}
-function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,"$1$2")}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;function patternTest(value){return anyChoice(
-value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){return anyChoice(value,choice=>{const[,host="",
-domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&escaped(host)+(domain?`(?:${escaped(
-domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}(?:$|[#/]|\\.\\d+(?:#|$))`)})}
-function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);const[,stem,task]=/^(.*\D)(\d+)$/.
-exec(choice)??[];const covers=([,first,last=first,step2="1"])=>+first<=+task&&+task<=+last&&(+task-+first)%+step2===0;return alias=>alias!==
-""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}[`)&&[...alias.matchAll(SPAN)].some(covers))})}
-function escaped(text){return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=(value.
-match(CHOICE)??[]).map(testOf);return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
+function shortId(id){return id.replace(/^([\d.]+(?=#)|[^.#]+)[^#]*(#[^#]+)(?:#\d+)?$/,"$1$2")}var CHOICE=/(?:\[[^\]]*\]|[^,])+/g;var STEP=/^(\d[\d_+]*)\.(?:batch|extern|interactive)$/;var SPAN=/[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;
+function patternTest(value){return anyChoice(value,choice=>rangedTest(choice,source=>`^${source}$`))}function idTest(value){
+return anyChoice(value,choice=>{const[,host="",domain="",rest=choice]=/^([^.#*[]+)(\.[^#*[]+)?(#.*)$/.exec(choice)??[];const place=host&&
+escaped(host)+(domain?`(?:${escaped(domain)})?`:"(?:\\.[^#]*)?");return rangedTest(rest,source=>`(?:^|/|^[^#]*#)${place}${source}\
+(?:$|[#/]|\\.\\d+(?:#|$))`)})}function aliasTest(value){return anyChoice(value,choice=>{const whole=patternTest(choice);
+const[,stem,task]=/^(.*\D)(\d+)$/.exec(choice)??[];const covers=([,first,last=first,step2="1"])=>+first<=+task&&+task<=+last&&
+(+task-+first)%+step2===0;return alias=>alias!==""&&(alias===choice||whole(alias)||Boolean(task)&&alias.startsWith(`${stem}\
+[`)&&[...alias.matchAll(SPAN)].some(covers))})}function choices(value){return value.match(CHOICE)??[]}function escaped(text){
+return text.replace(/[\\^$.*+?()[\]{}|]/g,"\\$&")}function anyChoice(value,testOf){const tests=choices(value).map(choice=>testOf(
+choice.replace(STEP,"$1")));return tests.length===1?tests[0]:name=>tests.some(test=>test(name))}function rangedTest(choice,anchored){
 const pieces=choice.split(/\[([\d\s,-]+)\]/);const source=pieces.map((piece,n)=>n%2?"(\\d+)":escaped(piece).replace(/(\\\*)+/g,
 ".*")).join("");const pattern=new RegExp(anchored(source),"i");const ranges=pieces.filter((_,n)=>n%2).map(list=>list.split(
 ",").map(range=>range.trim().split("-")));const within=(digits,[low,high=low])=>+low<=+digits&&+digits<=+high&&digits===
@@ -361,47 +362,59 @@ return;if(side!==this.#side)this.#sprites.clear();this.#side=side;const[firstCol
 width,columns);const[firstRow,endRow]=inView(top,pitch,pen.canvas.height,rows);const seen2=new Set;for(let row=firstRow;row<
 endRow;row++){for(let column=firstColumn;column<endColumn;column++){const run=cells[row*columns+column];if(run<0||!this.
 ofRun[run]||style[run]&STYLE.dimmed||seen2.has(run))continue;seen2.add(run);pen.drawImage(this.#sprite(this.ofRun[run]-1,
-isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark,onLight){const[key,side]=[`${mark} ${onLight}`,this.#side];
+isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark2,onLight){const[key,side]=[`${mark2} ${onLight}`,this.#side];
 const known=this.#sprites.get(key);if(known)return known;const sprite=Object.assign(document.createElement("canvas"),{width:side,
-height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark];if(icon){const scale=(side<16?side:side*.8)/
+height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark2];if(icon){const scale=(side<16?side:side*.8)/
 Math.max(icon.width,icon.height);const[width,height]=[icon.width*scale,icon.height*scale];pen.drawImage(icon,(side-width)/
 2,(side-height)/2,width,height)}else{const size2=side<14?side:.4*side+7;pen.font=`600 ${size2}px ${look.fontFamily}`;pen.
-textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.marks[mark].letter,side/2,Math.round(side/2+.36*
-size2),side)}this.#sprites.set(key,sprite);return sprite}};var FIELDS="user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";var TERM=new RegExp(`(?\
-:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function parse(text,known){return[...text.matchAll(
-TERM)].map(([,field="",value])=>{const literal=unquoted(value);if(literal!==null){const jobTests=/^[\w.#/-]+$/.test(literal)?
-{id:idTest(literal)}:{};return matching(field.toLowerCase(),name=>name===literal,jobTests,known)}const id=idTest(value);
-const batch=name=>name!==""&&id(name);const term=matching(field.toLowerCase(),patternTest(value),{id,alias:aliasTest(value),
-batch},known);if(field||findsAny(term))return term;const part=new RegExp(escaped(value),"i");return matching("",name=>part.
-test(name),{},known)})}function needsJobs(text,known){const held=["partition","site","source","state",known.names&&"node"];
-return[...text.matchAll(TERM)].some(([whole,field])=>field?!held.includes(field.toLowerCase()):!parse(whole,known).some(
-findsAny))}var findsAny=term=>Object.values(term).some(mask=>mask.includes(1));function matchRuns(terms,strip,links){const found=new Uint8Array(
-strip.length).fill(1);for(const{jobs,nodes,states}of terms){const shared=Object.entries(links?.sharers??{}).filter(([run,
-others])=>found[+run]&&others.some(job=>jobs[job]));for(let run=0;run<found.length;run++){const job=links?links.job[run]:
--1;found[run]&=nodes[strip.node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}
-return found}function matchJobs(terms,strip,links,jobCount){const found=new Uint8Array(jobCount).fill(1);for(const term of terms){
-const byPlace=matchRuns([{...term,jobs:new Uint8Array(jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);
-for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|placed[job]}return found}function jobsOf(runs,links,jobCount){const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&
+textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.marks[mark2].letter,side/2,Math.round(side/2+
+.36*size2),side)}this.#sprites.set(key,sprite);return sprite}};var FIELDS="user|group|job|batch|name|node|partition|queue|site|source|state|type|basis|finding|rack|gpu|reason";var TERM=new RegExp(
+`(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function termsOf(text){const terms=[...text.matchAll(
+TERM)].filter(([whole])=>!/^[/·,]$/.test(whole));return terms.map(([whole,field="",value])=>({whole,field:field.toLowerCase(),
+value,word:unquoted(value)??value}))}function parse(text,known){const terms=termsOf(text);if(terms.length>1&&!terms.some(
+({field})=>field)){const phrase=new RegExp(`^${escaped(text.trim())}$`,"im");const test=name=>phrase.test(name);const term=withWords(
+matching("group",test,{},known),"",test,test,known);if(findsAny(term))return[term]}return terms.map(({field,value})=>parseTerm(
+field,value,known))}function parseTerm(field,value,known){const literal=unquoted(value);const pattern=new RegExp(escaped(
+literal??value),"i");const part=name=>pattern.test(name);const whole=literal===null?patternTest(value):name=>name===literal;
+const id=idTest(literal??value);const jobTests=literal===null?{id,alias:aliasTest(value),batch:name=>name!==""&&id(name)}:
+{id:/^[\w.#/-]+$/.test(literal)?id:whole};const term=matching(field,whole,jobTests,known);if(field)return withWords(term,
+field,whole,name=>whole(name)||part(name),known);if(findsAny(term)&&choices(value).length<2)return term;if(findsAny(withWords(
+term,"",whole,()=>false,known)))return term;return literal===null?withWords(matching("",part,{},known),"",part,part,known):
+withWords(term,"",whole,part,known)}function withWords(term,field,test,textTest,{words,index,states}){if(!words||!index)
+return term;const add=(name,mask,labels,passes)=>{if(!field||field===name)mark(mask,labels,text=>text!==""&&passes(text))};
+const anyModel=models=>textTest(models)||models.split(", ").some(test);add("name",term.jobs,words.name,test);add("gpu",term.
+jobs,words.jobGpu,anyModel);add("gpu",term.nodes,words.nodeGpu,anyModel);add("reason",term.nodes,words.reason,textTest);
+const ofNode=state=>!states.includes(state.toLowerCase())&&test(state);add("state",term.nodes,words.state,ofNode);add("s\
+tate",term.nodes,words.status,status=>ofNode(status)||status.split("+").some(ofNode));const names=["",...index.findings.
+map(kindAndTitle=>kindAndTitle.join("\n"))];const ofFinding=lines=>lines.split("\n").some(test);add("finding",term.jobs,
+{names,codes:index.jobs.finding},ofFinding);add("finding",term.nodes,{names,codes:index.nodes.finding},ofFinding);return term}
+function mark(mask,{names,codes},passes){const hits=names.map(passes);if(hits.includes(true)){for(let n=0;n<codes.length;n++)
+if(hits[codes[n]])mask[n]=1}}function needsJobs(text,known){const held=["partition","site","source","state",known.names&&
+"node"];return termsOf(text).some(({whole,field})=>field?!held.includes(field):!parse(whole,known).some(findsAny))}var findsAny=term=>Object.
+values(term).some(mask=>mask.includes(1));function matchRuns(terms,strip,links){const found=new Uint8Array(strip.length).
+fill(1);for(const{jobs,nodes,states}of terms){const shared=Object.entries(links?.sharers??{}).filter(([run,others])=>found[+run]&&
+others.some(job=>jobs[job]));for(let run=0;run<found.length;run++){const job=links?links.job[run]:-1;found[run]&=nodes[strip.
+node[run]]|states[strip.state[run]]|(job<0?0:jobs[job])}for(const[run]of shared)found[+run]=1}return found}function matchJobs(terms,strip,links,jobCount){
+const found=new Uint8Array(jobCount).fill(1);for(const term of terms){const byPlace=matchRuns([{...term,jobs:new Uint8Array(
+jobCount)}],strip,links);const placed=jobsOf(byPlace,links,jobCount);for(let job=0;job<jobCount;job++)found[job]&=term.jobs[job]|
+placed[job]}return found}function jobsOf(runs,links,jobCount){const jobs=new Uint8Array(jobCount);for(let run=0;run<runs.length;run++)if(runs[run]&&
 links.job[run]>=0)jobs[links.job[run]]=1;for(const[run,others]of Object.entries(links.sharers))for(const job of runs[+run]?
 others:[])jobs[job]=1;return jobs}function marked(mask){const places=[];for(let n=0;n<mask.length;n++)if(mask[n])places.
 push(n);return places}function matching(field,test,jobTests,{nodes,states,index,ids,names=index?.nodes.names}){const wanted=name=>!field||
-field===name;const mark=(mask,{names:names2,codes},passes=test)=>{const hits=names2.map(passes);if(hits.includes(true)){
-for(let n=0;n<codes.length;n++)if(hits[codes[n]])mask[n]=1}};const markEach=(mask,names2,passes)=>{for(let n=0;n<names2.
-length;n++)if(passes(names2[n]))mask[n]=1};const without=separator=>name=>test(name)||test(name.split(separator,1)[0]);const term={
-jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(nodes.glidein.length),states:Uint8Array.from(states,
-state=>Number(wanted("state")&&test(state)))};for(const key of["source","site"])if(wanted(key))mark(term.nodes,nodes[key]);
-const anyOf=names2=>names2.split(",").some(test);if(wanted("partition"))mark(term.nodes,nodes.partitions,anyOf);if(names&&
-wanted("node"))markEach(term.nodes,names,without("."));if(!index)return term;if(wanted("rack")&&index.nodes.rack)mark(term.
-nodes,index.nodes.rack);if(wanted("user"))mark(term.jobs,index.jobs.user,index.jobs.user.names.some(test)?test:without("\
-@"));if(wanted("queue")||field==="partition")mark(term.jobs,index.jobs.queue,anyOf);for(const key of["group","state","so\
-urce"])if(wanted(key))mark(term.jobs,index.jobs[key]);if(field==="type"||field==="basis"||field==="site")mark(term.jobs,
-index.jobs[field]);if(field==="finding"){const names2=["",...index.findings.map(([kind])=>kind)];mark(term.jobs,{names:names2,
-codes:index.jobs.finding},kind=>kind!==""&&test(kind));mark(term.nodes,{names:names2,codes:index.nodes.finding},kind=>kind!==
-""&&test(kind))}if(ids&&wanted("job")){markEach(term.jobs,ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,jobTests.alias);
-if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&wanted("batch"))mark(term.jobs,ids.batch);return term}
-function unquoted(value){try{return value.startsWith('"')?JSON.parse(value):null}catch{return value.replaceAll('"',"")}}var NO_JOBS_IN_THE_PAST="The replay can be searched only by node, partition, site, source and state";function showMatches(scene,text,ids,past){
+field===name;const markEach=(mask,names2,passes)=>{for(let n=0;n<names2.length;n++)if(passes(names2[n]))mask[n]=1};const without=separator=>name=>test(
+name)||test(name.split(separator,1)[0]);const term={jobs:new Uint8Array(index?.jobs.judged.length??0),nodes:new Uint8Array(
+nodes.glidein.length),states:Uint8Array.from(states,state=>Number(wanted("state")&&test(state)))};for(const key of["sour\
+ce","site"])if(wanted(key))mark(term.nodes,nodes[key],test);const anyOf=names2=>names2.split(",").some(test);if(wanted("\
+partition"))mark(term.nodes,nodes.partitions,anyOf);if(names&&wanted("node"))markEach(term.nodes,names,without("."));if(!index)
+return term;if(wanted("rack")&&index.nodes.rack)mark(term.nodes,index.nodes.rack,test);if(wanted("user"))mark(term.jobs,
+index.jobs.user,index.jobs.user.names.some(test)?test:without("@"));if(wanted("queue")||field==="partition")mark(term.jobs,
+index.jobs.queue,anyOf);for(const key of["group","state","source"])if(wanted(key))mark(term.jobs,index.jobs[key],test);if(field===
+"type"||field==="basis"||field==="site")mark(term.jobs,index.jobs[field],test);if(ids&&wanted("job")){markEach(term.jobs,
+ids.ids,jobTests.id??test);mark(term.jobs,ids.alias,jobTests.alias??test);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.
+batch)}if(ids&&wanted("batch"))mark(term.jobs,ids.batch,test);return term}function unquoted(value){try{return value.startsWith(
+'"')?JSON.parse(value):null}catch{return value.replaceAll('"',"")}}var NO_JOBS_IN_THE_PAST="The replay can be searched only by node, partition, site, source and state";function showMatches(scene,text,ids,past,words){
 const{strip,index,links,squares:squares2}=scene;const known={nodes:squares2.nodes,states:strip.states,names:scene.names,
-index,ids};const terms=parse(text,known);const line=fill(byId("matches"));if(!terms.length)return null;const lit=matchRuns(
+index,ids,words};const terms=parse(text,known);const line=fill(byId("matches"));if(!terms.length)return null;const lit=matchRuns(
 terms,strip,links);const runs=scene.order.filter(run=>lit[run]);const onNode=new Uint8Array(squares2.nodes.glidein.length);
 for(const run of runs)onNode[strip.node[run]]=1;const nodes=marked(onNode);const size2=runs.reduce((millis,run)=>millis+
 strip.millis[run],0)/1e3;const none=past&&needsJobs(text,known)?NO_JOBS_IN_THE_PAST:"Nothing here matches";const totals=nodes.
@@ -527,27 +540,28 @@ next[groups]);for(let run=0;run<shown2.length;run++)if(shown2[run])order[next[gr
 var requests=0;var saving=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;const status=await generation.
 status();const[view,frame,text]=[currentView(status),chosenFrame(status.frames),searchText()];const[colour,group,asText]=[
 chosen("colour",frame>0),chosen("group",frame>0),isOn("table")];const named2=isAdmin&&!frame;const needsIndex=text||asText||
-stage.camera.node||colour!=="efficiency"||group==="user"||group==="rack";const[squares2,colours,badges,index,ids,nodes,pastNames]=await Promise.
-all([frame?load(`frames/${frame}.js`):generation.squares(),generation.colours(),named2&&view!=="gpu"?Badges.load(status):
-null,named2&&(needsIndex||drawn.scene)?generation.index():void 0,named2&&text?generation.ids():void 0,named2&&asText?generation.
-nodes():null,isAdmin&&frame?load(`frames/${frame}.names.js`).catch(console.warn):null]);if(request!==requests)return;const key=[
-generation.name,view,frame,group].join();const scene=key===drawn.key&&drawn.scene||new Scene(squares2,colours,view,group,
-index);scene.index=index;scene.names=index?.nodes.names??pastNames??void 0;drawn={key,scene};showFragments({...status.fragments.
-all,...status.fragments[view]},view);showControls(status,frame>0,draw);document.documentElement.dataset.colour=index?colour:
-"efficiency";byId("empty").textContent=status.views[view].empty;byId("empty").hidden=scene.order.length>0;byId("table").
-hidden=!asText;stage.canvas.hidden=asText;const lit=showMatches(scene,text,ids,frame>0&&isAdmin);byId("matches").prepend(
-...frameNotice(frame));keepingFocus(()=>fill(byId("table"),asText&&asTable(scene,lit,nodes)));showReplay(status.frames,frame);
-stage.show(scene,paint(scene,chosen("palette"),colour,lit),badges);if(named2&&!index)generation.index().then(draw).catch(
-console.warn);else pointing.use(generation,scene);if(named2&&setting("q"))offerEnded(generation,request).catch(console.warn)}
-async function offerEnded(generation,request){const[text,unmatched]=[setting("q"),!byId("matches").querySelector("a")];const link=unmatched&&
-await offerUser(generation,text)||await offerJob(generation,text,unmatched);if(link&&request===requests)byId("matches").
-append(link)}function readCamera(){clearTimeout(saving);const parts=setting("zoom").split(",");const[zoom=1,tile=0,x=0,y=0]=parts.
-slice(0,4).filter(Boolean).map(Number).filter(Number.isFinite);stage.camera={zoom:clamp(zoom,1,400),tile:Math.floor(tile),
-x,y,node:parts.slice(4).join()}}function saveCamera(){const{zoom,tile,x,y,node}=stage.camera;const value=zoom>1?[zoom.toFixed(
-3),tile,x.toFixed(3),y.toFixed(3),...node?[node]:[]].join():"";change({zoom:value},{step:value&&"zoom",quietly:true})}var reactions={
-point:(cell2,pinned)=>pointing.point(cell2,pinned),tap(cell2){saveCamera();pointing.tap(cell2)},open(cell2,apart){saveCamera();
-pointing.open(cell2,apart)},moved(){clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);
-listenToKeys(stage,reactions);bindControls(factor=>{stage.move(factor);saveCamera()});byId("search").addEventListener("f\
-ocus",()=>isAdmin&&latest?.ids().catch(console.warn));new ResizeObserver(()=>stage.fit()).observe(stage.frame);onChange(
+stage.camera.node||colour!=="efficiency"||group==="user"||group==="rack";const[squares2,colours,badges,index,ids,nodes,pastNames,
+words]=await Promise.all([frame?load(`frames/${frame}.js`):generation.squares(),generation.colours(),named2&&view!=="gpu"?
+Badges.load(status):null,named2&&(needsIndex||drawn.scene)?generation.index():void 0,named2&&text?generation.ids():void 0,
+named2&&asText?generation.nodes():null,isAdmin&&frame?load(`frames/${frame}.names.js`).catch(console.warn):null,named2&&
+text?generation.words():void 0]);if(request!==requests)return;const key=[generation.name,view,frame,group].join();const scene=key===
+drawn.key&&drawn.scene||new Scene(squares2,colours,view,group,index);scene.index=index;scene.names=index?.nodes.names??pastNames??
+void 0;drawn={key,scene};showFragments({...status.fragments.all,...status.fragments[view]},view);showControls(status,frame>
+0,draw);document.documentElement.dataset.colour=index?colour:"efficiency";byId("empty").textContent=status.views[view].empty;
+byId("empty").hidden=scene.order.length>0;byId("table").hidden=!asText;stage.canvas.hidden=asText;const lit=showMatches(
+scene,text,ids,frame>0&&isAdmin,words);byId("matches").prepend(...frameNotice(frame));keepingFocus(()=>fill(byId("table"),
+asText&&asTable(scene,lit,nodes)));showReplay(status.frames,frame);stage.show(scene,paint(scene,chosen("palette"),colour,
+lit),badges);if(named2&&!index)generation.index().then(draw).catch(console.warn);else pointing.use(generation,scene);if(named2&&
+setting("q"))offerEnded(generation,request).catch(console.warn)}async function offerEnded(generation,request){const[text,
+unmatched]=[setting("q"),!byId("matches").querySelector("a")];const link=unmatched&&await offerUser(generation,text)||await offerJob(
+generation,text,unmatched);if(link&&request===requests)byId("matches").append(link)}function readCamera(){clearTimeout(saving);
+const parts=setting("zoom").split(",");const[zoom=1,tile=0,x=0,y=0]=parts.slice(0,4).filter(Boolean).map(Number).filter(
+Number.isFinite);stage.camera={zoom:clamp(zoom,1,400),tile:Math.floor(tile),x,y,node:parts.slice(4).join()}}function saveCamera(){
+const{zoom,tile,x,y,node}=stage.camera;const value=zoom>1?[zoom.toFixed(3),tile,x.toFixed(3),y.toFixed(3),...node?[node]:
+[]].join():"";change({zoom:value},{step:value&&"zoom",quietly:true})}var reactions={point:(cell2,pinned)=>pointing.point(
+cell2,pinned),tap(cell2){saveCamera();pointing.tap(cell2)},open(cell2,apart){saveCamera();pointing.open(cell2,apart)},moved(){
+clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);listenToKeys(stage,reactions);
+bindControls(factor=>{stage.move(factor);saveCamera()});byId("search").addEventListener("focus",()=>isAdmin&&Promise.all(
+[latest?.ids(),latest?.words()]).catch(console.warn));new ResizeObserver(()=>stage.fit()).observe(stage.frame);onChange(
 "zoom",readCamera);addEventListener("popstate",()=>draw().catch(console.warn));readCamera();follow(generation=>{latest=generation;
 return draw()});})();

@@ -1,6 +1,6 @@
 /* Loading the site's data. It comes in classic scripts, as a page opened from disk may not fetch. */
 
-/** @import { Advice, Colours, Ended, Figures, Host, Ids, Index, Job, JobRequest, Labels, LogLine, Nodes, Squares, Status } from "./types.js" */
+/** @import { Advice, Colours, Ended, Figures, Host, Ids, Index, Job, JobRequest, Labels, LogLine, Nodes, Squares, Status, Words } from "./types.js" */
 
 /** @type {Record<string, new (buffer: ArrayBuffer) => unknown>} */
 const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, int32: Int32Array, float32: Float32Array };
@@ -102,6 +102,8 @@ export class Generation {
   index = () => this.file("index");
   /** @type {() => Promise<Ids>} */
   ids = () => this.file("ids");
+  /** @type {() => Promise<Words>} */
+  words = () => this.file("words");
   /** @type {() => Promise<Figures>} */
   figures = () => this.file("figures");
   /** @type {() => Promise<Advice>} */

@@ -3,6 +3,7 @@
 /** @typedef {(name: string) => boolean} Test */
 
 const CHOICE = /(?:\[[^\]]*\]|[^,])+/g;
+const STEP = /^(\d[\d_+]*)\.(?:batch|extern|interactive)$/;
 const SPAN = /[[,](\d+)(?:-(\d+)(?::([1-9]\d*))?)?/g;
 
 /**
@@ -46,6 +47,11 @@ export function aliasTest(value) {
   });
 }
 
+/** @param {string} value */
+export function choices(value) {
+  return value.match(CHOICE) ?? [];
+}
+
 /** @param {string} text */
 export function escaped(text) {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -57,7 +63,7 @@ export function escaped(text) {
  * @returns {Test}
  */
 function anyChoice(value, testOf) {
-  const tests = (value.match(CHOICE) ?? []).map(testOf);
+  const tests = choices(value).map((choice) => testOf(choice.replace(STEP, "$1")));
   return tests.length === 1 ? tests[0] : (name) => tests.some((test) => test(name));
 }
 

@@ -1,18 +1,33 @@
 /*
  * The search language. Every term must match. A term is a value or `field:value`; a value may have `*`, commas for
- * "or" and host-list ranges, unless it is in double quotes. A bare value that is nothing's whole name matches parts.
+ * "or" and host-list ranges, unless it is in double quotes. A bare value is tried as the name of a user, job, node or
+ * place; then as a job's name, a GPU's model or a node's status; then as a part of any of these, or of a reason.
  */
 
-import { aliasTest, escaped, idTest, patternTest } from "./patterns.js";
+import { aliasTest, choices, escaped, idTest, patternTest } from "./patterns.js";
 
 /** @import { Test } from "./patterns.js" */
-/** @import { Ids, Index, Labels, Links, Places } from "./types.js" */
+/** @import { Ids, Index, Labels, Links, Places, Words } from "./types.js" */
 /** @import { Strip } from "./strip.js" */
-/** @typedef {{nodes: Places, states: string[], names?: string[], index?: Index, ids?: Ids}} Known */
+/** @typedef {{nodes: Places, states: string[], names?: string[], index?: Index, ids?: Ids, words?: Words}} Known */
 /** @typedef {{jobs: Uint8Array, nodes: Uint8Array, states: Uint8Array}} Term what one term matches, as 1s */
 
-const FIELDS = "user|group|job|batch|node|partition|queue|site|source|state|type|basis|finding|rack";
+const FIELDS = "user|group|job|batch|name|node|partition|queue|site|source|state|type|basis|finding|rack|gpu|reason";
 const TERM = new RegExp(`(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`, "gi");
+
+/**
+ * The terms as they are written, without the marks that pages put between names, as in "pool / batch".
+ * @param {string} text
+ */
+export function termsOf(text) {
+  const terms = [...text.matchAll(TERM)].filter(([whole]) => !/^[/·,]$/.test(whole));
+  return terms.map(([whole, field = "", value]) => ({
+    whole,
+    field: field.toLowerCase(),
+    value,
+    word: unquoted(value) ?? value,
+  }));
+}
 
 /**
  * @param {string} text
@@ -20,20 +35,81 @@ const TERM = new RegExp(`(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\
  * @returns {Term[]}
  */
 export function parse(text, known) {
-  return [...text.matchAll(TERM)].map(([, field = "", value]) => {
-    const literal = unquoted(value);
-    if (literal !== null) {
-      const jobTests = /^[\w.#/-]+$/.test(literal) ? { id: idTest(literal) } : {};
-      return matching(field.toLowerCase(), (name) => name === literal, jobTests, known);
-    }
-    const id = idTest(value);
+  const terms = termsOf(text);
+  if (terms.length > 1 && !terms.some(({ field }) => field)) {
+    // A pasted name or reason that has spaces is one term, whatever its words mean alone.
+    const phrase = new RegExp(`^${escaped(text.trim())}$`, "im");
     /** @type {Test} */
-    const batch = (name) => name !== "" && id(name);
-    const term = matching(field.toLowerCase(), patternTest(value), { id, alias: aliasTest(value), batch }, known);
-    if (field || findsAny(term)) return term;
-    const part = new RegExp(escaped(value), "i");
-    return matching("", (name) => part.test(name), {}, known);
-  });
+    const test = (name) => phrase.test(name);
+    const term = withWords(matching("group", test, {}, known), "", test, test, known);
+    if (findsAny(term)) return [term];
+  }
+  return terms.map(({ field, value }) => parseTerm(field, value, known));
+}
+
+/**
+ * @param {string} field
+ * @param {string} value
+ * @param {Known} known
+ */
+function parseTerm(field, value, known) {
+  const literal = unquoted(value);
+  const pattern = new RegExp(escaped(literal ?? value), "i");
+  /** @type {Test} */
+  const part = (name) => pattern.test(name);
+  /** @type {Test} */
+  const whole = literal === null ? patternTest(value) : (name) => name === literal;
+  const id = idTest(literal ?? value);
+  const jobTests =
+    literal === null
+      ? { id, alias: aliasTest(value), batch: (/** @type {string} */ name) => name !== "" && id(name) }
+      : { id: /^[\w.#/-]+$/.test(literal) ? id : whole };
+  const term = matching(field, whole, jobTests, known);
+  if (field) return withWords(term, field, whole, (name) => whole(name) || part(name), known);
+  if (findsAny(term) && choices(value).length < 2) return term;
+  if (findsAny(withWords(term, "", whole, () => false, known))) return term;
+  return literal === null
+    ? withWords(matching("", part, {}, known), "", part, part, known)
+    : withWords(term, "", whole, part, known);
+}
+
+/**
+ * Add to a term the jobs and nodes that it matches by their words.
+ * @param {Term} term
+ * @param {string} field
+ * @param {Test} test
+ * @param {Test} textTest for models of GPU and reasons, which people seldom type whole
+ * @param {Known} known
+ */
+function withWords(term, field, test, textTest, { words, index, states }) {
+  if (!words || !index) return term;
+  /** @type {(name: string, mask: Uint8Array, labels: Labels, passes: Test) => void} */
+  const add = (name, mask, labels, passes) => {
+    if (!field || field === name) mark(mask, labels, (text) => text !== "" && passes(text));
+  };
+  /** @type {Test} */
+  const anyModel = (models) => textTest(models) || models.split(", ").some(test);
+  add("name", term.jobs, words.name, test);
+  add("gpu", term.jobs, words.jobGpu, anyModel);
+  add("gpu", term.nodes, words.nodeGpu, anyModel);
+  add("reason", term.nodes, words.reason, textTest);
+  // A state that cores have means those cores, and not the whole of their nodes.
+  /** @type {Test} */
+  const ofNode = (state) => !states.includes(state.toLowerCase()) && test(state);
+  add("state", term.nodes, words.state, ofNode);
+  add("state", term.nodes, words.status, (status) => ofNode(status) || status.split("+").some(ofNode));
+  const names = ["", ...index.findings.map((kindAndTitle) => kindAndTitle.join("\n"))];
+  /** @type {Test} */
+  const ofFinding = (lines) => lines.split("\n").some(test);
+  add("finding", term.jobs, { names, codes: index.jobs.finding }, ofFinding);
+  add("finding", term.nodes, { names, codes: index.nodes.finding }, ofFinding);
+  return term;
+}
+
+/** @type {(mask: Uint8Array, labels: Labels, passes: Test) => void} */
+function mark(mask, { names, codes }, passes) {
+  const hits = names.map(passes);
+  if (hits.includes(true)) for (let n = 0; n < codes.length; n++) if (hits[codes[n]]) mask[n] = 1;
 }
 
 /**
@@ -43,8 +119,8 @@ export function parse(text, known) {
  */
 export function needsJobs(text, known) {
   const held = ["partition", "site", "source", "state", known.names && "node"];
-  return [...text.matchAll(TERM)].some(([whole, field]) =>
-    field ? !held.includes(field.toLowerCase()) : !parse(whole, known).some(findsAny),
+  return termsOf(text).some(({ whole, field }) =>
+    field ? !held.includes(field) : !parse(whole, known).some(findsAny),
   );
 }
 
@@ -99,22 +175,16 @@ export function matchJobs(terms, strip, links, jobCount) {
  */
 export function matchNodes(text, known, strip, states, texts) {
   const found = new Uint8Array(states.codes.length).fill(1);
-  for (const [whole, field = "", value] of text.matchAll(TERM)) {
-    const word = unquoted(value) ?? value;
+  for (const { whole, field, word } of termsOf(text)) {
     const isState = patternTest(word);
     // A state's name means that state, and not the jobs in it or a reason that has the word.
-    const ofState = field.toLowerCase() === "state" || (!field && states.names.includes(word.toLowerCase()));
+    const ofState = field === "state" || (!field && states.names.includes(word.toLowerCase()));
     const [term] = parse(whole, known);
     const nodes = ofState ? new Uint8Array(found.length) : term.nodes;
-    /** @type {(labels: Labels, test: Test) => void} */
-    const mark = ({ names, codes }, test) => {
-      const hits = names.map(test);
-      for (let row = 0; row < codes.length; row++) if (hits[codes[row]]) nodes[row] = 1;
-    };
-    if (ofState) mark(states, isState);
+    if (ofState) mark(nodes, states, isState);
     else for (const run of marked(matchRuns([term], strip, known.index.cores))) nodes[strip.node[run]] = 1;
     for (const labels of field || ofState ? [] : texts)
-      mark(labels, (name) => name.toLowerCase().includes(word.toLowerCase()));
+      mark(nodes, labels, (name) => name.toLowerCase().includes(word.toLowerCase()));
     for (let row = 0; row < found.length; row++) found[row] &= nodes[row];
   }
   return found;
@@ -153,11 +223,6 @@ export function marked(mask) {
 function matching(field, test, jobTests, { nodes, states, index, ids, names = index?.nodes.names }) {
   /** @param {string} name */
   const wanted = (name) => !field || field === name;
-  /** @type {(mask: Uint8Array, labels: Labels, passes?: Test) => void} */
-  const mark = (mask, { names, codes }, passes = test) => {
-    const hits = names.map(passes);
-    if (hits.includes(true)) for (let n = 0; n < codes.length; n++) if (hits[codes[n]]) mask[n] = 1;
-  };
   /** @type {(mask: Uint8Array, names: string[], passes: Test) => void} */
   const markEach = (mask, names, passes) => {
     for (let n = 0; n < names.length; n++) if (passes(names[n])) mask[n] = 1;
@@ -170,29 +235,24 @@ function matching(field, test, jobTests, { nodes, states, index, ids, names = in
     nodes: new Uint8Array(nodes.glidein.length),
     states: Uint8Array.from(states, (state) => Number(wanted("state") && test(state))),
   };
-  for (const key of /** @type {const} */ (["source", "site"])) if (wanted(key)) mark(term.nodes, nodes[key]);
+  for (const key of /** @type {const} */ (["source", "site"])) if (wanted(key)) mark(term.nodes, nodes[key], test);
   /** @type {Test} */
   const anyOf = (names) => names.split(",").some(test);
   if (wanted("partition")) mark(term.nodes, nodes.partitions, anyOf);
   if (names && wanted("node")) markEach(term.nodes, names, without("."));
   if (!index) return term;
-  if (wanted("rack") && index.nodes.rack) mark(term.nodes, index.nodes.rack);
+  if (wanted("rack") && index.nodes.rack) mark(term.nodes, index.nodes.rack, test);
   if (wanted("user")) mark(term.jobs, index.jobs.user, index.jobs.user.names.some(test) ? test : without("@"));
   if (wanted("queue") || field === "partition") mark(term.jobs, index.jobs.queue, anyOf);
   for (const key of /** @type {const} */ (["group", "state", "source"]))
-    if (wanted(key)) mark(term.jobs, index.jobs[key]);
-  if (field === "type" || field === "basis" || field === "site") mark(term.jobs, index.jobs[field]);
-  if (field === "finding") {
-    const names = ["", ...index.findings.map(([kind]) => kind)];
-    mark(term.jobs, { names, codes: index.jobs.finding }, (kind) => kind !== "" && test(kind));
-    mark(term.nodes, { names, codes: index.nodes.finding }, (kind) => kind !== "" && test(kind));
-  }
+    if (wanted(key)) mark(term.jobs, index.jobs[key], test);
+  if (field === "type" || field === "basis" || field === "site") mark(term.jobs, index.jobs[field], test);
   if (ids && wanted("job")) {
     markEach(term.jobs, ids.ids, jobTests.id ?? test);
-    mark(term.jobs, ids.alias, jobTests.alias);
+    mark(term.jobs, ids.alias, jobTests.alias ?? test);
     if (jobTests.batch) mark(term.jobs, ids.batch, jobTests.batch);
   }
-  if (ids && wanted("batch")) mark(term.jobs, ids.batch);
+  if (ids && wanted("batch")) mark(term.jobs, ids.batch, test);
   return term;
 }
 

@@ -64,6 +64,7 @@
  *   & {gpus: Record<"total" | "busy" | "idle", Ints>, suspended: Record<number, number[]>, troubles: Trouble[]}} Nodes
  */
 
+/** @typedef {Record<"name" | "jobGpu" | "nodeGpu" | "reason" | "status" | "state", Labels>} Words */
 /** @typedef {{ids: string[], batch: Labels, alias: Labels}} Ids */
 /** @typedef {Record<"cores" | "wall" | "cpu" | "memory" | "gpus" | "count" | "cost", Float32Array>} Figures */
 /** @typedef {{texts: [kind: string, evidence: string, advice: string][], job: Ints, node: Ints}} Advice */

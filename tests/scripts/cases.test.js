@@ -18,6 +18,12 @@ for (const [query, job, matches] of cases.ids) {
   });
 }
 
+for (const [text, expected] of cases.searches.rows) {
+  const { jobs, nodes } = cases.searches;
+  const names = (expected.match(/\S+/g) ?? []).map((name) => jobs[name]?.id ?? name);
+  test(`the search ${text}`, () => assert.deepEqual(found(text, Object.values(jobs), nodes), names));
+}
+
 for (const [id, short] of cases["short ids"]) {
   test(`${id} is printed in a form that finds it`, () => {
     assert.equal(format.shortId(id), short);

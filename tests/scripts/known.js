@@ -12,14 +12,24 @@ export function known(jobs, nodes = []) {
   const numbers = (key, usual = Number.NaN) => Float32Array.from(jobs, (job) => job[key] ?? usual);
   const texts = ["source", "state", "basis", "user", "group", "type", "site", "queue"].map((key) => [key, column(key)]);
   const places = ["source", "site", "partitions"].map((key) => [key, labels(nodes.map((node) => node[key] ?? ""))]);
+  const ofNodes = (key) => labels(nodes.map((node) => node[key] ?? ""));
   return {
     states: ["busy", "idle"],
     nodes: { glidein: new Uint8Array(nodes.length), ...Object.fromEntries(places) },
     index: {
-      jobs: { ...Object.fromEntries(texts), judged: numbers("judged"), efficiency: numbers("efficiency") },
-      nodes: { names: nodes.map((node) => node.name) },
+      jobs: { ...Object.fromEntries(texts), judged: numbers("judged"), efficiency: numbers("efficiency"), finding: [] },
+      nodes: { names: nodes.map((node) => node.name), finding: [] },
+      findings: [],
     },
     ids: { ids: jobs.map((job) => job.id), alias: column("alias"), batch: column("batch") },
+    words: {
+      name: column("name"),
+      jobGpu: column("gpu_model"),
+      nodeGpu: ofNodes("gpu"),
+      reason: ofNodes("reason"),
+      status: ofNodes("status"),
+      state: ofNodes("state"),
+    },
     figures: {
       cores: numbers("cores"),
       memory: numbers("memory"),

@@ -1,4 +1,4 @@
-/* What only the pages can search for: lists, wildcards, ranges and fields. */
+/* The pages' search, beyond the cases that it shares with `mosaic show`. */
 
 import assert from "node:assert/strict";
 import test from "node:test";

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,10 @@ from msgspec import structs
 
 from mosaic import units
 from mosaic.errors import MosaicError
-from mosaic.model import Ask, Caveat, Job
+from mosaic.model import Ask, Caveat, Gpu, Job
 from mosaic.report import Report
 from mosaic.show._job import asked, efficiency
+from mosaic.show._search import matching
 from mosaic.show.layout import hours
 from mosaic.show.lookup import look_up
 from tests.support.needs import need_program
@@ -50,6 +52,18 @@ def finds(query, **job):
 @pytest.mark.parametrize(("query", "job", "matches"), CASES["ids"])
 def test_ids(query, job, matches):
     assert finds(query, **CASES["jobs"][job]) == matches
+
+
+@pytest.mark.parametrize(("text", "expected"), CASES["searches"]["rows"])
+def test_searches(text, expected, tmp_path):
+    def host(name, partitions, reason="", gpu=None):
+        gpus = (Gpu("idle", gpu),) if gpu else ()
+        return node(name, ("idle", 1), partitions=tuple(partitions.split(",")), note=reason, gpus=gpus)
+
+    jobs, nodes = CASES["searches"]["jobs"], [host(**each) for each in CASES["searches"]["nodes"]]
+    report = Report(cluster(reading(nodes, [running(**job) for job in jobs.values()]), state=tmp_path))
+    _, of_jobs, of_nodes = matching(report, text)
+    assert [*compress(jobs, of_jobs), *compress((each.name for each in nodes), of_nodes)] == expected.split()
 
 
 @pytest.mark.parametrize(("id", "short"), CASES["short ids"])

@@ -2,6 +2,7 @@
 
 import { el, fill, joined } from "../dom.js";
 import { moment } from "../format.js";
+import { timeTicks } from "../ticks.js";
 
 /** @typedef {{name: string, colour: string, values: (number | null)[]}} Series `colour` is any CSS colour */
 
@@ -73,18 +74,18 @@ export function chart(title, { start, step }, series, { format, stacked = false,
   latest();
 
   const ticks = Array.from({ length: TICKS + 1 }, (_, n) => n / TICKS);
-  /** @type {Intl.DateTimeFormatOptions} */
-  const parts = points * step > 2 * 86400 ? { day: "numeric", month: "short" } : { timeStyle: "short" };
+  const { times, daily } = timeTicks(start, start + points * step);
+  const labels = times.map((time) => {
+    const text = el("span", {}, moment(time, daily ? { day: "numeric", month: "short" } : { timeStyle: "short" }));
+    text.style.left = `${((time - start) / (points * step)) * 100}%`;
+    return text;
+  });
   return el(
     "figure",
     { class: "chart" },
     el("div", { class: "scale-y" }, ...ticks.map((share) => el("span", {}, format(top * (1 - share))))),
     plot,
-    el(
-      "div",
-      { class: "scale-x" },
-      ...ticks.map((share) => el("span", {}, moment(start + share * points * step, parts))),
-    ),
+    el("div", { class: "scale-x" }, ...labels),
     key,
   );
 }

@@ -3,6 +3,9 @@
 import { label } from "../data.js";
 import { el, joined, muted } from "../dom.js";
 import { cost, count, number } from "../format.js";
+import { escaped, idTest, patternTest } from "../patterns.js";
+import { matchJobs, parse, termsOf } from "../search.js";
+import { Strip } from "../strip.js";
 import { address, jobLink, nodeLink, query, setting, userLink } from "../url.js";
 import { copyButton, figures, heading, nothing, toggle, toggles } from "./parts.js";
 
@@ -25,8 +28,9 @@ export async function findingsPage(generation) {
 
   const kind = setting("kind");
   const kinds = index.findings.filter(([each]) => totals.kinds[each]);
-  const shown = folded.filter((fold) => !kind || fold.kind === kind);
-  const onWall = address("index.html", { q: `finding:${kind || "*"}` });
+  const text = setting("q").trim();
+  const shown = (text ? await search(generation, folded, text) : folded).filter((fold) => !kind || fold.kind === kind);
+  const onWall = address("index.html", { q: `finding:${kind || "*"} ${text}`.trim() });
   return [
     heading(
       "Findings",
@@ -49,13 +53,55 @@ export async function findingsPage(generation) {
         toggle(`${title} (${number(totals.kinds[each])})`, each === kind, { kind: each === kind ? "" : each }),
       ),
     ),
-    await cards(generation, shown),
+    text &&
+      shown.length > 0 &&
+      el(
+        "p",
+        { class: "muted" },
+        `Matches: ${number(shown.length)} of ${number(folded.length)}. The figures above are for all.`,
+      ),
+    shown.length ? await cards(generation, shown) : nothing("No finding matches."),
     more > 0 &&
       muted(
         `${number(more)} cheaper ones are left out here. `,
-        el("a", { href: address("jobs.html", { q: `finding:${kind || "*"}` }) }, "List every job"),
+        el("a", { href: address("jobs.html", { q: `finding:${kind || "*"} ${text}`.trim() }) }, "List every job"),
       ),
   ];
+}
+
+/**
+ * The folds that match every term, by a job or node of theirs or by what their card says.
+ * @param {import("../data.js").Generation} generation
+ * @param {Fold[]} folds
+ * @param {string} text
+ */
+async function search(generation, folds, text) {
+  const [squares, colours, index, ids, words] = await Promise.all([
+    generation.squares(),
+    generation.colours(),
+    generation.index(),
+    generation.ids(),
+    generation.words(),
+  ]);
+  const known = { nodes: squares.nodes, states: colours.states, index, ids, words };
+  return termsOf(text).reduce((left, { whole, field, word }) => {
+    const terms = parse(whole, known);
+    const jobs = matchJobs(terms, Strip.of(squares.cores, colours), index.cores, ids.ids.length);
+    const [isName, isId, isWord] = [patternTest(word), idTest(word), new RegExp(`\\b${escaped(word)}\\b`, "i")];
+    /** @param {Fold} fold */
+    const says = ({ user, victims, source, kind, examples, title, evidence }) => {
+      const users = [user ?? "", ...victims].flatMap((name) => [name, name.split("@")[0]]);
+      const names = Object.entries({ user: users, source: [source], finding: [kind] });
+      return (
+        names.some(([key, values]) => (!field || field === key) && values.some(isName)) ||
+        ((!field || field === "job") && examples.some(isId)) ||
+        (!field && /\p{L}/u.test(word) && isWord.test(`${title} ${evidence}`))
+      );
+    };
+    return left.filter(
+      (fold) => fold.jobs.some((job) => jobs[job]) || fold.nodes.some((node) => terms[0].nodes[node]) || says(fold),
+    );
+  }, folds);
 }
 
 /**
@@ -63,10 +109,10 @@ export async function findingsPage(generation) {
  * @param {Fold[]} folds
  */
 export async function cards(generation, folds) {
-  const [index, { ids }] = await Promise.all([generation.index(), generation.ids()]);
+  const [index, { ids, alias }] = await Promise.all([generation.index(), generation.ids()]);
   /** @param {Fold} fold */
   const named = (fold) => [
-    ...fold.jobs.slice(0, NAMED).map((job) => jobLink(label(index.jobs.source, job), ids[job])),
+    ...fold.jobs.slice(0, NAMED).map((job) => jobLink(label(index.jobs.source, job), ids[job], label(alias, job))),
     ...fold.nodes.slice(0, NAMED).map((node) => nodeLink(index.nodes.names[node], fold.source)),
   ];
   return el("div", { class: "cards" }, ...folds.map((fold) => card(fold, named(fold))));

@@ -18,7 +18,7 @@ import { bar } from "./parts.js";
  * @param {{waiting?: boolean, first?: Column[]}} options `first` are columns to put after the job and its user
  */
 export async function jobTable(generation, name, rows, { waiting = false, first = [] } = {}) {
-  const [{ jobs, findings, excuses }, { ids }, figures] = await Promise.all([
+  const [{ jobs, findings, excuses }, { ids, alias }, figures] = await Promise.all([
     generation.index(),
     generation.ids(),
     generation.figures(),
@@ -59,8 +59,8 @@ export async function jobTable(generation, name, rows, { waiting = false, first 
   const columns = [
     {
       title: "job",
-      value: (job) => ids[job],
-      cell: (job) => jobLink(label(jobs.source, job), ids[job]),
+      value: (job) => label(alias, job) || ids[job],
+      cell: (job) => jobLink(label(jobs.source, job), ids[job], label(alias, job)),
     },
     { ...labelled("user"), cell: (job) => userLink(label(jobs.user, job)) },
     ...first,

@@ -18,14 +18,15 @@ const FEW = 8;
 /** @param {import("../data.js").Generation} generation */
 export async function jobsPage(generation) {
   const text = setting("q");
-  const [squares, colours, index, ids, columns] = await Promise.all([
+  const [squares, colours, index, ids, columns, words] = await Promise.all([
     generation.squares(),
     generation.colours(),
     generation.index(),
     generation.ids(),
     generation.figures(),
+    text ? generation.words() : undefined,
   ]);
-  const terms = parse(text, { nodes: squares.nodes, states: colours.states, index, ids });
+  const terms = parse(text, { nodes: squares.nodes, states: colours.states, index, ids, words });
   const found = marked(matchJobs(terms, Strip.of(squares.cores, colours), index.cores, ids.ids.length));
   const [started, waiting] = [false, true].map((waits) => found.filter((job) => isWaiting(index, job) === waits));
   const [name, ended] = [onlyValue(text, "user"), await generation.ended()];

@@ -48,7 +48,7 @@ async function draw() {
   document.title = `${document.querySelector("#content h2")?.textContent} · ${siteTitle}`;
 }
 
-if (page === "jobs" || page === "nodes") bindSearch(byId("search", HTMLInputElement));
+if (["jobs", "nodes", "findings"].includes(page)) bindSearch(byId("search", HTMLInputElement));
 addEventListener("popstate", () => draw().catch(console.warn));
 follow((generation) => {
   latest = generation;

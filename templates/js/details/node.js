@@ -188,7 +188,7 @@ function whyOut({ outage, noted }, state, note, now) {
  * @param {number} first where its GPUs begin among all
  */
 async function gpuTable(generation, node, first) {
-  const [{ jobs, gpus }, { ids }] = await Promise.all([generation.index(), generation.ids()]);
+  const [{ jobs, gpus }, { ids, alias }] = await Promise.all([generation.index(), generation.ids()]);
   const rows = node.gpus.map((gpu, number) => ({
     ...gpu,
     number,
@@ -208,7 +208,7 @@ async function gpuTable(generation, node, first) {
     {
       title: "job",
       value: () => null,
-      cell: ({ job }) => job >= 0 && jobLink(label(jobs.source, job), ids[job]),
+      cell: ({ job }) => job >= 0 && jobLink(label(jobs.source, job), ids[job], label(alias, job)),
     },
     { title: "user", value: () => null, cell: ({ job }) => job >= 0 && userLink(label(jobs.user, job)) },
   ];

@@ -86,7 +86,8 @@ async function search(generation, text) {
     generation.nodes(),
   ]);
   if (!text) return new Uint8Array(index.nodes.names.length).fill(1);
-  const known = { nodes: squares.nodes, states: [], index, ids: await generation.ids() };
+  const [ids, searched] = await Promise.all([generation.ids(), generation.words()]);
+  const known = { nodes: squares.nodes, states: [], index, ids, words: searched };
   /** @param {Trouble} trouble */
   const words = ({ outage, noted, health }) =>
     [outage?.cause, outage?.reason, outage?.by, noted?.reason, noted?.by, health].join("\n");

@@ -8,7 +8,7 @@ import { bar, heading, nothing, section, tag, toggle, toggles } from "./parts.js
 
 /**
  * The records of mosaic/analysis/queues.py.
- * @typedef {Record<"id" | "user" | "name" | "batch" | "state", string> & Record<"count" | "cores" | "gpus", number>
+ * @typedef {Record<"id" | "alias" | "user" | "name" | "batch" | "state", string> & Record<"count" | "cores" | "gpus", number>
  *   & Record<"seconds" | "progress", number | null> & {why: number}} Row
  * @typedef {Record<"source" | "word" | "name" | "note" | "order", string>
  *   & Record<"running" | "suspended" | "cores" | "more_running" | "more_waiting", number>
@@ -97,14 +97,14 @@ function inDetail(queue, whys) {
       [
         row.count > 1 && row.batch
           ? jobsLink({ source, batch: row.batch }, shortId(row.batch))
-          : jobLink(source, row.id),
+          : jobLink(source, row.id, row.alias),
         row.name && muted(row.name.slice(0, 40)),
       ],
       " ",
     );
   /** @type {import("../table.js").Column<Row>[]} */
   const common = [
-    { title: "job", value: (row) => row.id, cell: name },
+    { title: "job", value: (row) => row.alias || row.id, cell: name },
     { title: "user", value: (row) => row.user, cell: (row) => userLink(row.user) },
     { title: "state", value: (row) => row.state },
     { title: "jobs", value: (row) => row.count, format: number },

@@ -37,7 +37,7 @@ async function draw() {
   const named = isAdmin && !frame;
   const needsIndex =
     text || asText || stage.camera.node || colour !== "efficiency" || group === "user" || group === "rack";
-  const [squares, colours, badges, index, ids, nodes, pastNames] = await Promise.all([
+  const [squares, colours, badges, index, ids, nodes, pastNames, words] = await Promise.all([
     frame ? load(`frames/${frame}.js`) : generation.squares(),
     generation.colours(),
     named && view !== "gpu" ? Badges.load(status) : null,
@@ -45,6 +45,7 @@ async function draw() {
     named && text ? generation.ids() : undefined,
     named && asText ? generation.nodes() : null,
     isAdmin && frame ? load(`frames/${frame}.names.js`).catch(console.warn) : null,
+    named && text ? generation.words() : undefined,
   ]);
   if (request !== requests) return;
 
@@ -61,7 +62,7 @@ async function draw() {
   byId("table").hidden = !asText;
   stage.canvas.hidden = asText;
 
-  const lit = showMatches(scene, text, ids, frame > 0 && isAdmin);
+  const lit = showMatches(scene, text, ids, frame > 0 && isAdmin, words);
   byId("matches").prepend(...frameNotice(frame));
   keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit, nodes)));
   showReplay(status.frames, frame);
@@ -118,7 +119,10 @@ bindControls((factor) => {
   stage.move(factor);
   saveCamera();
 });
-byId("search").addEventListener("focus", () => isAdmin && latest?.ids().catch(console.warn));
+byId("search").addEventListener(
+  "focus",
+  () => isAdmin && Promise.all([latest?.ids(), latest?.words()]).catch(console.warn),
+);
 new ResizeObserver(() => stage.fit()).observe(stage.frame);
 onChange("zoom", readCamera);
 addEventListener("popstate", () => draw().catch(console.warn));

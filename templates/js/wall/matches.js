@@ -21,10 +21,11 @@ const NO_JOBS_IN_THE_PAST = "The replay can be searched only by node, partition,
  * @param {string} text
  * @param {Ids | undefined} ids
  * @param {boolean} past whether it is a frame, which lacks the names that the present has
+ * @param {import("../types.js").Words} [words]
  */
-export function showMatches(scene, text, ids, past) {
+export function showMatches(scene, text, ids, past, words) {
   const { strip, index, links, squares } = scene;
-  const known = { nodes: squares.nodes, states: strip.states, names: scene.names, index, ids };
+  const known = { nodes: squares.nodes, states: strip.states, names: scene.names, index, ids, words };
   const terms = parse(text, known);
   const line = fill(byId("matches"));
   if (!terms.length) return null;
