@@ -67,15 +67,21 @@ def counts(page, *colours):
 
 def squares(page, colour, image=None):
     """A point of the window in each square of this colour, in reading order. Squares must be 10 px or more."""
-    match = (np.abs((pixels(page) if image is None else image) - colour) <= 1).all(axis=2)
+    found, box = corners(pixels(page) if image is None else image, colour), page.locator("#wall").bounding_box()
+    return [(box["x"] + x + 3, box["y"] + y + 3) for x, y in found]
+
+
+def corners(image, colour):
+    """The top left pixel of each square of this colour."""
+    match = (np.abs(image - colour) <= 1).all(axis=2)
     across = match[:, :-3] & match[:, 1:-2] & match[:, 2:-1] & match[:, 3:]
     solid = across[:-3] & across[1:-2] & across[2:-1] & across[3:]
     padded = np.pad(solid, ((8, 0), (8, 0)))
     # Corners with nothing of the colour just above or to the left, so that a badge or a dot makes no second square.
-    box, found = page.locator("#wall").bounding_box(), []
+    found = []
     for y, x in np.argwhere(solid & ~padded[7:-1, 8:] & ~padded[8:, 7:-1]).tolist():
         if not match[max(y - 1, 0), x : x + 4].any() and not match[y : y + 4, max(x - 1, 0)].any():
-            found.append((box["x"] + x + 3, box["y"] + y + 3))
+            found.append((x, y))
     return found
 
 
