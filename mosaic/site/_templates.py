@@ -6,6 +6,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from mosaic import units
 from mosaic.site import assets, palette
+from mosaic.site._marks import MARKS
 from mosaic.site.pictures import picture_names
 
 
@@ -19,7 +20,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    result.globals.update(code=assets.version(), palette=palette, picture_names=picture_names)
+    result.globals.update(code=assets.version(), palette=palette, node_marks=MARKS, picture_names=picture_names)
     result.filters.update(
         number=units.format_number,
         percent=units.format_percent,

@@ -19,7 +19,7 @@ def read(path: str) -> str:
 @cache
 def assets(admin: bool) -> dict[str, bytes]:
     """By their paths in the site."""
-    sheets = [_colour_properties(), *(read(f"css/{name}.css") for name in ("base", "wall", "details"))]
+    sheets = [_colour_properties(), *(read(f"css/{name}.css") for name in ("base", "wall", "attention", "details"))]
     texts = {"mosaic.css": "\n".join(sheets), "icon.svg": read("icon.svg"), "wall.js": read("bundles/wall.js")}
     if admin:
         texts["details.js"] = read("bundles/details.js")
@@ -48,6 +48,9 @@ def _colour_properties() -> str:
         "outline": palette.OUTLINE,
         "excused": palette.EXCUSED,
         "failing": palette.FAILING,
+        "finding": palette.FINDING,
+        "far-idle": palette.FAR_IDLE,
+        "slow-start": palette.SLOW_START,
         "glidein-busy": palette.GLIDEIN_BUSY,
         **{f"scale-{name}": gradient(palette.ramp(stops)) for name, stops in palette.RAMPS.items()},
     }
@@ -55,6 +58,8 @@ def _colour_properties() -> str:
     for name in palette.PALETTES:
         named = dict(zip(palette.NAMED, map(palette.to_hex, palette.table(name)), strict=False))
         scales = {"scale": gradient(palette.scale(name)), "scale-old": gradient(palette.scale(name, 7200))}
+        scales["scale-far"] = gradient(palette.far_scale(name)[: palette.STEPS])
+        scales["far-excused"] = palette.to_hex(palette.far_scale(name)[palette.STEPS + 10])
         rules.append(rule(f'[data-palette="{name}"]', named | scales))
     rules += [rule(f'[data-shade="{name}"]', {"shade": f"var(--{name})"}) for name in (*palette.NAMED, "excused")]
     return "".join(rules)

@@ -1,15 +1,17 @@
 """Squares and lettering, for the PNGs."""
 
 import io
-from collections.abc import Sequence
+import math
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from mosaic.analysis.columns import Ints
 from mosaic.model import HELD, STATES
 from mosaic.site import palette
+from mosaic.site._marks import MARKS, RINGED, NodeMark
 from mosaic.site.layout import Grid
 from mosaic.site.views import Strip
 from mosaic.units import printable
@@ -19,18 +21,21 @@ _Pixels = NDArray[np.uint32]
 
 _HELD = [STATES.index(state) for state in HELD]
 _IDLE = STATES.index("idle")
-_SMALLEST_CROSS = 11
+NEAR = 5
+"""From this many pixels a cell, squares can be told apart."""
+_MARK_PIXELS = (3, 11, 22)
+"""The side of a mark: among a great many, on a node that is too small for it, and at most."""
 
 
 def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Image.Image:
     """The cells at `pitch` pixels each. Gaps within a job are a darker shade of it, so that it reads as one piece."""
-    background, outline = (_packed(np.array([palette.rgb(c)]))[0] for c in (palette.BACKGROUND, palette.OUTLINE))
+    if pitch < NEAR:
+        return _from_far(strip, grid, palette_name, pitch)
+    background, outline, blue = _packed(
+        np.array(list(map(palette.rgb, (palette.BACKGROUND, palette.OUTLINE, palette.SLOW_START))))
+    )
     colours, shade = strip.colours(palette_name)
-    if pitch < 5:
-        colours[_IDLE] = np.array(palette.rgb(palette.OUTLINE)) // 2
     body = np.append(_packed(colours)[shade], background)[grid.runs]
-    if pitch < 3:
-        return _image(body.repeat(pitch, 0).repeat(pitch, 1) if pitch > 1 else body)
 
     def for_cells(values: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.append(values, False)[grid.runs]
@@ -40,13 +45,14 @@ def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Ima
     dark = np.append(_packed(colours * 0.72)[shade], background)[grid.runs]
     padded, held = np.pad(grid.runs, (0, 1), constant_values=-1), for_cells(np.isin(strip.state, _HELD))
     right, below = held & (padded[:-1, 1:] == grid.runs), held & (padded[1:, :-1] == grid.runs)
-    edge = np.where(for_cells(strip.shade == _IDLE) & (pitch >= 5), outline, body)
+    edge = np.where(for_cells(strip.shade == _IDLE), outline, body)
+    slow = for_cells(palette.is_slow_start(strip.shade) & (palette_name == "classic"))
     dot = slice(side * 3 // 8, side - side * 3 // 8)
     pixels = np.empty((rows, pitch, columns, pitch), np.uint32)
     for down, across, cells in (
         (slice(side), slice(side), edge),
         (slice(1, side - 1), slice(1, side - 1), body),
-        (dot, dot, np.where(for_cells(strip.estimated) & (pitch >= 4), background, body)),
+        (dot, dot, np.where(slow, blue, np.where(for_cells(strip.estimated), background, body))),
         (slice(side), slice(side, None), np.where(right, dark, background)),
         (slice(side, None), slice(side), np.where(below, dark, background)),
         (slice(side, None), slice(side, None), np.where(right & below, dark, background)),
@@ -55,37 +61,54 @@ def draw_squares(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Ima
     return _image(pixels.reshape(rows * pitch, columns * pitch))
 
 
-def cross_out(image: Image.Image, strip: Strip, grid: Grid, nodes: Sequence[int]) -> Image.Image:
-    """Return a picture of the grid, at any scale, with a cross over each of these nodes."""
-    if not nodes:
-        return image
-    marked = image.copy()
-    pen, scale = ImageDraw.Draw(marked), image.width / grid.runs.shape[1]
-    rows, columns = np.nonzero(np.append(np.isin(strip.node, nodes), False)[grid.runs])
-    owner = strip.node[grid.runs[rows, columns]]
-    for node in np.unique(owner):
-        x, y = columns[owner == node], rows[owner == node]
-        cross(pen, x.min() * scale, y.min() * scale, (x.max() + 1) * scale - 1, (y.max() + 1) * scale - 1)
-    return marked
+def _from_far(strip: Strip, grid: Grid, palette_name: str, pitch: int) -> Image.Image:
+    """Each node in one colour. At a pixel a cell the gaps are closed, as they would make a pattern when scaled."""
+    colours, rows = strip.far_colours(palette_name)
+    background = _packed(np.array([palette.rgb(palette.BACKGROUND)]))[0]
+    body = np.append(_packed(colours)[rows], background)[grid.runs]
+    if pitch > 1:
+        return _image(body.repeat(pitch, 0).repeat(pitch, 1))
+    np.copyto(body[:, 1:], body[:, :-1], where=body[:, 1:] == background)
+    np.copyto(body[1:], body[:-1], where=body[1:] == background)
+    return _image(body)
 
 
-def cross(pen: ImageDraw.ImageDraw, left: float, top: float, right: float, bottom: float) -> None:
-    """Draw the mark of a failing node: a crossed box, never too small to see. Its dark edge sets it off any colour."""
-    across, down = (max(_SMALLEST_CROSS - length, 0) / 2 for length in (right - left, bottom - top))
-    left, top, right, bottom = left - across, top - down, right + across, bottom + down
-    line = [
-        (left, top),
-        (right, bottom),
-        (right, top),
-        (left, top),
-        (left, bottom),
-        (right, top),
-        (right, bottom),
-        (left, bottom),
-    ]
-    width = 2 if min(right - left, bottom - top) > 2 * _SMALLEST_CROSS else 1
-    pen.line(line, "black", width + 2)
-    pen.line(line, palette.FAILING, width)
+def mark_nodes(image: Image.Image, grid: Grid, marked: dict[str, Ints], corner: tuple[int, int], scale: float) -> None:
+    """Draw the marks on a picture that has the grid at this corner, with `scale` pixels a cell."""
+    pen, (least, usual, most) = ImageDraw.Draw(image), _MARK_PIXELS
+    for name, rows in reversed(marked.items()):
+        if name == "down" and scale >= NEAR:
+            continue
+        mark, tiles = MARKS[name], grid.tiles[np.isin(grid.tiles[:, 0], rows), 1:] * scale
+        side = min(max(math.sqrt(mark.share * image.width * image.height / max(len(tiles), 1)), least), usual)
+        boxes = []
+        for left, top, width, height in tiles.tolist():
+            x, y = corner[0] + left + (width - 1) / 2, corner[1] + top + (height - 1) / 2
+            if name in ("down", "failing"):
+                across, down = max(width - 1, side) / 2, max(height - 1, side) / 2
+            else:
+                across = down = max(min(0.6 * width, 0.6 * height, most), side) / 2
+            if name == "down" and len(tiles) <= RINGED and max(width, height) < usual:
+                radius = math.hypot(across, down) + 5
+                pen.ellipse((x - radius - 1, y - radius - 1, x + radius + 1, y + radius + 1), None, "black", 4)
+                pen.ellipse((x - radius, y - radius, x + radius, y + radius), None, palette.TEXT, 2)
+            boxes.append((x - across, y - down, 2 * across, 2 * down))
+        draw_marks(pen, mark, *boxes)
+
+
+def draw_marks(pen: ImageDraw.ImageDraw, mark: NodeMark, *boxes: tuple[float, float, float, float]) -> None:
+    """Draw a mark in each box of left, top, width and height. Its dark edge sets it off any colour."""
+    closed = (*mark.points, mark.points[0])
+    lines = [[(round(left + x * wide), round(top + y * high)) for x, y in closed] for left, top, wide, high in boxes]
+    smallest = min((min(box[2:]) for box in boxes), default=0)
+    thickness = 2 if smallest > _MARK_PIXELS[2] else 1
+    for line in lines if smallest >= NEAR else ():
+        pen.line(line, "black", thickness + 2)
+    for line in lines:
+        if mark.filled:
+            pen.polygon(line, mark.colour)
+        else:
+            pen.line(line, mark.colour, thickness)
 
 
 def blank(width: float, height: float) -> tuple[Image.Image, ImageDraw.ImageDraw]:

@@ -36,6 +36,8 @@ class Grid:
     pitch: int
     """The pixels from one cell to the next."""
     headings: list[Heading]
+    tiles: Ints
+    """A row for each tile: its node, and its left, top, width and height in cells."""
 
 
 def lay_out(strip: Strip, width: int, height: int) -> Grid:
@@ -43,14 +45,17 @@ def lay_out(strip: Strip, width: int, height: int) -> Grid:
     tiles = _Tiles(strip)
     area = float(((tiles.width + 1) * (tiles.rows[tiles.group] + 1)).sum())
     for pitch in (pitch for pitch in _PITCHES if pitch == 1 or area * pitch**2 <= width * height):
-        columns = max(width // pitch, int(math.sqrt(area * width / height)), int(tiles.width.max(initial=1)))
+        # At one pixel a cell, the grid takes the picture's shape, with room for headings, rather than its width.
+        shaped = int(math.sqrt(area * width / height * (1.4 if pitch == 1 else 1)))
+        columns = max(width // max(pitch, 2), shaped, int(tiles.width.max(initial=1)))
         placings = (tiles.place(columns, pitch, pile) for pile in (_PILES if tiles.titled else (0,)))
         # The first that fits, or else the lowest.
         x, y, headings, rows = min(placings, key=lambda placing: max(placing[-1] * pitch, height))
         # Rather a taller picture than squares of one pixel.
         if rows * pitch <= height * (1.5 if pitch == 2 else 1) and columns * pitch <= width:
             break
-    return Grid(tiles.paint(x, y, columns, max(rows, 1)), pitch, headings)
+    boxes = np.column_stack([tiles.node, x, y, tiles.width, -(-tiles.size // np.maximum(tiles.width, 1))])
+    return Grid(tiles.paint(x, y, columns, max(rows, 1)), pitch, headings, boxes)
 
 
 class _Tiles:
@@ -61,6 +66,7 @@ class _Tiles:
         node, group, millis = strip.node[self.order], strip.group.codes[self.order], strip.millis[self.order]
         begins = (np.diff(node, prepend=-1) != 0) | (np.diff(group, prepend=-1) != 0)
         first, tile = np.flatnonzero(begins), np.cumsum(begins) - 1
+        self.node = node[first]
         # A square belongs to the run that covers its left edge.
         end = np.cumsum(millis)
         end -= (end - millis)[first][tile]

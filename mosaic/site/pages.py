@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from mosaic._problems import Problem, for_public
+from mosaic._problems import NODE_KINDS, Problem, for_public
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import Summary, data_time
 from mosaic.findings.report import Tally
 from mosaic.site import assets
+from mosaic.site._attention import Attention, node_counts
 from mosaic.site._ended import NO_NOTES, LedgerNotes
 from mosaic.site._templates import environment
 from mosaic.site.badges import Badges, Mark
@@ -38,6 +39,7 @@ class Private:
     badges: Badges
     findings: Tally
     ledger: LedgerNotes = NO_NOTES
+    attention: Attention = Attention()  # noqa: RUF009 (a tuple)
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Pages:
         """The parts of pages that change with the data: for each view, and for all, the HTML inside each element."""
         macro = vars(environment().get_template("fragments.html").make_module({"site": self}))
         by_view = {
-            key: {part: str(macro[part](view)) for part in ("headline", "legend")}
+            key: {part: str(macro[part](view)) for part in ("headline", "legend", "attention")}
             for key, view in self.wall.views.items()
         }
         return {"all": {part: str(macro[part]()) for part in ("tabs", "alarm", "age", "notices")}, **by_view}
@@ -100,6 +102,18 @@ class Pages:
         """The worst problems that are not acknowledged, in words that are fit for this site."""
         problems = self.problems if self.private else for_public(self.problems)
         return [each.text for each in problems if not each.acknowledged][:_TOLD_PROBLEMS]
+
+    @property
+    def node_counts(self) -> list[str]:
+        """How many nodes have each kind of problem, in words."""
+        return node_counts(self.problems)
+
+    @property
+    def other_problems(self) -> list[str]:
+        """The problems that are not of nodes and not acknowledged, without names."""
+        return [
+            each.text for each in for_public(self.problems) if each.kind not in NODE_KINDS and not each.acknowledged
+        ]
 
     @property
     def time(self) -> float:

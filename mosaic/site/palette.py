@@ -17,7 +17,15 @@ MUTED = "#9aa4b1"
 OUTLINE = "#47505c"
 GLIDEIN_BUSY = "#ffe14d"
 FAILING = "#ffb454"
-"""The cross on a node where jobs fail at once."""
+"""The marks on nodes that are failing, faulty or sick."""
+DOWN = "#ff1f1f"
+DRAINING = "#ffc4dc"
+FINDING = "#ffe08a"
+"""The corner of a job that has a finding, and all of it where only findings and faults are lit."""
+FAR_IDLE = "#5b6472"
+"""Idle cores where squares are too small for an outline, as black would be lost in the background."""
+SLOW_START = "#0038ff"
+"""The dot on a job that is green only for being young."""
 EXCUSED = "#3c7a57"
 """In the contrast palette, in place of the colours of waste where the rules excuse low use."""
 EXCUSED_MEANS = "low, but excused"
@@ -25,7 +33,7 @@ EXCUSED_MEANS = "low, but excused"
 # The shade of a state is its index in STATES; a busy core has that shade while its efficiency is unknown.
 _FIXED = {
     "unknown": ("#7a6248", "#6b5a48"),
-    "down": ("#ff1f1f", "#f2132d"),
+    "down": (DOWN, "#f2132d"),
     "busy": ("#b3a9d9", "#7d74ad"),
     "backfill": ("#1d4030", "#1b3d35"),
     "claimed": ("#a24ee8", "#a24ee8"),
@@ -54,6 +62,9 @@ PLAIN_AGE = 1800
 # It leaps from amber to blue, since a blend of the two is the grey of maintenance.
 _WASTE = {0: "#fff23d", 0.3: "#ffb62e", 0.64: "#b87a33", 0.65: "#4a82bd", 1: "#1d477e"}
 _AMBER_BELOW = 65  # percent
+_SLOW_BELOW = 50  # percent
+_FAR_LIGHTNESS = {0: 0.66, 0.15: 0.56, 0.3: 0.34, 0.45: 0.2, 0.6: 0.17, 1: 0.17}
+_CALM = 0.19
 RAMPS = {
     "memory": {0: "#27408b", 0.5: "#21918c", 0.85: "#8fd744", 1: "#fde725"},
     "age": {0: "#fcf6bd", 0.35: "#f98e52", 0.7: "#a8327d", 1: "#432371"},
@@ -76,6 +87,45 @@ def is_amber(shade: Ints) -> Flags:
     age, percent = np.divmod(shade - len(NAMED), STEPS)
     amber: Flags = (age >= np.count_nonzero(_AGES <= _SETTLED)) & (percent < _AMBER_BELOW)
     return amber
+
+
+def percents(shade: Ints) -> Ints:
+    """Return the efficiency that each shade stands for, at most 100; -1 for one that has none."""
+    return np.where(shade >= len(NAMED), (shade - len(NAMED)) % STEPS, np.where(shade == OVER, 100, -1))
+
+
+def is_slow_start(shade: Ints) -> Flags:
+    """Tell which shades the classic palette paints green for their youth, though their efficiency is low."""
+    age, percent = np.divmod(shade - len(NAMED), STEPS)
+    slow: Flags = (age >= 0) & (age < np.count_nonzero(_AGES <= _SETTLED)) & (percent < _SLOW_BELOW)
+    return slow
+
+
+def every_shade() -> Ints:
+    """Return the rows of a palette's table."""
+    return np.arange(len(NAMED) + len(_AGES) * STEPS)
+
+
+def present(shade: Ints) -> set[str]:
+    """Return which of `NAMED` occur among the shades, with "old" for the darkest and "slow" for a slow start."""
+    used = np.flatnonzero(np.bincount(shade))
+    ages = _AGES[(used[used >= len(NAMED)] - len(NAMED)) // STEPS]
+    graded = {"settling": ages <= _SETTLED, "old": ages > _DARKEST / 2, "week": ages >= _WEEK}
+    graded["slow"] = is_slow_start(used)
+    return {NAMED[n] for n in used[used < len(NAMED)]} | {name for name, which in graded.items() if which.any()}
+
+
+@cache
+def far_scale(palette: str) -> Colours:
+    """Return the colours of a whole node at 0 to 100 %, and then the same again for one whose low use is excused.
+
+    The hues are those of a job, but the lightness rises with the waste instead of falling with age.
+    """
+    if palette == "contrast":
+        return np.vstack([ramp(_WASTE), np.tile(np.array(rgb(EXCUSED), np.uint8), (STEPS, 1))])
+    efficiency = np.linspace(0, 1, STEPS)
+    lightness = np.interp(efficiency, list(_FAR_LIGHTNESS), list(_FAR_LIGHTNESS.values()))
+    return np.vstack([_from_hsl(220 - 100 * efficiency, 1, each) for each in (lightness, np.full(STEPS, _CALM))])
 
 
 @cache

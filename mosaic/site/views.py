@@ -1,6 +1,7 @@
 """The four views of the wall: which squares each shows, in which groups, and what its legend counts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from mosaic.report import Report
 from mosaic.report._ended import failing_nodes
 from mosaic.report._verdicts import Verdicts
 from mosaic.site import palette
+from mosaic.site._marks import marked_nodes
 
 _BUSY, _IDLE = STATES.index("busy"), STATES.index("idle")
 
 LEGEND_ORDER = ("busy", "backfill", "claimed", "idle", "owner", "offline", "maintenance", "down", "unknown")
+_MISLEADING = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,23 @@ class Strip:
             rows = np.where(self.excused, len(table), rows)
         return np.vstack([table, np.array(palette.rgb(palette.EXCUSED), np.uint8)]), rows
 
+    def far_colours(self, palette_name: str) -> tuple[palette.Colours, Ints]:
+        """Return the same for a wall seen from far out, where every busy run has the efficiency of its node."""
+        table = palette.table(palette_name)[: len(palette.NAMED)].copy()
+        table[_IDLE] = palette.rgb(palette.FAR_IDLE)
+        return np.vstack([table, palette.far_scale(palette_name)]), self._far_rows
+
+    @cached_property
+    def _far_rows(self) -> Ints:
+        """templates/js/wall/paint.js does the same."""
+        percent = palette.percents(palette.every_shade())[self.shade]
+        weight = self.millis * (percent >= 0)
+        known, used = np.bincount(self.node, weight), np.bincount(self.node, weight * percent)
+        excused = 0 if self.excused is None else np.bincount(self.node, weight * self.excused)
+        step = (used / np.maximum(known, 1) + 0.5).astype(np.int64) + palette.STEPS * (2 * excused > known)
+        of_node = np.where(known > 0, len(palette.NAMED) + step, palette.NO_FIGURE)
+        return np.where(self.state == _BUSY, of_node[self.node], self.shade)
+
     def where(self, keep: Flags) -> "Strip":
         columns = (self.node, self.state, self.millis, self.shade)
         group = Labels(self.group.names, self.group.codes[keep])
@@ -60,13 +80,35 @@ class View:
     """The figures above it."""
     empty: str
     """What to say if it has no squares."""
-    failing: tuple[int, ...] = ()
-    """The nodes of the cluster on which jobs fail at once."""
+    marked: dict[str, Ints] = field(default_factory=dict)
+    """The nodes of the cluster that have each mark."""
+    flagged: bool = False
+    """Whether any of its jobs has a finding."""
+
+    @cached_property
+    def mark_counts(self) -> dict[str, int]:
+        """How many nodes it shows with each mark, for the marks that occur."""
+        counts = {name: int(np.isin(rows, self.strip.node, kind="table").sum()) for name, rows in self.marked.items()}
+        return {name: count for name, count in counts.items() if count}
+
+    @cached_property
+    def shades(self) -> set[str]:
+        """The names of the special shades that it shows."""
+        excused = self.strip.excused is not None and self.strip.excused.any()
+        return palette.present(self.strip.shade) | ({"excused"} if excused else set())
 
     @property
-    def failing_nodes(self) -> int:
-        """How many of those it shows."""
-        return int(np.isin(self.failing, self.strip.node).sum()) if self.failing else 0
+    def misleads(self) -> bool:
+        """Whether its classic colours make it look far more efficient than it is."""
+        return self.slow_share >= _MISLEADING
+
+    @cached_property
+    def slow_share(self) -> float:
+        """The share of its busy squares that are green only because their jobs are young."""
+        if "slow" not in self.shades:
+            return 0
+        slow = palette.is_slow_start(palette.every_shade())[self.strip.shade]
+        return float(self.strip.millis[slow].sum() / max(self.strip.millis[self.strip.state == _BUSY].sum(), 1))
 
     @property
     def legend(self) -> dict[str, float]:
@@ -118,7 +160,18 @@ class Wall:
             ),
         )
         self.failing = tuple(sorted(failing_nodes(report.findings)))
-        self.views = {view.key: replace(view, failing=self.failing) for view in views}
+        self.marked = marked_nodes(report)
+        has_finding = np.zeros(len(cluster.jobs) + 1, bool)  # the last cell takes the runs with NO_JOB
+        has_finding[list(report.findings.of_job)] = True
+        self.flagged_cores, self.flagged_gpus = has_finding[cluster.run.job], has_finding[cluster.gpu.job]
+        """For each run, and each GPU, whether its job has a finding."""
+        flagged = {
+            "wall": self.flagged_cores[~on_glidein],
+            "sugar": self.flagged_cores[working],
+            "glidein": self.flagged_cores[on_glidein],
+            "gpu": self.flagged_gpus,
+        }
+        self.views = {v.key: replace(v, marked=self.marked, flagged=bool(flagged[v.key].any())) for v in views}
 
     @property
     def opening(self) -> View:

@@ -11,6 +11,7 @@ from mosaic.history import Memory
 from mosaic.history.frames import Frames
 from mosaic.report import Report
 from mosaic.site import api
+from mosaic.site._attention import attention
 from mosaic.site._ended import ended_files, ledger_notes
 from mosaic.site._nodes import nodes_script, problems_script
 from mosaic.site._usage_reports import put_usage_reports
@@ -60,7 +61,7 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
             change = trend.change if (trend := report.memory.history.trend) else None
             audiences = (
                 (public, api.public_summary(whole), None),
-                (admin, whole, Private(marks, findings.totals, notes)),
+                (admin, whole, Private(marks, findings.totals, notes, attention(report))),
             )
             for folder, told, private in audiences:
                 pages = Pages(cluster, wall, told, generation, change, times, private, report.problems)

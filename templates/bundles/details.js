@@ -141,18 +141,18 @@ for(const key of["group","state","source"])if(wanted2(key))mark(term.jobs,index.
 id??test);mark(term.jobs,ids.alias,jobTests.alias??test);if(jobTests.batch)mark(term.jobs,ids.batch,jobTests.batch)}if(ids&&
 wanted2("batch"))mark(term.jobs,ids.batch,test);return term}function unquoted(value){try{return value.startsWith('"')?JSON.
 parse(value):null}catch{return value.replaceAll('"',"")}}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
-made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
-length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
-this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
-this.length);this.state=new Uint8Array(this.length);const[busy,idle,unclaimed]=["busy","idle","unclaimed"].map(name=>named2.
-indexOf(name));for(let node=0,run=0;node<perNode.length;node++){for(let end=run+perNode[node],at=0;run<end;at+=millis[run++]){
-this.node[run]=node;this.start[run]=at;this.state[run]=shade[run]<states.length?shade[run]:shade[run]===unclaimed?idle:busy}
-this.first[node+1]=run}}runsOf(node){return Array.from({length:this.first[node+1]-this.first[node]},(_,n)=>this.first[node]+
-n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-1];const lastSquare=Math.ceil((this.start[last]+
-this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.floor(this.start[run]/1e3),lastSquare);return from===
-square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){return Uint8Array.from(this.states,
-state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
-...links.sharers[run]??[]]))].filter(job=>job>=0)}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
+made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,flagged,model},{states,named:named2}){
+this.length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
+this.flagged=flagged;this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);
+this.start=new Int32Array(this.length);this.state=new Uint8Array(this.length);const[busy,idle,unclaimed]=["busy","idle",
+"unclaimed"].map(name=>named2.indexOf(name));for(let node=0,run=0;node<perNode.length;node++){for(let end=run+perNode[node],
+at=0;run<end;at+=millis[run++]){this.node[run]=node;this.start[run]=at;this.state[run]=shade[run]<states.length?shade[run]:
+shade[run]===unclaimed?idle:busy}this.first[node+1]=run}}runsOf(node){return Array.from({length:this.first[node+1]-this.
+first[node]},(_,n)=>this.first[node]+n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-1];
+const lastSquare=Math.ceil((this.start[last]+this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.
+floor(this.start[run]/1e3),lastSquare);return from===square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){
+return Uint8Array.from(this.states,state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(
+runs.flatMap(run=>[links.job[run],...links.sharers[run]??[]]))].filter(job=>job>=0)}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
 sort="",fixed=false,csv=false,stacked=false,page:page2=PAGE,total}={}){const columns2=all.filter(column=>!column.csvOnly);
 const columnOf=order=>columns2.find(column=>column.title===order.replace(/^-/,""));const box=el("div");const key=`sort-${name}`;
 function draw2(){const order=columnOf(setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(

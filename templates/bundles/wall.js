@@ -116,18 +116,18 @@ now()/1e3;for(const time of document.querySelectorAll("time")){const age=now-Dat
 -120?`at ${time.title}`:age<60?"just now":`${duration(age)} ago`;if(time.textContent!==text)time.textContent=text}for(const notice of byId(
 "notices").querySelectorAll("p"))notice.hidden=now<Number(notice.dataset.from??0);root.toggleAttribute("data-stale",Boolean(
 byId("notices").querySelector("p:not([hidden])")))}var made=new WeakMap;var Strip=class _Strip{static of(packed,colours){const strip=made.get(packed)??new _Strip(packed,colours);
-made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,model},{states,named:named2}){this.
-length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
-this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);this.start=new Int32Array(
-this.length);this.state=new Uint8Array(this.length);const[busy,idle,unclaimed]=["busy","idle","unclaimed"].map(name=>named2.
-indexOf(name));for(let node=0,run=0;node<perNode.length;node++){for(let end=run+perNode[node],at=0;run<end;at+=millis[run++]){
-this.node[run]=node;this.start[run]=at;this.state[run]=shade[run]<states.length?shade[run]:shade[run]===unclaimed?idle:busy}
-this.first[node+1]=run}}runsOf(node){return Array.from({length:this.first[node+1]-this.first[node]},(_,n)=>this.first[node]+
-n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-1];const lastSquare=Math.ceil((this.start[last]+
-this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.floor(this.start[run]/1e3),lastSquare);return from===
-square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){return Uint8Array.from(this.states,
-state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(runs.flatMap(run=>[links.job[run],
-...links.sharers[run]??[]]))].filter(job=>job>=0)}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
+made.set(packed,strip);return strip}constructor({perNode,millis,shade,estimated,excused,flagged,model},{states,named:named2}){
+this.length=millis.length;this.states=states;this.millis=millis;this.shade=shade;this.estimated=estimated;this.excused=excused;
+this.flagged=flagged;this.model=model;this.first=new Int32Array(perNode.length+1);this.node=new Int32Array(this.length);
+this.start=new Int32Array(this.length);this.state=new Uint8Array(this.length);const[busy,idle,unclaimed]=["busy","idle",
+"unclaimed"].map(name=>named2.indexOf(name));for(let node=0,run=0;node<perNode.length;node++){for(let end=run+perNode[node],
+at=0;run<end;at+=millis[run++]){this.node[run]=node;this.start[run]=at;this.state[run]=shade[run]<states.length?shade[run]:
+shade[run]===unclaimed?idle:busy}this.first[node+1]=run}}runsOf(node){return Array.from({length:this.first[node+1]-this.
+first[node]},(_,n)=>this.first[node]+n)}runsOn(node,square){const runs=this.runsOf(node);const last=runs[runs.length-1];
+const lastSquare=Math.ceil((this.start[last]+this.millis[last])/1e3)-1;return runs.filter(run=>{const from=Math.min(Math.
+floor(this.start[run]/1e3),lastSquare);return from===square||from<square&&square*1e3<this.start[run]+this.millis[run]})}stateMask(...names){
+return Uint8Array.from(this.states,state=>Number(names.includes(state)))}};function jobsOn(links,runs){return[...new Set(
+runs.flatMap(run=>[links.job[run],...links.sharers[run]??[]]))].filter(job=>job>=0)}var PAGE=100;var natural=new Intl.Collator("en",{numeric:true}).compare;var lengths=new Map;function table(name,all,rows,{
 sort="",fixed=false,csv=false,stacked=false,page=PAGE,total}={}){const columns=all.filter(column=>!column.csvOnly);const columnOf=order=>columns.
 find(column=>column.title===order.replace(/^-/,""));const box2=el("div");const key=`sort-${name}`;function draw2(){const order=columnOf(
 setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(order);const sorted=by?sortedBy(
@@ -172,7 +172,16 @@ cy",value:row=>view==="gpu"?meanEfficiency(jobsOn(links,row.runs),index):efficie
 if(index&&nodes){const reason=({node})=>{const{outage,noted}=nodes.troubles[nodes.trouble[node]]??{};return[outage?.reason,
 noted?.reason].filter(Boolean).join("; ")};columns.push({title:"memory",value:row=>nodes.memory[row.node],format:size,unit:"\
 bytes"});if(view!=="gpu")columns.push({title:"GPUs",value:row=>nodes.gpus.total[row.node],format:number});columns.push({
-title:"reason",value:reason})}return table("wall",columns,rows,{csv:true})}function nodeKey({scene,node},tile){const{source,home}=scene.squares.nodes;const row=node[tile];if(row===void 0)return"";
+title:"reason",value:reason})}return table("wall",columns,rows,{csv:true})}var pointed="";function onAttention(redraw){const point=target=>{const id=target instanceof Element&&target.closest("#at\
+tention li a")?.id||"";if(id===pointed)return;pointed=id;redraw()};const list=byId("attention");for(const type of["point\
+erover","focusin"])list.addEventListener(type,({target})=>point(target));list.addEventListener("pointerleave",()=>point(
+null));list.addEventListener("focusout",({relatedTarget})=>point(relatedTarget))}function pointedRuns({strip,order,index,
+links}){const{nodes,user}=document.getElementById(pointed)?.dataset??{};if(!nodes&&user===void 0)return null;const lit=new Uint8Array(
+strip.length);for(const node of nodes?nodes.split(",").map(Number):[])lit.fill(1,strip.first[node],strip.first[node+1]);
+if(user!==void 0&&index&&links){const[{names,codes},{finding}]=[index.jobs.user,index.jobs];const code=names.indexOf(user);
+const wastes=job=>codes[job]===code&&finding[job]>0;for(let run=0;run<lit.length;run++)lit[run]=Number(wastes(links.job[run]));
+for(const run of Object.keys(links.sharers))lit[+run]=Number(jobsOn(links,[+run]).some(wastes))}return order.some(run=>lit[run])?
+lit:null}function nodeKey({scene,node},tile){const{source,home}=scene.squares.nodes;const row=node[tile];if(row===void 0)return"";
 if(isAdmin)return scene.names?`${label(source,row)}/${scene.names[row]}`:"";let before=0;for(let other=0;other<row;other++)
 if(home.codes[other]===home.codes[row])before++;return`${label(home,row)}/${before}`}function tileOfNode({scene,node},key,near){
 const{source,home}=scene.squares.nodes;const counts=new Int32Array(home.names.length);const row=isAdmin?scene.names?.findIndex(
@@ -255,7 +264,7 @@ let[x,height]=[0,0];for(const group of groups){const below=height+(lowest?1:abov
 x<least||heightOf(group,columns-x)>=below){bands.push([]);[x,height]=[0,lowest]}height=Math.max(height,heightOf(group,columns-
 x));const width=firstWhere(Math.min(least,columns-x),columns-x,wide=>heightOf(group,wide)<=height);bands[bands.length-1].
 push({group,x,width});x+=width+gap}return bands}function firstWhere(from,to,test){let[low,high]=[from,to];while(low<high){
-const middle=low+high>>1;if(test(middle))high=middle;else low=middle+1}return low}var GAPPED=3;var NAMED=.85;var HEADING={width:13,height:1.9};var LARGEST=4.5;var PILES=[0,1,2,4];var Layout=class{constructor(scene,width,height,em){
+const middle=low+high>>1;if(test(middle))high=middle;else low=middle+1}return low}var GAPPED=3;var NEAR2=.3;var NAMED=.85;var HEADING={width:13,height:1.9};var LARGEST=4.5;var PILES=[0,1,2,4];var Layout=class{constructor(scene,width,height,em){
 this.scene=scene;this.tileOf=new Int32Array(scene.strip.length);this.offsetOf=new Int32Array(scene.strip.length);this.groups=
 [];this.node=[];this.size=[];const squares2=this.#cut();this.width=new Int32Array(this.size.length);this.along=new Int32Array(
 this.size.length+1);this.x=new Int32Array(this.size.length);this.y=new Int32Array(this.size.length);const{pitch,room,headings,
@@ -263,45 +272,67 @@ rows}=this.#fit(width,height,em);this.pitch=pitch;this.headings=headings;this.ro
 cells=this.#paint(squares2)}at(x,y){const run=x>=0&&x<this.columns?this.cells[y*this.columns+x]??-1:-1;if(run<0)return null;
 const tile=this.tileOf[run];const inRun=(y-this.y[tile])*this.width[tile]+x-this.x[tile]-this.offsetOf[run];const{start,
 millis}=this.scene.strip;const last=Math.ceil((start[run]+millis[run])/1e3)-1;return{run,square:Math.min(Math.ceil(start[run]/
-1e3)+inRun,last)}}fromNearestTile(x,y){let nearest=0;let least=Number.POSITIVE_INFINITY;for(let tile=0;tile<this.x.length;tile++){
-const across=Math.max(this.x[tile]-x,x-this.x[tile]-this.width[tile],0);const down=Math.max(this.y[tile]-y,y-this.y[tile]-
-this.size[tile]/(this.width[tile]||1),0);if(across+down>=least)continue;nearest=tile;least=across+down}return{tile:nearest,
-x:x-(this.x[nearest]??0),y:y-(this.y[nearest]??0)}}#cut(){const{strip,order,group,groupNames}=this.scene;const squares2=new Int32Array(
-strip.length);const busy=strip.stateMask("busy");let[tile,code,millis]=[-1,-1,0];let current={name:"",from:0,to:0,rows:1,
-widest:0,size:0,busy:0};for(let n=0;n<order.length;n++){const run=order[n];if(group[run]!==code){current={name:groupNames[group[run]],
-from:tile+1,to:0,rows:1,widest:0,size:0,busy:0};this.groups.push(current)}if(group[run]!==code||strip.node[run]!==this.node[tile]){
-code=group[run];this.node[++tile]=strip.node[run];this.size[tile]=millis=0;current.to=tile+1}millis+=strip.millis[run];this.
-tileOf[run]=tile;this.offsetOf[run]=this.size[tile];this.size[tile]=Math.ceil(millis/1e3);squares2[run]=this.size[tile]-
-this.offsetOf[run];current.size+=strip.millis[run]/1e3;current.busy+=busy[strip.state[run]]*strip.millis[run]/1e3}return squares2}#shape(){
-let[area,widest]=[1,1];for(const group of this.groups){const largest=this.size.slice(group.from,group.to).reduce((a,b)=>Math.
-max(a,b));const typical=Math.max(group.size/(group.to-group.from),largest/16,1);group.rows=1<<Math.floor(Math.log2(typical)/
-2+.3);for(let tile=group.from;tile<group.to;tile++){this.width[tile]=Math.ceil(this.size[tile]/group.rows);area+=(this.width[tile]+
-1)*(group.rows+1);this.along[tile+1]=this.along[tile]+this.width[tile]+1;group.widest=Math.max(group.widest,this.width[tile])}
-widest=Math.max(widest,group.widest+1)}return{area,widest}}#fit(width,height,em){const{area,widest}=this.#shape();const abreast=Math.
-max(Math.floor(width/((HEADING.width+1)*em)),1);const titled=Math.ceil(this.groups.length/abreast)*HEADING.height*em<.45*
-height;const heightOf=(group,wide)=>wide<group.widest?Number.POSITIVE_INFINITY:this.#shelves(group,wide).length*(group.rows+
-1);let pitch=Math.min(Math.sqrt(width*height/area),width/widest,LARGEST*em);for(;;pitch=pitch>GAPPED?pitch-1:pitch*.97){
-if(pitch>=GAPPED)pitch=Math.floor(pitch);const lettering=(titled?HEADING.height:0)+(pitch>=NAMED*em?NAMED:0);const room={
-columns:Math.floor(width/pitch),gap:Math.max(titled?Math.round(.75*em/pitch):0,2),above:Math.max(Math.ceil(lettering*em/
-pitch),titled?1:2),least:titled?Math.ceil(HEADING.width*em/pitch):1};for(const pile of titled?PILES:[0]){const bands=inBands(
-this.groups,heightOf,room,pile*room.above);if(bands.rows*pitch<=height||pitch<.05)return{pitch,room,...bands}}}}#shelves({
-from,to},width){const firsts=[];for(let first=from;first<to;){firsts.push(first);const end=this.along[first]+width+1;first=
-firstWhere(first+1,to,tile=>this.along[tile+1]>end)}return firsts}#place({columns,least}){let used=0;for(const{group,x,y,
-width}of this.headings){const firsts=this.#shelves(group,width);used=Math.max(used,Math.min(x+least,columns));for(const[
-shelf,first]of firsts.entries()){for(let tile=first;tile<(firsts[shelf+1]??group.to);tile++){this.x[tile]=x+this.along[tile]-
-this.along[first];this.y[tile]=y+shelf*(group.rows+1);used=Math.max(used,this.x[tile]+this.width[tile])}}}return used}#paint(squares2){
-const{columns,scene}=this;const cells=new Int32Array(columns*this.rows).fill(-1);for(let n=0;n<scene.order.length;n++){const run=scene.
-order[n];const tile=this.tileOf[run];const width=this.width[tile];let across=this.offsetOf[run]%width;let row=(this.y[tile]+
-(this.offsetOf[run]-across)/width)*columns+this.x[tile];for(let left=squares2[run];left>0;left--){cells[row+across]=run;
-if(++across===width){across=0;row+=columns}}}return cells}};var STYLE={joined:1,outlined:2,dotted:4,dimmed:8};var NO_STEP=255;function paint(scene,palette,mode,lit){const{strip,colours}=scene;
-const shades=pixels(colours.palettes[palette]);const[background,outline,notWaste]=[colours.background,colours.outline,colours.
-excused].map(fromHex);const shade=mode==="recent"&&scene.links?.recentShade||strip.shade;const excused=palette!=="contra\
-st"?null:shade===strip.shade?strip.excused:scene.links?.recentExcused;const other=otherColours(scene,mode,shades);const joined2=scene.
-view==="gpu"?strip.stateMask():strip.stateMask("busy","backfill","claimed");const idle=colours.named.indexOf("idle");const colour=new Uint32Array(
-strip.length);const style=new Uint8Array(strip.length);for(let run=0;run<strip.length;run++){colour[run]=other?.(run)||(excused?.[run]?
-notWaste:shades[shade[run]]);style[run]=(joined2[strip.state[run]]?STYLE.joined:0)|(colour[run]===shades[idle]?STYLE.outlined:
-0)|(strip.estimated[run]&&!other&&shade===strip.shade?STYLE.dotted:0);if(lit&&!lit[run]){colour[run]=mix(background,colour[run],
-.13);style[run]=style[run]&STYLE.joined|STYLE.dimmed}}return{colour,style,background,outline}}function otherColours({strip,
+1e3)+inRun,last)}}firstCell(run){const[tile,offset]=[this.tileOf[run],this.offsetOf[run]];const width=this.width[tile]||
+1;return{x:this.x[tile]+offset%width,y:this.y[tile]+Math.floor(offset/width)}}fromNearestTile(x,y){let nearest=0;let least=Number.
+POSITIVE_INFINITY;for(let tile=0;tile<this.x.length;tile++){const across=Math.max(this.x[tile]-x,x-this.x[tile]-this.width[tile],
+0);const down=Math.max(this.y[tile]-y,y-this.y[tile]-this.size[tile]/(this.width[tile]||1),0);if(across+down>=least)continue;
+nearest=tile;least=across+down}return{tile:nearest,x:x-(this.x[nearest]??0),y:y-(this.y[nearest]??0)}}#cut(){const{strip,
+order,group,groupNames}=this.scene;const squares2=new Int32Array(strip.length);const busy=strip.stateMask("busy");let[tile,
+code,millis]=[-1,-1,0];let current={name:"",from:0,to:0,rows:1,widest:0,size:0,busy:0};for(let n=0;n<order.length;n++){const run=order[n];
+if(group[run]!==code){current={name:groupNames[group[run]],from:tile+1,to:0,rows:1,widest:0,size:0,busy:0};this.groups.push(
+current)}if(group[run]!==code||strip.node[run]!==this.node[tile]){code=group[run];this.node[++tile]=strip.node[run];this.
+size[tile]=millis=0;current.to=tile+1}millis+=strip.millis[run];this.tileOf[run]=tile;this.offsetOf[run]=this.size[tile];
+this.size[tile]=Math.ceil(millis/1e3);squares2[run]=this.size[tile]-this.offsetOf[run];current.size+=strip.millis[run]/1e3;
+current.busy+=busy[strip.state[run]]*strip.millis[run]/1e3}return squares2}#shape(){let[area,widest]=[1,1];for(const group of this.
+groups){const largest=this.size.slice(group.from,group.to).reduce((a,b)=>Math.max(a,b));const typical=Math.max(group.size/
+(group.to-group.from),largest/16,1);group.rows=1<<Math.floor(Math.log2(typical)/2+.3);for(let tile=group.from;tile<group.
+to;tile++){this.width[tile]=Math.ceil(this.size[tile]/group.rows);area+=(this.width[tile]+1)*(group.rows+1);this.along[tile+
+1]=this.along[tile]+this.width[tile]+1;group.widest=Math.max(group.widest,this.width[tile])}widest=Math.max(widest,group.
+widest+1)}return{area,widest}}#fit(width,height,em){const{area,widest}=this.#shape();const headingWidth=Math.min(HEADING.
+width,width/em/2-1.5);const abreast=Math.max(Math.floor(width/((headingWidth+1)*em)),1);const titled=Math.ceil(this.groups.
+length/abreast)*HEADING.height*em<.45*height;const heightOf=(group,wide)=>wide<group.widest?Number.POSITIVE_INFINITY:this.#shelves(
+group,wide).length*(group.rows+1);let pitch=Math.min(Math.sqrt(width*height/area),width/widest,LARGEST*em);for(;;pitch=pitch>
+GAPPED?pitch-1:pitch*.97){if(pitch>=GAPPED)pitch=Math.floor(pitch);const lettering=(titled?HEADING.height:0)+(pitch>=NAMED*
+em?NAMED:0);const room={columns:Math.floor(width/pitch),gap:Math.max(titled?Math.round(.75*em/pitch):0,2),above:Math.max(
+Math.ceil(lettering*em/pitch),titled?1:2),least:titled?Math.max(Math.ceil(headingWidth*em/pitch),1):1};for(const pile of titled?
+PILES:[0]){const bands=inBands(this.groups,heightOf,room,pile*room.above);if(bands.rows*pitch<=height||pitch<.05)return{
+pitch,room,...bands}}}}#shelves({from,to},width){const firsts=[];for(let first=from;first<to;){firsts.push(first);const end=this.
+along[first]+width+1;first=firstWhere(first+1,to,tile=>this.along[tile+1]>end)}return firsts}#place({columns,least}){let used=0;
+for(const{group,x,y,width}of this.headings){const firsts=this.#shelves(group,width);used=Math.max(used,Math.min(x+least,
+columns));for(const[shelf,first]of firsts.entries()){for(let tile=first;tile<(firsts[shelf+1]??group.to);tile++){this.x[tile]=
+x+this.along[tile]-this.along[first];this.y[tile]=y+shelf*(group.rows+1);used=Math.max(used,this.x[tile]+this.width[tile])}}}
+return used}#paint(squares2){const{columns,scene}=this;const cells=new Int32Array(columns*this.rows).fill(-1);for(let n=0;n<
+scene.order.length;n++){const run=scene.order[n];const tile=this.tileOf[run];const width=this.width[tile];let across=this.
+offsetOf[run]%width;let row=(this.y[tile]+(this.offsetOf[run]-across)/width)*columns+this.x[tile];for(let left=squares2[run];left>
+0;left--){cells[row+across]=run;if(++across===width){across=0;row+=columns}}}return cells}};var STYLE={joined:1,outlined:2,dotted:4,dimmed:8,slow:16,flagged:32};var WHITE=4294967295;var NO_STEP=255;function paint(scene,palette,mode,matching2){
+const{strip,colours}=scene;const shades=pixels(colours.palettes[palette]);const[background,outline,notWaste]=[colours.background,
+colours.outline,colours.excused].map(fromHex);const shade=mode==="recent"&&scene.links?.recentShade||strip.shade;const excused=palette!==
+"contrast"?null:shade===strip.shade?strip.excused:scene.links?.recentExcused;const other=otherColours(scene,mode,shades);
+const joined2=scene.view==="gpu"?strip.stateMask():strip.stateMask("busy","backfill","claimed");const idle=colours.named.
+indexOf("idle");const[finding,farIdle,slowStart]=[colours.finding,colours.farIdle,colours.slowStart].map(fromHex);const lit=mode===
+"findings"?withFaults(scene,matching2):matching2;const ofEfficiency=groups=>meanColours(scene,palette,shade,groups);const ofNode=ofEfficiency(
+strip.node);const ofRun=mode==="plain"?ofEfficiency(strip.node.map((_,run)=>run)):null;const dotsSlow=palette==="classic"&&
+!other&&!ofRun&&mode!=="findings";const busy=strip.states.indexOf("busy");const[colour,far]=[new Uint32Array(strip.length),
+new Uint32Array(strip.length)];const style=new Uint8Array(strip.length);for(let run=0;run<strip.length;run++){const[flagged,
+isBusy]=[strip.flagged?.[run],strip.state[run]===busy];const chosen2=mode==="findings"&&flagged?finding:other?.(run)||0;
+colour[run]=chosen2||(ofRun&&isBusy?ofRun[run]:excused?.[run]?notWaste:shades[shade[run]]);const outlined=colour[run]===
+shades[idle];far[run]=chosen2||(outlined?farIdle:isBusy?ofNode[strip.node[run]]:colour[run]);style[run]=(joined2[strip.state[run]]?
+STYLE.joined:0)|(outlined?STYLE.outlined:0)|(strip.estimated[run]&&!other&&shade===strip.shade?STYLE.dotted:0)|(dotsSlow&&
+colours.slow[shade[run]]?STYLE.slow:0)|(flagged&&mode!=="findings"?STYLE.flagged:0);if(lit&&!lit[run]){colour[run]=mix(background,
+colour[run],.13);far[run]=mix(background,far[run],.18);style[run]=style[run]&STYLE.joined|STYLE.dimmed}else if(matching2&&
+isBusy&&!chosen2)far[run]=mix(far[run],WHITE,.25)}const litRuns=lit&&scene.order.filter(run=>lit[run]);const litNodes=litRuns&&
+new Uint8Array(strip.first.length);if(litNodes)for(const run of litRuns)litNodes[strip.node[run]]=1;return{colour,far,style,
+lit:litRuns,litNodes,background,outline,slowStart}}function meanColours({strip,colours,links},palette,shade,groups){const{
+named:named2,steps}=colours;const excused=shade===strip.shade?strip.excused:links?.recentExcused;const[scale,over]=[pixels(
+colours.far[palette]),named2.indexOf("over")];const[known,used,spared]=[0,1,2].map(()=>new Float64Array((groups.at(-1)??
+0)+1));for(let run=0;run<strip.length;run++){if(shade[run]<named2.length&&shade[run]!==over)continue;known[groups[run]]+=
+strip.millis[run];used[groups[run]]+=strip.millis[run]*(shade[run]===over?100:(shade[run]-named2.length)%steps);if(excused?.[run])
+spared[groups[run]]+=strip.millis[run]}const noFigure=pixels(colours.palettes[palette].subarray(0,3*named2.length))[named2.
+indexOf("busy")];return new Uint32Array(known.length).map((_,n)=>known[n]?scale[Math.round(used[n]/known[n])+(2*spared[n]>
+known[n]?steps:0)]:noFigure)}function withFaults({strip,marked:marked2,index},matching2){const nodes=Uint8Array.from(index?.
+nodes.finding??new Uint8Array(strip.first.length));for(const[name,rows]of Object.entries(marked2))for(const node of name===
+"draining"?[]:rows)nodes[node]=1;const unknown=strip.states.indexOf("unknown");return new Uint8Array(strip.length).map((_,run)=>(strip.
+flagged?.[run]||nodes[strip.node[run]]||strip.state[run]===unknown)&&(matching2?.[run]??1)?1:0)}function otherColours({strip,
 colours,index,links},mode,shades){if(!index||!links||!Object.hasOwn(colours.ramps,mode))return null;const ramp=pixels(colours.
 ramps[mode]);const noFigure=shades[colours.named.indexOf("busy")];const at=step2=>step2===NO_STEP?noFigure:ramp[step2];if(mode===
 "load"){const serving=strip.stateMask("busy","backfill","claimed","idle");return run=>serving[strip.state[run]]?at(index.
@@ -311,64 +342,59 @@ job[run]<0?NO_STEP:steps[links.job[run]]):0}function mix(from,to,share){const we
 16711935)*(256-weight)+(to&16711935)*weight>>>8;const green=(from&65280)*(256-weight)+(to&65280)*weight>>>8;return 4278190080|
 redAndBlue&16711935|green&65280}function isLight(pixel){return .3*(pixel&255)+.59*(pixel>>8&255)+.11*(pixel>>16&255)>112}
 function pixels(rgb){return new Uint32Array(rgb.length/3).map((_,n)=>4278190080|rgb[3*n+2]<<16|rgb[3*n+1]<<8|rgb[3*n])}function fromHex(hex){
-return pixels(Uint8Array.from([1,3,5],n=>Number.parseInt(hex.slice(n,n+2),16)))[0]}function squareSide(pitch){return pitch<GAPPED?pitch:pitch-Math.max(Math.floor(pitch/10),1)}function inView(corner,pitch,pixels2,cells){
-return[Math.max(Math.floor(-corner/pitch),0),Math.min(Math.ceil((pixels2-corner)/pitch),cells)]}function rasterise(image,layout,paint2,place){
-const pixels2=new Uint32Array(image.data.buffer).fill(paint2.background);(place.pitch<GAPPED?sample:squares)(pixels2,image.
-width,image.height,layout,paint2,place)}function sample(pixels2,width,height,{cells,columns,rows},{colour,style,outline},{
-pitch,left,top}){const idle=mix(0,outline,.4);const column=new Int32Array(width).map((_,x)=>Math.floor((x-left)/pitch));
-const[from,to]=[Math.max(left,0),Math.min(Math.ceil(left+columns*pitch),width)];for(let y=Math.max(top,0),last=-1;y<height;y++){
-const row=Math.floor((y-top)/pitch);if(row>=rows)break;if(row===last)pixels2.copyWithin(y*width,(y-1)*width,y*width);for(let x=from;row!==
-last&&x<to;x++){const run=cells[row*columns+column[x]];if(run>=0)pixels2[y*width+x]=style[run]&STYLE.outlined?idle:colour[run]}
-last=row}}function squares(pixels2,width,height,{cells,columns,rows},{colour,style,background,outline},place){const{pitch,
-left,top}=place;const side=squareSide(pitch);const dotFrom=Math.floor(side*3/8)||1;const dotTo=Math.max(side-dotFrom,2);
-const[firstColumn,endColumn]=inView(left,pitch,width,columns);const[firstRow,endRow]=inView(top,pitch,height,rows);const[
-edge,body,dot,gap]=[0,1,2,3].map(()=>new Uint32Array(Math.max(endColumn-firstColumn,0)*pitch));const lineLeft=left+firstColumn*
-pitch;const[cutFrom,cutTo]=[Math.max(-lineLeft,0),Math.max(Math.min(width-lineLeft,edge.length),0)];const smallIdle=mix(
-0,outline,.4);for(let row=firstRow;row<endRow;row++){for(let column=firstColumn,x=0;column<endColumn;column++,x+=pitch){
-const cell2=row*columns+column;const run=cells[cell2];const bits=run<0?0:style[run];const fill3=run<0?background:bits&STYLE.
-outlined&&pitch<5?smallIdle:colour[run];const rim=bits&STYLE.outlined&&pitch>=5?outline:fill3;const centre=bits&STYLE.dotted?
-background:fill3;const seam=bits&STYLE.joined?mix(background,fill3,.72):background;const right=column+1<columns&&cells[cell2+
-1]===run?seam:background;const below=row+1<rows&&cells[cell2+columns]===run?seam:background;for(let n=0;n<side;n++){edge[x+
-n]=rim;body[x+n]=n===0||n===side-1?rim:fill3;dot[x+n]=n>=dotFrom&&n<dotTo?centre:body[x+n];gap[x+n]=below}for(let n=side;n<
-pitch;n++){edge[x+n]=body[x+n]=dot[x+n]=right;gap[x+n]=right===below?right:background}}for(let n=0,y=top+row*pitch;n<pitch&&
-y<height;n++,y++){const line=n>=side?gap:n>=dotFrom&&n<dotTo?dot:n===0||n===side-1?edge:body;if(y>=0&&cutFrom<cutTo)pixels2.
-set(line.subarray(cutFrom,cutTo),y*width+lineLeft+cutFrom)}}}var SMALLEST_BADGE=7;var SMALLEST_CROSS=.75;var look=getComputedStyle(document.documentElement);function drawNames(pen,layout,{
-pitch,left,top},em){const{width,height}=pen.canvas;const{scene,headings}=layout;const names=pitch>=NAMED*em?scene.names:
-void 0;const[text,muted2,yellow]=["--text","--muted","--glidein-busy"].map(name=>look.getPropertyValue(name));const headed=(headings[0]?.
-y??0)*pitch>=(names?1.2+NAMED:1.2)*em;for(const{group,...heading}of headings){const y=top+heading.y*pitch-(names?NAMED+.45:
-.5)*em;const end=left+(heading.x+heading.width)*pitch;let x=Math.max(left+heading.x*pitch,0);if(headed&&y>0&&y<height+em&&
-x<width&&end>0){pen.font=`600 ${.95*em}px ${look.fontFamily}`;x+=write(pen,group.name,x,y,end-x,text)+.6*em;pen.font=`${.88*
-em}px ${look.fontFamily}`;const[busy,rest]=[number(group.busy,1),scene.view==="sugar"?" busy":` of ${number(group.size,1)}\
- busy`];if(pen.measureText(busy+rest).width<=end-x){x+=write(pen,busy,x,y,width,scene.view==="glidein"?yellow:muted2);write(
-pen,rest,x,y,width,muted2)}}}if(!names)return;const size2=Math.min(.85*pitch,.9*em);pen.font=`${size2}px ${look.fontFamily}`;
-for(let tile=0;tile<layout.node.length;tile++){const x=left+layout.x[tile]*pitch;const y=top+layout.y[tile]*pitch-.25*size2;
-const room=(layout.width[tile]+.7)*pitch;if(y>0&&y<height+size2&&x<width&&x+room>0&&room>2.5*em){write(pen,names[layout.
-node[tile]].replace(/^(\D[^.]*)\..*/,"$1"),x,y,room,muted2)}}}function drawCrosses(pen,layout,{pitch,left,top},em){const failing=new Set(
-layout.scene.squares.nodes.failing);if(!failing.size)return;const[path,gap]=[new Path2D,pitch-squareSide(pitch)];for(const[
-tile,node]of layout.node.entries()){if(!failing.has(node)||!layout.size[tile])continue;const[columns,rows]=[Math.min(layout.
-width[tile],layout.size[tile]),Math.ceil(layout.size[tile]/layout.width[tile])];const[width,height]=[columns,rows].map(cells=>Math.
-max(cells*pitch-gap,SMALLEST_CROSS*em));const x=left+(layout.x[tile]+columns/2)*pitch-(gap+width)/2;const y=top+(layout.
-y[tile]+rows/2)*pitch-(gap+height)/2;path.addPath(new Path2D(`M${x} ${y}h${width}v${height}h${-width}zl${width} ${height}\
-m0 ${-height}l${-width} ${height}`))}const thickness=Math.min(Math.max(pitch/5,.09*em),.2*em);pen.save();Object.assign(pen,
-{lineJoin:"round",strokeStyle:"#000",lineWidth:thickness+.14*em}).stroke(path);Object.assign(pen,{strokeStyle:look.getPropertyValue(
-"--failing"),lineWidth:thickness}).stroke(path);pen.restore()}function write(pen,text,x,y,room,colour){let shown2=text;let{
-width}=pen.measureText(text);for(let keep=Math.floor(text.length*room/width)-1;width>room;keep--){if(keep<3)return 0;shown2=
-`${text.slice(0,keep>>1)}\u2026${text.slice((keep>>1)-keep)}`;({width}=pen.measureText(shown2))}pen.fillStyle=colour;pen.
-fillText(shown2,x,y);return width}var Badges=class _Badges{#sprites=new Map;#side=0;constructor({marks,badges},icons){this.
-marks=marks??[];this.ofRun=badges??[];this.icons=icons}static async load(status){const icons=(status.marks??[]).map(({icon})=>icon?
-Object.assign(new Image,{src:icon}):null);await Promise.all(icons.map(icon=>icon?.decode()));return new _Badges(status,icons)}draw(pen,{
-cells,columns,rows},{colour,style},{pitch,left,top}){const side=squareSide(pitch);if(side<SMALLEST_BADGE*Math.sqrt(devicePixelRatio))
-return;if(side!==this.#side)this.#sprites.clear();this.#side=side;const[firstColumn,endColumn]=inView(left,pitch,pen.canvas.
-width,columns);const[firstRow,endRow]=inView(top,pitch,pen.canvas.height,rows);const seen2=new Set;for(let row=firstRow;row<
-endRow;row++){for(let column=firstColumn;column<endColumn;column++){const run=cells[row*columns+column];if(run<0||!this.
-ofRun[run]||style[run]&STYLE.dimmed||seen2.has(run))continue;seen2.add(run);pen.drawImage(this.#sprite(this.ofRun[run]-1,
-isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark2,onLight){const[key,side]=[`${mark2} ${onLight}`,this.#side];
-const known=this.#sprites.get(key);if(known)return known;const sprite=Object.assign(document.createElement("canvas"),{width:side,
-height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark2];if(icon){const scale=(side<16?side:side*.8)/
-Math.max(icon.width,icon.height);const[width,height]=[icon.width*scale,icon.height*scale];pen.drawImage(icon,(side-width)/
-2,(side-height)/2,width,height)}else{const size2=side<14?side:.4*side+7;pen.font=`600 ${size2}px ${look.fontFamily}`;pen.
-textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.marks[mark2].letter,side/2,Math.round(side/2+
-.36*size2),side)}this.#sprites.set(key,sprite);return sprite}};var FIELDS="user|group|job|batch|name|node|partition|queue|site|source|state|type|basis|finding|rack|gpu|reason";var TERM=new RegExp(
+return pixels(Uint8Array.from([1,3,5],n=>Number.parseInt(hex.slice(n,n+2),16)))[0]}var CLOSED=2;var MOST_ENLARGED=2e4;function squareSide(pitch){return pitch<GAPPED?pitch:pitch-Math.max(Math.floor(pitch/
+10),1)}function inView(corner,pitch,pixels2,cells){return[Math.max(Math.floor(-corner/pitch),0),Math.min(Math.ceil((pixels2-
+corner)/pitch),cells)]}function rasterise(image,layout,paint2,place){const pixels2=new Uint32Array(image.data.buffer).fill(
+paint2.background);(place.far?sample:squares)(pixels2,image.width,image.height,layout,paint2,place);if(place.pitch<CLOSED)
+enlargeLit(pixels2,image.width,image.height,layout,paint2,place)}function sample(pixels2,width,height,{cells,columns,rows},{
+far},{pitch,left,top}){const column=new Int32Array(width).map((_,x)=>Math.floor((x-left)/pitch));const[from,to]=[Math.max(
+left,0),Math.min(Math.ceil(left+columns*pitch),width)];for(let y=Math.max(top,0),last=-1;y<height;y++){const row=Math.floor(
+(y-top)/pitch);if(row>=rows)break;if(row===last)pixels2.copyWithin(y*width,(y-1)*width,y*width);for(let x=from;row!==last&&
+x<to;x++){const cell2=row*columns+column[x];let run=cells[cell2];if(run<0&&pitch<CLOSED){const before=column[x]?1:0;run=
+cells[cell2-before];if(run<0&&row)run=Math.max(cells[cell2-columns],cells[cell2-columns-before])}if(run>=0)pixels2[y*width+
+x]=far[run]}last=row}}function enlargeLit(pixels2,width,height,layout,{far,lit},{pitch,left,top}){for(const run of lit&&
+lit.length<=MOST_ENLARGED?lit:[]){const cell2=layout.firstCell(run);const[x,y]=[Math.floor(left+cell2.x*pitch),Math.floor(
+top+cell2.y*pitch)];if(x<0||y<0||x+1>=width||y+1>=height)continue;for(const at of[y*width+x,(y+1)*width+x])pixels2[at]=pixels2[at+
+1]=far[run]}}function squares(pixels2,width,height,{cells,columns,rows},paint2,place){const{colour,style,background,outline,
+slowStart}=paint2;const{pitch,left,top}=place;const side=squareSide(pitch);const dotFrom=Math.floor(side*3/8)||1;const dotTo=Math.
+max(side-dotFrom,2);const[firstColumn,endColumn]=inView(left,pitch,width,columns);const[firstRow,endRow]=inView(top,pitch,
+height,rows);const[edge,body,dot,gap]=[0,1,2,3].map(()=>new Uint32Array(Math.max(endColumn-firstColumn,0)*pitch));const lineLeft=left+
+firstColumn*pitch;const[cutFrom,cutTo]=[Math.max(-lineLeft,0),Math.max(Math.min(width-lineLeft,edge.length),0)];for(let row=firstRow;row<
+endRow;row++){for(let column=firstColumn,x=0;column<endColumn;column++,x+=pitch){const cell2=row*columns+column;const run=cells[cell2];
+const bits=run<0?0:style[run];const fill3=run<0?background:colour[run];const rim=bits&STYLE.outlined?outline:fill3;const centre=bits&
+STYLE.slow?slowStart:bits&STYLE.dotted?background:fill3;const seam=bits&STYLE.joined?mix(background,fill3,.72):background;
+const right=column+1<columns&&cells[cell2+1]===run?seam:background;const below=row+1<rows&&cells[cell2+columns]===run?seam:
+background;for(let n=0;n<side;n++){edge[x+n]=rim;body[x+n]=n===0||n===side-1?rim:fill3;dot[x+n]=n>=dotFrom&&n<dotTo?centre:
+body[x+n];gap[x+n]=below}for(let n=side;n<pitch;n++){edge[x+n]=body[x+n]=dot[x+n]=right;gap[x+n]=right===below?right:background}}
+for(let n=0,y=top+row*pitch;n<pitch&&y<height;n++,y++){const line=n>=side?gap:n>=dotFrom&&n<dotTo?dot:n===0||n===side-1?
+edge:body;if(y>=0&&cutFrom<cutTo)pixels2.set(line.subarray(cutFrom,cutTo),y*width+lineLeft+cutFrom)}}}var SMALLEST_BADGE=7;var look=getComputedStyle(document.documentElement);function drawNames(pen,layout,{pitch,left,top},em){
+const{width,height}=pen.canvas;const{scene,headings}=layout;const names=pitch>=NAMED*em?scene.names:void 0;const[text,muted2,
+yellow]=["--text","--muted","--glidein-busy"].map(name=>look.getPropertyValue(name));const headed=(headings[0]?.y??0)*pitch>=
+(names?1.2+NAMED:1.2)*em;for(const{group,...heading}of headings){const y=top+heading.y*pitch-(names?NAMED+.45:.5)*em;const end=left+
+(heading.x+heading.width)*pitch;let x=Math.max(left+heading.x*pitch,0);if(headed&&y>0&&y<height+em&&x<width&&end>0){pen.
+font=`600 ${.95*em}px ${look.fontFamily}`;x+=write(pen,group.name,x,y,end-x,text)+.6*em;pen.font=`${.88*em}px ${look.fontFamily}`;
+const[busy,rest]=[number(group.busy,1),scene.view==="sugar"?" busy":` of ${number(group.size,1)} busy`];if(pen.measureText(
+busy+rest).width<=end-x){x+=write(pen,busy,x,y,width,scene.view==="glidein"?yellow:muted2);write(pen,rest,x,y,width,muted2)}}}
+if(!names)return;const size2=Math.min(.85*pitch,.9*em);pen.font=`${size2}px ${look.fontFamily}`;for(let tile=0;tile<layout.
+node.length;tile++){const x=left+layout.x[tile]*pitch;const y=top+layout.y[tile]*pitch-.25*size2;const room=(layout.width[tile]+
+.7)*pitch;if(y>0&&y<height+size2&&x<width&&x+room>0&&room>2.5*em){write(pen,names[layout.node[tile]].replace(/^(\D[^.]*)\..*/,
+"$1"),x,y,room,muted2)}}}function write(pen,text,x,y,room,colour){let shown2=text;let{width}=pen.measureText(text);for(let keep=Math.
+floor(text.length*room/width)-1;width>room;keep--){if(keep<3)return 0;shown2=`${text.slice(0,keep>>1)}\u2026${text.slice(
+(keep>>1)-keep)}`;({width}=pen.measureText(shown2))}pen.fillStyle=colour;pen.fillText(shown2,x,y);return width}var Badges=class _Badges{#sprites=new Map;#side=0;constructor({
+marks,badges},icons){this.marks=marks??[];this.ofRun=badges??[];this.icons=icons}static async load(status){const icons=(status.
+marks??[]).map(({icon})=>icon?Object.assign(new Image,{src:icon}):null);await Promise.all(icons.map(icon=>icon?.decode()));
+return new _Badges(status,icons)}draw(pen,{cells,columns,rows},{colour,style},{pitch,left,top,far}){const side=squareSide(
+pitch);if(far||side<SMALLEST_BADGE*Math.sqrt(devicePixelRatio))return;if(side!==this.#side)this.#sprites.clear();this.#side=
+side;const[firstColumn,endColumn]=inView(left,pitch,pen.canvas.width,columns);const[firstRow,endRow]=inView(top,pitch,pen.
+canvas.height,rows);const seen2=new Set;for(let row=firstRow;row<endRow;row++){for(let column=firstColumn;column<endColumn;column++){
+const run=cells[row*columns+column];if(run<0||!this.ofRun[run]||style[run]&STYLE.dimmed||seen2.has(run))continue;seen2.add(
+run);pen.drawImage(this.#sprite(this.ofRun[run]-1,isLight(colour[run])),left+column*pitch,top+row*pitch)}}}#sprite(mark2,onLight){
+const[key,side]=[`${mark2} ${onLight}`,this.#side];const known=this.#sprites.get(key);if(known)return known;const sprite=Object.
+assign(document.createElement("canvas"),{width:side,height:side});const pen=sprite.getContext("2d");const icon=this.icons[mark2];
+if(icon){const scale=(side<16?side:side*.8)/Math.max(icon.width,icon.height);const[width,height]=[icon.width*scale,icon.
+height*scale];pen.drawImage(icon,(side-width)/2,(side-height)/2,width,height)}else{const size2=side<14?side:.4*side+7;pen.
+font=`600 ${size2}px ${look.fontFamily}`;pen.textAlign="center";pen.fillStyle=onLight?"#000c":"#fffc";pen.fillText(this.
+marks[mark2].letter,side/2,Math.round(side/2+.36*size2),side)}this.#sprites.set(key,sprite);return sprite}};var FIELDS="user|group|job|batch|name|node|partition|queue|site|source|state|type|basis|finding|rack|gpu|reason";var TERM=new RegExp(
 `(?:(${FIELDS}):)?("(?:[^"\\\\]|\\\\.)*"|(?:\\[[^\\]]*\\]|\\S)+)`,"gi");function termsOf(text){const terms=[...text.matchAll(
 TERM)].filter(([whole])=>!/^[/·,]$/.test(whole));return terms.map(([whole,field="",value])=>({whole,field:field.toLowerCase(),
 value,word:unquoted(value)??value}))}function parse(text,known){const terms=termsOf(text);if(terms.length>1&&!terms.some(
@@ -428,10 +454,10 @@ names[nodes[0]],label(squares2.nodes.source,nodes[0]));const toJobs=all.length==
 ids[all[0]],"Open the job"):all.length>1&&el("a",{href:address("jobs.html",{q:text})},`List all ${count(all.length,"job")}`);
 return[here.length>0&&`, ${count(here.length,"job")}`,isKnown(efficiency2)&&`, ${percent(efficiency2)} efficient`,...terms.
 some(term=>term.jobs[all[0]])?[toJobs,toNode]:[toNode,toJobs]]}function elsewhere({strip,squares:squares2,view},lit,text){
-if(view!=="wall"&&view!=="glidein")return null;const other=Number(view==="wall");const millis=lit.reduce((sum,on,run)=>on&&
-squares2.nodes.glidein[strip.node[run]]===other?sum+strip.millis[run]:sum,0);const[page,place]=other?["glidein.html","on\
- glideins"]:["index.html","on the wall"];return millis>0&&el("a",{href:address(page,{q:text})},`${count(millis/1e3,"core")}\
- ${place}`)}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
+if(view==="gpu"||view==="sugar"&&!squares2.nodes.glidein.includes(0))return null;const other=Number(view!=="glidein");const millis=lit.
+reduce((sum,on,run)=>on&&squares2.nodes.glidein[strip.node[run]]===other?sum+strip.millis[run]:sum,0);const[page,place]=other?
+["glidein.html","on glideins"]:["index.html","on the wall"];return millis>0&&el("a",{href:address(page,{q:text})},`${count(
+millis/1e3,"core")} ${place}`)}var BOUNDS=["","at most ","at least ","roughly "];var PROOFS={upper_bound:"An upper bound",lower_bound:"A lower bound",peak:"\
 A peak",sample:"Sampled",part:"Only a part",unknown:"Not known"};function bounded({caveats},figure,value,format){const has=proof=>Number(
 caveats.some(each=>each.figure===figure&&each.proof===proof));return withBound(has("upper_bound")+2*has("lower_bound"),value,
 format)}function withBound(bound,value,format){const text=BOUNDS[isKnown(value)?bound:0]+format(value);if(/^at least 0( |$)/.
@@ -443,7 +469,36 @@ job.cpu_wall!==null?job.wall-job.cpu_wall:0;const sampled=job.samples===1?"the l
 samples)} samples`;const notes=[{rate:sampled,estimated:"estimated from the node's load"}[job.basis]??job.basis,job.cores_measured!==
 null&&`on ${count(job.cores_measured,"core")} only`,isKnown(watched)?`watched for ${duration(watched)}`:job.seconds_measured!==
 null&&`over ${duration(job.seconds_measured)} of its run`,age>=old&&`${duration(age)} old`];return`${figure} (${notes.filter(
-Boolean).join(", ")})`}var CLOSEST=5;var WHITE=4294967295;var Stage=class{layout=null;camera={zoom:1,tile:0,x:0,y:0,node:""};#scene=null;#look=null;#focus=null;#image=null;#em=16;#request=0;constructor(canvas){
+Boolean).join(", ")})`}var SIDE={least:.2,usual:.8,most:1.5};var tilesByMark=new WeakMap;function drawMarks(pen,layout,paint2,place,em){const{marks,
+ringed}=layout.scene.colours;const area=Math.max(pen.canvas.width*pen.canvas.height,layout.cells.length*place.pitch**2);
+const{litNodes}=paint2;const isLit=tile=>!litNodes||litNodes[layout.node[tile]]>0;pen.save();pen.lineJoin="round";if(!place.
+far)drawCorners(pen,layout,paint2,place,em);for(const[name,all]of markedTiles(layout)){if(name==="down"&&!place.far)continue;
+const{colour,points,filled,share}=marks[name];const tiles=all.filter(isLit);const side=Math.min(Math.max(Math.sqrt(share*
+area/tiles.length),SIDE.least*em),SIDE.usual*em);const path=new Path2D;let smallest=Number.POSITIVE_INFINITY;for(const box2 of boxes(
+pen,layout,place,tiles,em)){const inside=Math.min(.6*box2.width,.6*box2.height,SIDE.most*em);const covers=name==="down"||
+name==="failing";const[width,height]=[box2.width,box2.height].map(length=>Math.max(covers?length:inside,side));for(const[
+n,[x,y]]of points.entries()){path[n?"lineTo":"moveTo"](Math.round(box2.x+(x-.5)*width),Math.round(box2.y+(y-.5)*height))}
+path.closePath();smallest=Math.min(smallest,width,height)}const thickness=Math.min(Math.max(smallest/9,1),.2*em);if(smallest>=
+.35*em)stroke(pen,path,"#000",(filled?0:thickness)+.16*em);if(filled)Object.assign(pen,{fillStyle:colour}).fill(path);else
+stroke(pen,path,colour,thickness)}if(place.far){const few=paint2.lit&&paint2.lit.length<=64*ringed&&new Set(paint2.lit.map(
+run=>layout.tileOf[run]));const tiles=few&&few.size<=ringed?[...few]:(markedTiles(layout).get("down")??[]).filter(isLit);
+if(tiles.length<=ringed)drawRings(pen,boxes(pen,layout,place,tiles,em),em)}pen.restore()}function markedTiles(layout){const known=tilesByMark.
+get(layout);if(known)return known;const entries=Object.entries(layout.scene.marked).reverse();const markOf=new Map(entries.
+flatMap(([name,nodes])=>nodes.map(node=>[node,name])));const tiles=new Map(entries.map(([name])=>[name,[]]));for(const[tile,
+node]of layout.node.entries())if(layout.size[tile])tiles.get(markOf.get(node)??"")?.push(tile);tilesByMark.set(layout,tiles);
+return tiles}function boxes({canvas},layout,{pitch,left,top,far},tiles,em){const gap=far?0:pitch-squareSide(pitch);const all=tiles.
+map(tile=>{const width=layout.width[tile]*pitch-gap;const height=Math.ceil(layout.size[tile]/(layout.width[tile]||1))*pitch-
+gap;return{x:left+layout.x[tile]*pitch+width/2,y:top+layout.y[tile]*pitch+height/2,width,height}});return all.filter(({x,
+y,width,height})=>Math.abs(x-canvas.width/2)<canvas.width/2+width+em&&Math.abs(y-canvas.height/2)<canvas.height/2+height+
+em)}function drawRings(pen,around,em){const path=new Path2D;for(const{x,y,width,height}of around){if(Math.min(width,height)>
+SIDE.usual*em)continue;const radius=Math.max(Math.hypot(width,height)/2,.6*em)+.4*em;path.moveTo(x+radius,y);path.arc(x,
+y,radius,0,2*Math.PI)}stroke(pen,path,"#000",.3*em);stroke(pen,path,"#fff",.14*em)}function drawCorners(pen,layout,{style},{
+pitch,left,top},em){const{order,colours}=layout.scene;const side=squareSide(pitch);const length=Math.round(Math.min(side/
+2,.25*side+.2*em));pen.fillStyle=colours.finding;for(let n=0;n<order.length;n++){const run=order[n];if(!(style[run]&STYLE.
+flagged))continue;const cell2=layout.firstCell(run);const[x,y]=[left+cell2.x*pitch+side,top+cell2.y*pitch];if(x<0||y+length<
+0||x-length>pen.canvas.width||y>pen.canvas.height)continue;if(layout.cells[cell2.y*layout.columns+cell2.x]!==run)continue;
+pen.beginPath();pen.moveTo(x-length,y);pen.lineTo(x,y);pen.lineTo(x,y+length);pen.fill()}}var stroke=(pen,path,strokeStyle,lineWidth)=>Object.
+assign(pen,{strokeStyle,lineWidth}).stroke(path);var CLOSEST=5;var Stage=class{layout=null;camera={zoom:1,tile:0,x:0,y:0,node:""};#scene=null;#look=null;#focus=null;#image=null;#em=16;#request=0;constructor(canvas){
 this.canvas=canvas;this.frame=canvas.parentElement;this.pen=canvas.getContext("2d")}show(scene,paint2,badges){this.#look=
 {paint:paint2,badges};this.#focus=null;this.#scene=scene;this.fit()}fit(){const scene=this.#scene;const box2=this.frame.
 getBoundingClientRect();const[width,height]=[box2.width,box2.height].map(length=>Math.floor(length*devicePixelRatio));if(!scene||
@@ -455,27 +510,28 @@ camera.zoom>1?nodeKey(this.layout,this.camera.tile):"";if(this.camera.node)this.
 camera.node,this.camera.tile)??this.camera.tile;this.#draw()}get place(){const{pitch:whole=1,columns=1,rows=1,x=[],y=[]}=this.
 layout??{};const scale=whole*this.camera.zoom;const pitch=scale<GAPPED?scale:Math.round(scale);const corner=(pixels2,length,middle,slack)=>Math.
 round(length<=pixels2?(pixels2-length)*slack:clamp(pixels2/2-middle*pitch,pixels2-length,0));const tile=clamp(this.camera.
-tile,0,x.length-1);const left=corner(this.canvas.width,columns*pitch,(x[tile]??0)+this.camera.x,.5);return{pitch,left,top:corner(
-this.canvas.height,rows*pitch,(y[tile]??0)+this.camera.y,.3)}}move(factor,about,by={x:0,y:0}){if(!this.layout)return;const{
-width,height}=this.canvas;const{columns,rows,pitch:whole}=this.layout;const fixed=about?this.#onCanvas(about):{x:width/2,
-y:height/2};const before=this.place;this.camera.zoom=clamp(this.camera.zoom*factor,1,Math.max(CLOSEST*this.#em/whole,1));
-const{pitch}=this.place;const middle=(at,corner,shift,pixels2,cells)=>{const fromCorner=(at-corner)*pitch/before.pitch+pixels2/
-2-at-shift*devicePixelRatio;const margin=Math.min(pixels2/pitch,cells)/2;return clamp(fromCorner/pitch,margin,cells-margin)};
-const x=middle(fixed.x,before.left,by.x,width,columns);Object.assign(this.camera,this.layout.fromNearestTile(x,middle(fixed.
-y,before.top,by.y,height,rows)));this.camera.node=nodeKey(this.layout,this.camera.tile);this.#drawSoon()}cellAt(point){const[
-{x,y},{pitch,left,top}]=[this.#onCanvas(point),this.place];return{x:Math.floor((x-left)/pitch),y:Math.floor((y-top)/pitch)}}pointOf(cell2){
-const[box2,{pitch,left,top}]=[this.canvas.getBoundingClientRect(),this.place];const x=box2.left+(left+(cell2.x+.5)*pitch)/
-devicePixelRatio;return{x,y:box2.top+(top+(cell2.y+.5)*pitch)/devicePixelRatio}}light(focus){if(focus||this.#focus)this.#drawSoon();
-this.#focus=focus}#onCanvas({x,y}){const box2=this.canvas.getBoundingClientRect();return{x:(x-box2.left)*devicePixelRatio,
-y:(y-box2.top)*devicePixelRatio}}#drawSoon(){this.#request||=requestAnimationFrame(()=>this.#draw())}#draw(){cancelAnimationFrame(
-this.#request);this.#request=0;const{layout,pen,place}=this;if(!layout||!this.#look||!this.#image)return;const{paint:paint2,
-badges}=this.#look;const lit=(this.#focus?.runs??[]).map(run=>[run,paint2.colour[run]]);for(const[run,colour]of lit)paint2.
-colour[run]=mix(colour,WHITE,.55);rasterise(this.#image,layout,paint2,place);pen.putImageData(this.#image,0,0);badges?.draw(
-pen,layout,paint2,place);for(const[run,colour]of lit)paint2.colour[run]=colour;drawCrosses(pen,layout,place,this.#em);drawNames(
-pen,layout,place,this.#em);if(this.#focus){const{x,y}=this.#focus.cell;const side=squareSide(place.pitch);pen.strokeStyle=
-"#fff";pen.lineWidth=2*Math.round(devicePixelRatio);pen.strokeRect(place.left+x*place.pitch-1,place.top+y*place.pitch-1,
-side+2,side+2)}this.canvas.toggleAttribute("data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.min(Math.
-max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
+tile,0,x.length-1);const left=corner(this.canvas.width,columns*pitch,(x[tile]??0)+this.camera.x,.5);const top=corner(this.
+canvas.height,rows*pitch,(y[tile]??0)+this.camera.y,.3);return{pitch,left,top,far:pitch<Math.max(NEAR2*this.#em,GAPPED)}}move(factor,about,by={
+x:0,y:0}){if(!this.layout)return;const{width,height}=this.canvas;const{columns,rows,pitch:whole}=this.layout;const fixed=about?
+this.#onCanvas(about):{x:width/2,y:height/2};const before=this.place;this.camera.zoom=clamp(this.camera.zoom*factor,1,Math.
+max(CLOSEST*this.#em/whole,1));const{pitch}=this.place;const middle=(at,corner,shift,pixels2,cells)=>{const fromCorner=(at-
+corner)*pitch/before.pitch+pixels2/2-at-shift*devicePixelRatio;const margin=Math.min(pixels2/pitch,cells)/2;return clamp(
+fromCorner/pitch,margin,cells-margin)};const x=middle(fixed.x,before.left,by.x,width,columns);Object.assign(this.camera,
+this.layout.fromNearestTile(x,middle(fixed.y,before.top,by.y,height,rows)));this.camera.node=nodeKey(this.layout,this.camera.
+tile);this.#drawSoon()}cellAt(point){const[{x,y},{pitch,left,top}]=[this.#onCanvas(point),this.place];return{x:Math.floor(
+(x-left)/pitch),y:Math.floor((y-top)/pitch)}}pointOf(cell2){const[box2,{pitch,left,top}]=[this.canvas.getBoundingClientRect(),
+this.place];const x=box2.left+(left+(cell2.x+.5)*pitch)/devicePixelRatio;return{x,y:box2.top+(top+(cell2.y+.5)*pitch)/devicePixelRatio}}light(focus){
+if(focus||this.#focus)this.#drawSoon();this.#focus=focus}#onCanvas({x,y}){const box2=this.canvas.getBoundingClientRect();
+return{x:(x-box2.left)*devicePixelRatio,y:(y-box2.top)*devicePixelRatio}}#drawSoon(){this.#request||=requestAnimationFrame(
+()=>this.#draw())}#draw(){cancelAnimationFrame(this.#request);this.#request=0;const{layout,pen,place}=this;if(!layout||!this.#look||
+!this.#image)return;const{paint:paint2,badges}=this.#look;const colours=place.far?paint2.far:paint2.colour;const lit=(this.#focus?.
+runs??[]).map(run=>[run,colours[run]]);for(const[run,colour]of lit)colours[run]=mix(colour,WHITE,.55);rasterise(this.#image,
+layout,paint2,place);pen.putImageData(this.#image,0,0);badges?.draw(pen,layout,paint2,place);for(const[run,colour]of lit)
+colours[run]=colour;drawMarks(pen,layout,paint2,place,this.#em);drawNames(pen,layout,place,this.#em);if(this.#focus){const{
+x,y}=this.#focus.cell;const side=squareSide(place.pitch);pen.strokeStyle="#fff";pen.lineWidth=2*Math.round(devicePixelRatio);
+pen.strokeRect(place.left+x*place.pitch-1,place.top+y*place.pitch-1,side+2,side+2)}document.documentElement.toggleAttribute(
+"data-far",place.far);this.canvas.toggleAttribute("data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.
+min(Math.max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
 [run,...strip.runsOn(strip.node[run],square)]):[]}async function pageOf(generation,scene,spot){const{index,strip,squares:squares2}=scene;
 if(!scene.names)return null;const jobs=jobsAt(scene,spot);const node=strip.node[spot.run];if(!index||jobs.length!==1)return nodeAddress(
 scene.names[node],label(squares2.nodes.source,node));return jobAddress(label(index.jobs.source,jobs[0]),(await generation.
@@ -524,10 +580,12 @@ if(page)window.open(page,apart?"_blank":"_self")}};function runsOf(jobs,links){c
 filter(([,others])=>others.some(job=>jobs.includes(job)));const runs=new Set(shared.map(([run])=>Number(run)));for(const job of jobs){
 for(let run=links.job.indexOf(job);run>=0;run=links.job.indexOf(job,run+1))runs.add(run)}return[...runs]}var Scene=class{constructor(squares2,colours,view,grouping,index){this.squares=squares2;this.colours=colours;this.view=view;
 this.unit=view==="gpu"?"GPU":"core";this.strip=Strip.of(view==="gpu"?squares2.gpus:squares2.cores,colours);this.index=index;
-this.names=index?.nodes.names;const{names,codes}=this.#groups(grouping);this.groupNames=names;this.group=codes;this.order=
-sortedByGroup(this.#shown(),codes,names.length)}get links(){return this.index?.[this.view==="gpu"?"gpus":"cores"]}#shown(){
-const{strip,view}=this;const{glidein,nested}=this.squares.nodes;const wanted=Number(view==="glidein"||view==="sugar"&&!glidein.
-includes(0));const states=view==="sugar"?strip.stateMask("busy","backfill"):strip.stateMask(...strip.states);const shown2=new Uint8Array(
+this.names=index?.nodes.names;this.marked=squares2.nodes.marked??this.#oldMarks();const{names,codes}=this.#groups(grouping);
+this.groupNames=names;this.group=codes;this.order=sortedByGroup(this.#shown(),codes,names.length)}get links(){return this.
+index?.[this.view==="gpu"?"gpus":"cores"]}#oldMarks(){const{node,state,states}=this.strip;const down=new Set(node.filter(
+(_,run)=>states[state[run]]==="down"));return{down:[...down],failing:this.squares.nodes.failing??[]}}#shown(){const{strip,
+view}=this;const{glidein,nested}=this.squares.nodes;const wanted=Number(view==="glidein"||view==="sugar"&&!glidein.includes(
+0));const states=view==="sugar"?strip.stateMask("busy","backfill"):strip.stateMask(...strip.states);const shown2=new Uint8Array(
 strip.length);for(let run=0;run<strip.length;run++){const node=strip.node[run];shown2[run]=(view==="gpu"?!nested[node]:glidein[node]===
 wanted)?states[strip.state[run]]:0}return shown2}#groups(grouping){const{strip,index,links}=this;const{nodes}=this.squares;
 if(grouping==="user"&&index&&links){const{names:names2,codes:codes2}=index.jobs.user;const ofRun=Int32Array.from(links.job).
@@ -551,17 +609,17 @@ void 0;drawn={key,scene};showFragments({...status.fragments.all,...status.fragme
 byId("empty").hidden=scene.order.length>0;byId("table").hidden=!asText;stage.canvas.hidden=asText;const lit=showMatches(
 scene,text,ids,frame>0&&isAdmin,words);byId("matches").prepend(...frameNotice(frame));keepingFocus(()=>fill(byId("table"),
 asText&&asTable(scene,lit,nodes)));showReplay(status.frames,frame);stage.show(scene,paint(scene,chosen("palette"),colour,
-lit),badges);if(named2&&!index)generation.index().then(draw).catch(console.warn);else pointing.use(generation,scene);if(named2&&
-setting("q"))offerEnded(generation,request).catch(console.warn)}async function offerEnded(generation,request){const[text,
-unmatched]=[setting("q"),!byId("matches").querySelector("a")];const link=unmatched&&await offerUser(generation,text)||await offerJob(
-generation,text,unmatched);if(link&&request===requests)byId("matches").append(link)}function readCamera(){clearTimeout(saving);
-const parts=setting("zoom").split(",");const[zoom=1,tile=0,x=0,y=0]=parts.slice(0,4).filter(Boolean).map(Number).filter(
-Number.isFinite);stage.camera={zoom:clamp(zoom,1,400),tile:Math.floor(tile),x,y,node:parts.slice(4).join()}}function saveCamera(){
-const{zoom,tile,x,y,node}=stage.camera;const value=zoom>1?[zoom.toFixed(3),tile,x.toFixed(3),y.toFixed(3),...node?[node]:
-[]].join():"";change({zoom:value},{step:value&&"zoom",quietly:true})}var reactions={point:(cell2,pinned)=>pointing.point(
-cell2,pinned),tap(cell2){saveCamera();pointing.tap(cell2)},open(cell2,apart){saveCamera();pointing.open(cell2,apart)},moved(){
-clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);listenToKeys(stage,reactions);
-bindControls(factor=>{stage.move(factor);saveCamera()});byId("search").addEventListener("focus",()=>isAdmin&&Promise.all(
-[latest?.ids(),latest?.words()]).catch(console.warn));new ResizeObserver(()=>stage.fit()).observe(stage.frame);onChange(
-"zoom",readCamera);addEventListener("popstate",()=>draw().catch(console.warn));readCamera();follow(generation=>{latest=generation;
-return draw()});})();
+!frame&&pointedRuns(scene)||lit),badges);if(named2&&!index)generation.index().then(draw).catch(console.warn);else pointing.
+use(generation,scene);if(named2&&setting("q"))offerEnded(generation,request).catch(console.warn)}async function offerEnded(generation,request){
+const[text,unmatched]=[setting("q"),!byId("matches").querySelector("a")];const link=unmatched&&await offerUser(generation,
+text)||await offerJob(generation,text,unmatched);if(link&&request===requests)byId("matches").append(link)}function readCamera(){
+clearTimeout(saving);const parts=setting("zoom").split(",");const[zoom=1,tile=0,x=0,y=0]=parts.slice(0,4).filter(Boolean).
+map(Number).filter(Number.isFinite);stage.camera={zoom:clamp(zoom,1,400),tile:Math.floor(tile),x,y,node:parts.slice(4).join()}}
+function saveCamera(){const{zoom,tile,x,y,node}=stage.camera;const value=zoom>1?[zoom.toFixed(3),tile,x.toFixed(3),y.toFixed(
+3),...node?[node]:[]].join():"";change({zoom:value},{step:value&&"zoom",quietly:true})}var reactions={point:(cell2,pinned)=>pointing.
+point(cell2,pinned),tap(cell2){saveCamera();pointing.tap(cell2)},open(cell2,apart){saveCamera();pointing.open(cell2,apart)},
+moved(){clearTimeout(saving);saving=setTimeout(saveCamera,150)}};listenToPointers(stage,reactions);listenToKeys(stage,reactions);
+onAttention(()=>isOn("table")||draw().catch(console.warn));bindControls(factor=>{stage.move(factor);saveCamera()});byId(
+"search").addEventListener("focus",()=>isAdmin&&Promise.all([latest?.ids(),latest?.words()]).catch(console.warn));new ResizeObserver(
+()=>stage.fit()).observe(stage.frame);onChange("zoom",readCamera);addEventListener("popstate",()=>draw().catch(console.warn));
+readCamera();follow(generation=>{latest=generation;return draw()});})();

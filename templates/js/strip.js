@@ -20,7 +20,7 @@ export class Strip {
    * @param {PackedStrip} packed
    * @param {Colours} colours
    */
-  constructor({ perNode, millis, shade, estimated, excused, model }, { states, named }) {
+  constructor({ perNode, millis, shade, estimated, excused, flagged, model }, { states, named }) {
     this.length = millis.length;
     this.states = states;
     /** Thousandths of a square. */
@@ -29,6 +29,8 @@ export class Strip {
     this.estimated = estimated;
     /** 1 where use is low and the rules excuse that. Frames of release 1.0.0 lack it. */
     this.excused = excused;
+    /** 1 where the job has a finding. Older frames lack it too. */
+    this.flagged = flagged;
     this.model = model;
     /** Node n has the runs from first[n] up to first[n + 1]. */
     this.first = new Int32Array(perNode.length + 1);

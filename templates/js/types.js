@@ -23,12 +23,19 @@
  * @property {string} background
  * @property {string} outline
  * @property {string} excused
+ * @property {string} finding
+ * @property {string} farIdle
+ * @property {string} slowStart
+ * @property {Uint8Array} slow 1 for each shade that is green only for its youth
+ * @property {Record<string, Uint8Array>} far for each palette, a node's colours; then those of an excused one
+ * @property {Record<string, {colour: string, points: number[][], filled: boolean, share: number}>} marks worst first
+ * @property {number} ringed
  * @property {Record<string, Uint8Array>} palettes
  * @property {Record<string, Uint8Array>} ramps
  */
 
-/** @typedef {{perNode: Ints, millis: Ints, shade: Ints, estimated: Ints, excused?: Ints, model?: Labels}} PackedStrip */
-/** @typedef {Record<"glidein" | "nested", Ints> & {failing?: number[]} & Record<"home" | "source" | "partition" | "partitions" | "site", Labels>} Places */
+/** @typedef {{perNode: Ints, millis: Ints, shade: Ints, estimated: Ints, excused?: Ints, flagged?: Ints, model?: Labels}} PackedStrip */
+/** @typedef {Record<"glidein" | "nested", Ints> & {failing?: number[], marked?: Record<string, number[]>} & Record<"home" | "source" | "partition" | "partitions" | "site", Labels>} Places */
 /** @typedef {{nodes: Places, cores: PackedStrip, gpus: PackedStrip}} Squares */
 /** @typedef {{job: Ints, sharers: Record<number, number[]>, recentShade?: Ints, recentExcused?: Ints, measured?: Ints}} Links */
 /** @typedef {"source" | "state" | "basis" | "user" | "group" | "type" | "site" | "queue"} JobLabel */

@@ -6,6 +6,8 @@ from tests.support.records import GIB, node, reading, running
 GREEN = (0, 255, 0)  # half an hour old, 100 %
 TEAL = (0, 203, 170)  # an hour old, 50 %
 NAVY = (0, 33, 101)  # two hours old, 0 %
+SOUND = (0, 86, 0)  # a node at 100 %, from far out: HSL 120, 100 %, 17 %
+WASTE = (81, 139, 255)  # and at 0 %: HSL 220, 100 %, 66 %
 WHITE = (255, 255, 255)
 RED = (255, 31, 31)
 PINK = (255, 159, 198)

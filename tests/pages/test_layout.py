@@ -6,7 +6,7 @@ from PIL import Image
 
 from mosaic.site.layout import lay_out
 from mosaic.site.views import Wall
-from tests.pages.pool import GREEN
+from tests.pages.pool import GREEN, SOUND
 from tests.support.browser import counts, pixels
 from tests.support.records import cluster, node, reading, running
 from tests.support.sites import publish
@@ -23,7 +23,7 @@ def grid_of(sizes, cores=8):
 
 
 def green_share(image):
-    return (np.asarray(image) == GREEN).all(axis=2).mean()
+    return (np.asarray(image) == SOUND).all(axis=2).mean()
 
 
 @pytest.mark.parametrize("sites", [20, 50, 75])

@@ -29,7 +29,7 @@ def test_the_contrast_palette_paints_only_waste_as_waste(visit, site, folder):
     page = visit(site, f"{folder}/index.html")
     assert counts(page, EXCUSED) == [0]
     page.get_by_label("Palette").select_option("contrast")
-    expect(page.get_by_text("low, but excused")).to_be_visible()
+    expect(page.get_by_text("low, but excused").first).to_be_visible()
     assert counts(page, YELLOW, EXCUSED) == [WASTED_CORES, EXCUSED_CORES]
     told = tooltip_at(page, squares(page, EXCUSED)[-1])
     assert ("which is excused" if folder == "public" else "excused It has a GPU") in told

@@ -54,7 +54,7 @@ def test_a_gpu_without_a_figure_is_neither_used_nor_idle(visit, site):
 
 def test_the_legend_counts_what_is_drawn(visit, site):
     legend = " ".join(visit(site, "public/index.html").locator(".states").inner_text().split())
-    assert legend == "busy 11 backfill 0 claimed 0 idle 5 owner 0 offline 6 maintenance 0 down 8 unknown 0"
+    assert legend == "busy 11 idle 5 offline 6 down 8"
 
 
 def test_the_tooltip_tells_of_the_node_the_core_and_the_job(visit, site, over):
@@ -130,7 +130,7 @@ def test_badges_are_drawn_for_admins_only(visit, tmp_path):
     site = publish(tmp_path, pool(), badges=rules)
     admin, public = visit(site, "admin/index.html"), visit(site, "public/index.html")
     assert [len(squares(page, magenta)) for page in (admin, public)] == [1, 0]
-    expect(admin.locator(".key")).to_contain_text("Z bio*")
+    expect(admin.locator("#legend")).to_contain_text("Z bio*")
     lettered, plain = ((abs(pixels(page) - NAVY) <= 1).all(axis=2).sum() for page in (admin, public))
     assert lettered < plain
 

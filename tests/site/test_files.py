@@ -66,6 +66,7 @@ def test_an_efficiency_that_is_not_known_is_not_zero(tmp_path):
 )
 def test_a_picture_gives_each_core_the_same_area(site, name, cores):
     image = np.asarray(Image.open(site / f"public/{name}.png")).astype(int)
+    image = image if name == "wall" else image[:-46]  # without the thumbnail's key
     areas = np.array([(abs(image - colour) <= 1).all(axis=2).sum() for colour in (GREEN, TEAL, RED, GLIDEIN_JOB)])
     assert areas / areas.sum() == pytest.approx(np.array(cores) / sum(cores))
 

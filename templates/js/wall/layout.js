@@ -12,6 +12,8 @@ import { firstWhere, inBands } from "./bands.js";
 
 /** Below this many pixels a cell, squares have no gaps and need not be whole pixels. */
 export const GAPPED = 3;
+/** From this many ems a cell, squares can be told apart. Below it, a node has one colour. */
+export const NEAR = 0.3;
 /** From this many ems a cell, the row above a tile can hold its name. */
 export const NAMED = 0.85;
 
@@ -69,6 +71,16 @@ export class Layout {
     const { start, millis } = this.scene.strip;
     const last = Math.ceil((start[run] + millis[run]) / 1000) - 1;
     return { run, square: Math.min(Math.ceil(start[run] / 1000) + inRun, last) };
+  }
+
+  /**
+   * Where a run begins.
+   * @param {number} run
+   */
+  firstCell(run) {
+    const [tile, offset] = [this.tileOf[run], this.offsetOf[run]];
+    const width = this.width[tile] || 1;
+    return { x: this.x[tile] + (offset % width), y: this.y[tile] + Math.floor(offset / width) };
   }
 
   /**
@@ -144,7 +156,9 @@ export class Layout {
    */
   #fit(width, height, em) {
     const { area, widest } = this.#shape();
-    const abreast = Math.max(Math.floor(width / ((HEADING.width + 1) * em)), 1);
+    // Even a phone has two headings side by side.
+    const headingWidth = Math.min(HEADING.width, width / em / 2 - 1.5);
+    const abreast = Math.max(Math.floor(width / ((headingWidth + 1) * em)), 1);
     const titled = Math.ceil(this.groups.length / abreast) * HEADING.height * em < 0.45 * height;
     /** @type {HeightOf} */
     const heightOf = (group, wide) =>
@@ -157,7 +171,7 @@ export class Layout {
         columns: Math.floor(width / pitch),
         gap: Math.max(titled ? Math.round((0.75 * em) / pitch) : 0, 2),
         above: Math.max(Math.ceil((lettering * em) / pitch), titled ? 1 : 2),
-        least: titled ? Math.ceil((HEADING.width * em) / pitch) : 1,
+        least: titled ? Math.max(Math.ceil((headingWidth * em) / pitch), 1) : 1,
       };
       for (const pile of titled ? PILES : [0]) {
         const bands = inBands(this.groups, heightOf, room, pile * room.above);

@@ -1,4 +1,4 @@
-/* What is written over the squares: headings, the names of nodes, badges, and the cross on a failing node. */
+/* What is written over the squares: headings, the names of nodes, and badges. */
 
 import { number } from "../format.js";
 import { NAMED } from "./layout.js";
@@ -11,8 +11,6 @@ import { inView, squareSide } from "./raster.js";
 /** @import { Place } from "./raster.js" */
 
 const SMALLEST_BADGE = 7;
-/** In ems, so that one node shows among a million cores. */
-const SMALLEST_CROSS = 0.75;
 const look = getComputedStyle(document.documentElement);
 
 /**
@@ -58,37 +56,6 @@ export function drawNames(pen, layout, { pitch, left, top }, em) {
       write(pen, names[layout.node[tile]].replace(/^(\D[^.]*)\..*/, "$1"), x, y, room, muted);
     }
   }
-}
-
-/**
- * Cross out the nodes on which jobs fail at once. The dark edge sets the mark off any colour.
- * @param {CanvasRenderingContext2D} pen
- * @param {Layout} layout
- * @param {Place} place
- * @param {number} em
- */
-export function drawCrosses(pen, layout, { pitch, left, top }, em) {
-  const failing = new Set(layout.scene.squares.nodes.failing);
-  if (!failing.size) return;
-  const [path, gap] = [new Path2D(), pitch - squareSide(pitch)];
-  for (const [tile, node] of layout.node.entries()) {
-    if (!failing.has(node) || !layout.size[tile]) continue;
-    const [columns, rows] = [
-      Math.min(layout.width[tile], layout.size[tile]),
-      Math.ceil(layout.size[tile] / layout.width[tile]),
-    ];
-    const [width, height] = [columns, rows].map((cells) => Math.max(cells * pitch - gap, SMALLEST_CROSS * em));
-    const x = left + (layout.x[tile] + columns / 2) * pitch - (gap + width) / 2;
-    const y = top + (layout.y[tile] + rows / 2) * pitch - (gap + height) / 2;
-    path.addPath(
-      new Path2D(`M${x} ${y}h${width}v${height}h${-width}zl${width} ${height}m0 ${-height}l${-width} ${height}`),
-    );
-  }
-  const thickness = Math.min(Math.max(pitch / 5, 0.09 * em), 0.2 * em);
-  pen.save();
-  Object.assign(pen, { lineJoin: "round", strokeStyle: "#000", lineWidth: thickness + 0.14 * em }).stroke(path);
-  Object.assign(pen, { strokeStyle: look.getPropertyValue("--failing"), lineWidth: thickness }).stroke(path);
-  pen.restore();
 }
 
 /**
@@ -142,9 +109,9 @@ export class Badges {
    * @param {Paint} paint
    * @param {Place} place
    */
-  draw(pen, { cells, columns, rows }, { colour, style }, { pitch, left, top }) {
+  draw(pen, { cells, columns, rows }, { colour, style }, { pitch, left, top, far }) {
     const side = squareSide(pitch);
-    if (side < SMALLEST_BADGE * Math.sqrt(devicePixelRatio)) return;
+    if (far || side < SMALLEST_BADGE * Math.sqrt(devicePixelRatio)) return;
     if (side !== this.#side) this.#sprites.clear();
     this.#side = side;
     const [firstColumn, endColumn] = inView(left, pitch, pen.canvas.width, columns);

@@ -6,6 +6,7 @@ import { offerJob, offerUser } from "../ended.js";
 import { follow, showFragments } from "../live.js";
 import { change, isOn, onChange, setting } from "../url.js";
 import { asTable } from "./astext.js";
+import { onAttention, pointedRuns } from "./attention.js";
 import { bindControls, chosen, currentView, searchText, showControls } from "./controls.js";
 import { listenToKeys, listenToPointers } from "./gestures.js";
 import { Badges } from "./lettering.js";
@@ -66,7 +67,7 @@ async function draw() {
   byId("matches").prepend(...frameNotice(frame));
   keepingFocus(() => fill(byId("table"), asText && asTable(scene, lit, nodes)));
   showReplay(status.frames, frame);
-  stage.show(scene, paint(scene, chosen("palette"), colour, lit), badges);
+  stage.show(scene, paint(scene, chosen("palette"), colour, (!frame && pointedRuns(scene)) || lit), badges);
   if (named && !index) generation.index().then(draw).catch(console.warn);
   else pointing.use(generation, scene);
   if (named && setting("q")) offerEnded(generation, request).catch(console.warn);
@@ -115,6 +116,7 @@ const reactions = {
 
 listenToPointers(stage, reactions);
 listenToKeys(stage, reactions);
+onAttention(() => isOn("table") || draw().catch(console.warn));
 bindControls((factor) => {
   stage.move(factor);
   saveCamera();

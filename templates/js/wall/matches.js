@@ -79,8 +79,8 @@ function aboutJobs({ strip, index, links, squares, colours, view }, terms, text,
  * @param {string} text
  */
 function elsewhere({ strip, squares, view }, lit, text) {
-  if (view !== "wall" && view !== "glidein") return null;
-  const other = Number(view === "wall");
+  if (view === "gpu" || (view === "sugar" && !squares.nodes.glidein.includes(0))) return null;
+  const other = Number(view !== "glidein");
   const millis = lit.reduce(
     (sum, on, run) => (on && squares.nodes.glidein[strip.node[run]] === other ? sum + strip.millis[run] : sum),
     0,

@@ -1,22 +1,35 @@
 /* The colour of each run, as a whole pixel in one number: red in the lowest byte, as a canvas has it. */
 
+/** @import { Ints } from "../types.js" */
 /** @import { Scene } from "./scene.js" */
+/** @typedef {Int32Array} Groups for each run, a number that never falls */
 
 /** How a run's squares are drawn, as bits. */
-export const STYLE = { joined: 1, outlined: 2, dotted: 4, dimmed: 8 };
+export const STYLE = { joined: 1, outlined: 2, dotted: 4, dimmed: 8, slow: 16, flagged: 32 };
 
-/** @typedef {{colour: Uint32Array, style: Uint8Array, background: number, outline: number}} Paint */
+/**
+ * @typedef {object} Paint
+ * @property {Uint32Array} colour
+ * @property {Uint32Array} far the colours where squares are too small to tell apart
+ * @property {Uint8Array} style
+ * @property {Int32Array | null} lit the runs on show that are not dimmed; null if none is
+ * @property {Uint8Array | null} litNodes 1 for their nodes
+ * @property {number} background
+ * @property {number} outline
+ * @property {number} slowStart
+ */
 
+export const WHITE = 0xffffffff;
 const NO_STEP = 255;
 
 /**
  * @param {Scene} scene
  * @param {string} palette
  * @param {string} mode what to colour by
- * @param {Uint8Array | null} lit the runs that are not dimmed; null for all
+ * @param {Uint8Array | null} matching the runs that are not dimmed; null for all
  * @returns {Paint}
  */
-export function paint(scene, palette, mode, lit) {
+export function paint(scene, palette, mode, matching) {
   const { strip, colours } = scene;
   const shades = pixels(colours.palettes[palette]);
   const [background, outline, notWaste] = [colours.background, colours.outline, colours.excused].map(fromHex);
@@ -25,20 +38,76 @@ export function paint(scene, palette, mode, lit) {
   const other = otherColours(scene, mode, shades);
   const joined = scene.view === "gpu" ? strip.stateMask() : strip.stateMask("busy", "backfill", "claimed");
   const idle = colours.named.indexOf("idle");
-  const colour = new Uint32Array(strip.length);
+  const [finding, farIdle, slowStart] = [colours.finding, colours.farIdle, colours.slowStart].map(fromHex);
+  const lit = mode === "findings" ? withFaults(scene, matching) : matching;
+  const ofEfficiency = (/** @type {Groups} */ groups) => meanColours(scene, palette, shade, groups);
+  const ofNode = ofEfficiency(strip.node);
+  const ofRun = mode === "plain" ? ofEfficiency(strip.node.map((_, run) => run)) : null;
+  const dotsSlow = palette === "classic" && !other && !ofRun && mode !== "findings";
+  const busy = strip.states.indexOf("busy");
+  const [colour, far] = [new Uint32Array(strip.length), new Uint32Array(strip.length)];
   const style = new Uint8Array(strip.length);
   for (let run = 0; run < strip.length; run++) {
-    colour[run] = other?.(run) || (excused?.[run] ? notWaste : shades[shade[run]]);
+    const [flagged, isBusy] = [strip.flagged?.[run], strip.state[run] === busy];
+    const chosen = mode === "findings" && flagged ? finding : other?.(run) || 0;
+    colour[run] = chosen || (ofRun && isBusy ? ofRun[run] : excused?.[run] ? notWaste : shades[shade[run]]);
+    const outlined = colour[run] === shades[idle];
+    far[run] = chosen || (outlined ? farIdle : isBusy ? ofNode[strip.node[run]] : colour[run]);
     style[run] =
       (joined[strip.state[run]] ? STYLE.joined : 0) |
-      (colour[run] === shades[idle] ? STYLE.outlined : 0) |
-      (strip.estimated[run] && !other && shade === strip.shade ? STYLE.dotted : 0);
+      (outlined ? STYLE.outlined : 0) |
+      (strip.estimated[run] && !other && shade === strip.shade ? STYLE.dotted : 0) |
+      (dotsSlow && colours.slow[shade[run]] ? STYLE.slow : 0) |
+      (flagged && mode !== "findings" ? STYLE.flagged : 0);
     if (lit && !lit[run]) {
       colour[run] = mix(background, colour[run], 0.13);
+      far[run] = mix(background, far[run], 0.18);
       style[run] = (style[run] & STYLE.joined) | STYLE.dimmed;
-    }
+    } else if (matching && isBusy && !chosen) far[run] = mix(far[run], WHITE, 0.25);
   }
-  return { colour, style, background, outline };
+  const litRuns = lit && scene.order.filter((run) => lit[run]);
+  const litNodes = litRuns && new Uint8Array(strip.first.length);
+  if (litNodes) for (const run of litRuns) litNodes[strip.node[run]] = 1;
+  return { colour, far, style, lit: litRuns, litNodes, background, outline, slowStart };
+}
+
+/**
+ * For each group of runs, the colour of their mean efficiency, whatever their age. mosaic/site/views.py does the same.
+ * @param {Scene} scene
+ * @param {string} palette
+ * @param {Ints} shade
+ * @param {Groups} groups
+ */
+function meanColours({ strip, colours, links }, palette, shade, groups) {
+  const { named, steps } = colours;
+  const excused = shade === strip.shade ? strip.excused : links?.recentExcused;
+  const [scale, over] = [pixels(colours.far[palette]), named.indexOf("over")];
+  const [known, used, spared] = [0, 1, 2].map(() => new Float64Array((groups.at(-1) ?? 0) + 1));
+  for (let run = 0; run < strip.length; run++) {
+    if (shade[run] < named.length && shade[run] !== over) continue;
+    known[groups[run]] += strip.millis[run];
+    used[groups[run]] += strip.millis[run] * (shade[run] === over ? 100 : (shade[run] - named.length) % steps);
+    if (excused?.[run]) spared[groups[run]] += strip.millis[run];
+  }
+  const noFigure = pixels(colours.palettes[palette].subarray(0, 3 * named.length))[named.indexOf("busy")];
+  return new Uint32Array(known.length).map((_, n) =>
+    known[n] ? scale[Math.round(used[n] / known[n]) + (2 * spared[n] > known[n] ? steps : 0)] : noFigure,
+  );
+}
+
+/**
+ * The runs whose job has a finding, or whose node has one or a fault, among those that match.
+ * @param {Scene} scene
+ * @param {Uint8Array | null} matching
+ */
+function withFaults({ strip, marked, index }, matching) {
+  const nodes = Uint8Array.from(index?.nodes.finding ?? new Uint8Array(strip.first.length));
+  for (const [name, rows] of Object.entries(marked))
+    for (const node of name === "draining" ? [] : rows) nodes[node] = 1;
+  const unknown = strip.states.indexOf("unknown");
+  return new Uint8Array(strip.length).map((_, run) =>
+    (strip.flagged?.[run] || nodes[strip.node[run]] || strip.state[run] === unknown) && (matching?.[run] ?? 1) ? 1 : 0,
+  );
 }
 
 /**

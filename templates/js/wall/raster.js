@@ -8,7 +8,12 @@ import { mix, STYLE } from "./paint.js";
 
 /** @import { Layout } from "./layout.js" */
 /** @import { Paint } from "./paint.js" */
-/** @typedef {{pitch: number, left: number, top: number}} Place a cell's size and the wall's corner, in device pixels */
+/** @typedef {{pitch: number, left: number, top: number, far: boolean}} Place a cell's size and the wall's corner, in device pixels */
+
+/** Below this many pixels a cell, the gaps between nodes are closed, as they would make a pattern. */
+const CLOSED = 2;
+/** With more runs lit than this, the loss of one between two pixels does not show. */
+const MOST_ENLARGED = 20000;
 
 /** @param {number} pitch */
 export function squareSide(pitch) {
@@ -34,14 +39,14 @@ export function inView(corner, pitch, pixels, cells) {
  */
 export function rasterise(image, layout, paint, place) {
   const pixels = new Uint32Array(image.data.buffer).fill(paint.background);
-  (place.pitch < GAPPED ? sample : squares)(pixels, image.width, image.height, layout, paint, place);
+  (place.far ? sample : squares)(pixels, image.width, image.height, layout, paint, place);
+  if (place.pitch < CLOSED) enlargeLit(pixels, image.width, image.height, layout, paint, place);
 }
 
 /** @typedef {(pixels: Uint32Array, width: number, height: number, layout: Layout, paint: Paint, place: Place) => void} Painter */
 
 /** @type {Painter} */
-function sample(pixels, width, height, { cells, columns, rows }, { colour, style, outline }, { pitch, left, top }) {
-  const idle = mix(0, outline, 0.4);
+function sample(pixels, width, height, { cells, columns, rows }, { far }, { pitch, left, top }) {
   const column = new Int32Array(width).map((_, x) => Math.floor((x - left) / pitch));
   const [from, to] = [Math.max(left, 0), Math.min(Math.ceil(left + columns * pitch), width)];
   for (let y = Math.max(top, 0), last = -1; y < height; y++) {
@@ -49,15 +54,32 @@ function sample(pixels, width, height, { cells, columns, rows }, { colour, style
     if (row >= rows) break;
     if (row === last) pixels.copyWithin(y * width, (y - 1) * width, y * width);
     for (let x = from; row !== last && x < to; x++) {
-      const run = cells[row * columns + column[x]];
-      if (run >= 0) pixels[y * width + x] = style[run] & STYLE.outlined ? idle : colour[run];
+      const cell = row * columns + column[x];
+      let run = cells[cell];
+      if (run < 0 && pitch < CLOSED) {
+        const before = column[x] ? 1 : 0;
+        run = cells[cell - before];
+        if (run < 0 && row) run = Math.max(cells[cell - columns], cells[cell - columns - before]);
+      }
+      if (run >= 0) pixels[y * width + x] = far[run];
     }
     last = row;
   }
 }
 
+/** @type {Painter} Give each lit run two pixels by two, so that sampling drops none. */
+function enlargeLit(pixels, width, height, layout, { far, lit }, { pitch, left, top }) {
+  for (const run of lit && lit.length <= MOST_ENLARGED ? lit : []) {
+    const cell = layout.firstCell(run);
+    const [x, y] = [Math.floor(left + cell.x * pitch), Math.floor(top + cell.y * pitch)];
+    if (x < 0 || y < 0 || x + 1 >= width || y + 1 >= height) continue;
+    for (const at of [y * width + x, (y + 1) * width + x]) pixels[at] = pixels[at + 1] = far[run];
+  }
+}
+
 /** @type {Painter} */
-function squares(pixels, width, height, { cells, columns, rows }, { colour, style, background, outline }, place) {
+function squares(pixels, width, height, { cells, columns, rows }, paint, place) {
+  const { colour, style, background, outline, slowStart } = paint;
   const { pitch, left, top } = place;
   const side = squareSide(pitch);
   const dotFrom = Math.floor((side * 3) / 8) || 1;
@@ -67,16 +89,15 @@ function squares(pixels, width, height, { cells, columns, rows }, { colour, styl
   const [edge, body, dot, gap] = [0, 1, 2, 3].map(() => new Uint32Array(Math.max(endColumn - firstColumn, 0) * pitch));
   const lineLeft = left + firstColumn * pitch;
   const [cutFrom, cutTo] = [Math.max(-lineLeft, 0), Math.max(Math.min(width - lineLeft, edge.length), 0)];
-  const smallIdle = mix(0, outline, 0.4);
 
   for (let row = firstRow; row < endRow; row++) {
     for (let column = firstColumn, x = 0; column < endColumn; column++, x += pitch) {
       const cell = row * columns + column;
       const run = cells[cell];
       const bits = run < 0 ? 0 : style[run];
-      const fill = run < 0 ? background : bits & STYLE.outlined && pitch < 5 ? smallIdle : colour[run];
-      const rim = bits & STYLE.outlined && pitch >= 5 ? outline : fill;
-      const centre = bits & STYLE.dotted ? background : fill;
+      const fill = run < 0 ? background : colour[run];
+      const rim = bits & STYLE.outlined ? outline : fill;
+      const centre = bits & STYLE.slow ? slowStart : bits & STYLE.dotted ? background : fill;
       // Gaps within a job are a darker shade of it, so that it reads as one piece.
       const seam = bits & STYLE.joined ? mix(background, fill, 0.72) : background;
       const right = column + 1 < columns && cells[cell + 1] === run ? seam : background;

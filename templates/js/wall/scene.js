@@ -21,6 +21,8 @@ export class Scene {
     this.index = index;
     /** Of the nodes. On the admin site, a frame has them too. */
     this.names = index?.nodes.names;
+    /** The nodes that have each mark. */
+    this.marked = squares.nodes.marked ?? this.#oldMarks();
     const { names, codes } = this.#groups(grouping);
     this.groupNames = names;
     /** For each run. */
@@ -31,6 +33,13 @@ export class Scene {
 
   get links() {
     return this.index?.[this.view === "gpu" ? "gpus" : "cores"];
+  }
+
+  /** Older frames tell only which nodes are down or failing. */
+  #oldMarks() {
+    const { node, state, states } = this.strip;
+    const down = new Set(node.filter((_, run) => states[state[run]] === "down"));
+    return { down: [...down], failing: this.squares.nodes.failing ?? [] };
   }
 
   #shown() {

@@ -1,8 +1,9 @@
 /* The canvas, and the part of the wall that it looks at. */
 
-import { GAPPED, Layout } from "./layout.js";
-import { drawCrosses, drawNames } from "./lettering.js";
-import { mix } from "./paint.js";
+import { GAPPED, Layout, NEAR } from "./layout.js";
+import { drawNames } from "./lettering.js";
+import { drawMarks } from "./marks.js";
+import { mix, WHITE } from "./paint.js";
 import { nodeKey, tileOfNode } from "./places.js";
 import { rasterise, squareSide } from "./raster.js";
 
@@ -12,7 +13,6 @@ import { rasterise, squareSide } from "./raster.js";
 /** @typedef {{x: number, y: number}} Point */
 
 const CLOSEST = 5;
-const WHITE = 0xffffffff;
 
 export class Stage {
   /** @type {Layout | null} */
@@ -86,7 +86,8 @@ export class Stage {
       Math.round(length <= pixels ? (pixels - length) * slack : clamp(pixels / 2 - middle * pitch, pixels - length, 0));
     const tile = clamp(this.camera.tile, 0, x.length - 1);
     const left = corner(this.canvas.width, columns * pitch, (x[tile] ?? 0) + this.camera.x, 0.5);
-    return { pitch, left, top: corner(this.canvas.height, rows * pitch, (y[tile] ?? 0) + this.camera.y, 0.3) };
+    const top = corner(this.canvas.height, rows * pitch, (y[tile] ?? 0) + this.camera.y, 0.3);
+    return { pitch, left, top, far: pitch < Math.max(NEAR * this.#em, GAPPED) };
   }
 
   /**
@@ -159,13 +160,14 @@ export class Stage {
     const { layout, pen, place } = this;
     if (!layout || !this.#look || !this.#image) return;
     const { paint, badges } = this.#look;
-    const lit = (this.#focus?.runs ?? []).map((run) => [run, paint.colour[run]]);
-    for (const [run, colour] of lit) paint.colour[run] = mix(colour, WHITE, 0.55);
+    const colours = place.far ? paint.far : paint.colour;
+    const lit = (this.#focus?.runs ?? []).map((run) => [run, colours[run]]);
+    for (const [run, colour] of lit) colours[run] = mix(colour, WHITE, 0.55);
     rasterise(this.#image, layout, paint, place);
     pen.putImageData(this.#image, 0, 0);
     badges?.draw(pen, layout, paint, place);
-    for (const [run, colour] of lit) paint.colour[run] = colour;
-    drawCrosses(pen, layout, place, this.#em);
+    for (const [run, colour] of lit) colours[run] = colour;
+    drawMarks(pen, layout, paint, place, this.#em);
     drawNames(pen, layout, place, this.#em);
     if (this.#focus) {
       const { x, y } = this.#focus.cell;
@@ -174,6 +176,7 @@ export class Stage {
       pen.lineWidth = 2 * Math.round(devicePixelRatio);
       pen.strokeRect(place.left + x * place.pitch - 1, place.top + y * place.pitch - 1, side + 2, side + 2);
     }
+    document.documentElement.toggleAttribute("data-far", place.far);
     this.canvas.toggleAttribute("data-zoomed", this.camera.zoom > 1);
   }
 }
