@@ -175,13 +175,13 @@ bytes"});if(view!=="gpu")columns.push({title:"GPUs",value:row=>nodes.gpus.total[
 title:"reason",value:reason})}return table("wall",columns,rows,{csv:true})}var pointed="";function onAttention(redraw){const point=target=>{const id=target instanceof Element&&target.closest("#at\
 tention li a")?.id||"";if(id===pointed)return;pointed=id;redraw()};const list=byId("attention");for(const type of["point\
 erover","focusin"])list.addEventListener(type,({target})=>point(target));list.addEventListener("pointerleave",()=>point(
-null));list.addEventListener("focusout",({relatedTarget})=>point(relatedTarget))}function pointedRuns({strip,order,index,
-links}){const{nodes,user}=document.getElementById(pointed)?.dataset??{};if(!nodes&&user===void 0)return null;const lit=new Uint8Array(
-strip.length);for(const node of nodes?nodes.split(",").map(Number):[])lit.fill(1,strip.first[node],strip.first[node+1]);
-if(user!==void 0&&index&&links){const[{names,codes},{finding}]=[index.jobs.user,index.jobs];const code=names.indexOf(user);
-const wastes=job=>codes[job]===code&&finding[job]>0;for(let run=0;run<lit.length;run++)lit[run]=Number(wastes(links.job[run]));
-for(const run of Object.keys(links.sharers))lit[+run]=Number(jobsOn(links,[+run]).some(wastes))}return order.some(run=>lit[run])?
-lit:null}function nodeKey({scene,node},tile){const{source,home}=scene.squares.nodes;const row=node[tile];if(row===void 0)return"";
+null));addEventListener("pagehide",()=>point(null));list.addEventListener("focusout",({relatedTarget})=>point(relatedTarget))}
+function pointedRuns({strip,order,index,links}){const{nodes,user}=document.getElementById(pointed)?.dataset??{};if(!nodes&&
+user===void 0)return null;const lit=new Uint8Array(strip.length);for(const node of nodes?nodes.split(",").map(Number):[])
+lit.fill(1,strip.first[node],strip.first[node+1]);if(user!==void 0&&index&&links){const[{names,codes},{finding}]=[index.
+jobs.user,index.jobs];const code=names.indexOf(user);const wastes=job=>codes[job]===code&&finding[job]>0;for(let run=0;run<
+lit.length;run++)lit[run]=Number(wastes(links.job[run]));for(const run of Object.keys(links.sharers))lit[+run]=Number(jobsOn(
+links,[+run]).some(wastes))}return order.some(run=>lit[run])?lit:null}function nodeKey({scene,node},tile){const{source,home}=scene.squares.nodes;const row=node[tile];if(row===void 0)return"";
 if(isAdmin)return scene.names?`${label(source,row)}/${scene.names[row]}`:"";let before=0;for(let other=0;other<row;other++)
 if(home.codes[other]===home.codes[row])before++;return`${label(home,row)}/${before}`}function tileOfNode({scene,node},key,near){
 const{source,home}=scene.squares.nodes;const counts=new Int32Array(home.names.length);const row=isAdmin?scene.names?.findIndex(

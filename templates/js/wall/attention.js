@@ -20,6 +20,7 @@ export function onAttention(redraw) {
   const list = byId("attention");
   for (const type of ["pointerover", "focusin"]) list.addEventListener(type, ({ target }) => point(target));
   list.addEventListener("pointerleave", () => point(null));
+  addEventListener("pagehide", () => point(null));
   list.addEventListener("focusout", ({ relatedTarget }) => point(relatedTarget));
 }
 
