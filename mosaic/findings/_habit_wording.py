@@ -26,6 +26,7 @@ def long_time_limit(name: str, jobs: int, limit: int, longest: int, changes: Seq
         f"In the last week, {_jobs(jobs, name)} completed with a time limit of {format_limit(limit)}. "
         f"The longest run took {format_duration(longest)}."
     )
+    evidence += _reasons(changes, told=("time",))
     return _advised(evidence, "So that they fit into gaps in the schedule and start sooner", ", ", changes)
 
 
@@ -85,8 +86,15 @@ def short_jobs(name: str, jobs: int, mean: float, use: Use, changes: Sequence[Ch
         figures.append(f"peaked at {_share(use.peak / use.memory)} of their {format_size(use.memory)} of memory")
     evidence = f"In the last week, {_jobs(jobs, name)} ran for {format_duration(mean)} on average, and "
     evidence += f"{' and '.join(figures)}."
+    figures_of = {"cores": use.efficiency, "memory": use.peak}
+    evidence += _reasons(changes, told=[name for name, figure in figures_of.items() if figure is not None])
     joint = ", " if use.efficiency is use.gpu_use is None else ". If not, " if use.gpu_use is None else ". Also "
     return _advised(evidence, advice, joint, changes)
+
+
+def _reasons(changes: Sequence[Change], told: Sequence[str]) -> str:
+    """Give the figures for those changes whose resource the evidence has not told of."""
+    return "".join(f" {change.why}" for change in changes if change.resource not in told)
 
 
 def _advised(evidence: str, advice: str, joint: str, changes: Sequence[Change]) -> Text:

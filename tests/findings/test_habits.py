@@ -268,6 +268,7 @@ def test_a_habit_has_the_lines_of_its_jobs_pages(tmp_path, planning, jobs):
     changes = [change.text for change in next_time(cluster, [key])[key].changes]
     assert len(changes) == 3
     assert {all(text in row.advice for text in changes) for row in find(cluster).rows} == {True}
+    assert {"peaked at" in row.evidence and "The longest" in row.evidence for row in find(cluster).rows} == {True}
 
 
 def test_a_message_has_ids_as_the_pages_show_them(tmp_path):
