@@ -7,6 +7,7 @@ from msgspec import structs
 from mosaic.analysis.cluster import Cluster
 from mosaic.config import Config
 from mosaic.findings import find
+from mosaic.findings._past import keep_habits
 from mosaic.history.frames import Frames
 from mosaic.model import Reading
 from mosaic.report import Report
@@ -28,10 +29,11 @@ def render(
 
 
 def analyse(config: Config, readings: Sequence[Reading], now: float, timings: Timings) -> Report:
-    """Return the report of a render, which has none of the last render's troubles."""
+    """Return the report of a render, which has none of the last render's troubles. The caller holds the lock."""
     with timings.stage("analyse"):
         cluster = Cluster(readings, config, now)
     with timings.stage("findings"):
+        keep_habits(cluster)
         return Report(cluster, find(cluster), troubles=[])
 
 

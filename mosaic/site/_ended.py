@@ -189,6 +189,10 @@ class _Days:
         parts, made = self._known(path := f"ended/{date}-{stamp}.json"), {}
         if parts is None:
             with self._ledger.reading(day * DAY, (day + 1) * DAY, going_on) as database:
+                # Several queries need these few rows, which are spread over months of files.
+                database.execute(
+                    "CREATE TABLE few AS FROM earlier_attempts; CREATE OR REPLACE VIEW earlier_attempts AS FROM few"
+                )
                 parts = _parts(database, day, date, lasts, basis, self._failing)
                 made = dict(self._made(database, [part for part in parts if not self._has(part)]))
             contents = msgspec.json.encode(parts)

@@ -6,7 +6,7 @@ from msgspec import structs
 from mosaic._ledger import Ledger
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
-from mosaic.findings import find
+from mosaic.findings import _past, find
 from mosaic.findings._next_time import next_time
 from mosaic.model import Caveat, Job, Request
 from mosaic.report import Report
@@ -275,3 +275,21 @@ def test_a_message_has_ids_as_the_pages_show_them(tmp_path):
     jobs = [structs.replace(job, id=f"ap1.example.org#7.{n}#1790000000") for n, job in enumerate(failures())]
     [fold] = find(past(tmp_path, jobs)).folded
     assert "(ap1#7.2, ap1#7.1, ap1#7.0)" in fold.message
+
+
+def test_a_large_weeks_habits_are_kept_until_the_hour_or_the_settings_change(tmp_path, monkeypatch):
+    def users(cluster):
+        return sorted(row.user for row in find(cluster).rows)
+
+    monkeypatch.setattr(_past, "_LARGE_WEEK", 1)
+    cluster = past(tmp_path, timeouts(user="ada", ago=HOUR))
+    worked_out = find(cluster)
+    _past.keep_habits(cluster)
+    assert (find(cluster), find(cluster, "bob").rows) == (worked_out, [])
+    cluster = past(tmp_path, timeouts(user="bob", ago=HOUR))
+    assert users(cluster) == ["ada"]
+    assert users(past(tmp_path, [], repeats=2)) == ["ada", "bob"]
+    later = reading(cluster.nodes, collected=NOON + HOUR)
+    assert users(Cluster([later], cluster.config, NOON + HOUR)) == ["ada", "bob"]
+    (tmp_path / "habits.json").write_text("{")
+    assert users(cluster) == ["ada", "bob"]
