@@ -319,26 +319,26 @@ colour[run]=chosen2||(ofRun&&isBusy?ofRun[run]:excused?.[run]?notWaste:shades[sh
 shades[idle];far[run]=chosen2||(outlined?farIdle:isBusy?ofNode[strip.node[run]]:colour[run]);style[run]=(joined2[strip.state[run]]?
 STYLE.joined:0)|(outlined?STYLE.outlined:0)|(strip.estimated[run]&&!other&&shade===strip.shade?STYLE.dotted:0)|(dotsSlow&&
 colours.slow[shade[run]]?STYLE.slow:0)|(flagged&&mode!=="findings"?STYLE.flagged:0);if(lit&&!lit[run]){colour[run]=mix(background,
-colour[run],.13);far[run]=mix(background,far[run],.18);style[run]=style[run]&STYLE.joined|STYLE.dimmed}else if(matching2&&
-isBusy&&!chosen2)far[run]=mix(far[run],WHITE,.25)}const litRuns=lit&&scene.order.filter(run=>lit[run]);const litNodes=litRuns&&
-new Uint8Array(strip.first.length);if(litNodes)for(const run of litRuns)litNodes[strip.node[run]]=1;return{colour,far,style,
-lit:litRuns,litNodes,background,outline,slowStart}}function meanColours({strip,colours,links},palette,shade,groups){const{
-named:named2,steps}=colours;const excused=shade===strip.shade?strip.excused:links?.recentExcused;const[scale,over]=[pixels(
-colours.far[palette]),named2.indexOf("over")];const[known,used,spared]=[0,1,2].map(()=>new Float64Array((groups.at(-1)??
-0)+1));for(let run=0;run<strip.length;run++){if(shade[run]<named2.length&&shade[run]!==over)continue;known[groups[run]]+=
-strip.millis[run];used[groups[run]]+=strip.millis[run]*(shade[run]===over?100:(shade[run]-named2.length)%steps);if(excused?.[run])
-spared[groups[run]]+=strip.millis[run]}const noFigure=pixels(colours.palettes[palette].subarray(0,3*named2.length))[named2.
-indexOf("busy")];return new Uint32Array(known.length).map((_,n)=>known[n]?scale[Math.round(used[n]/known[n])+(2*spared[n]>
-known[n]?steps:0)]:noFigure)}function withFaults({strip,marked:marked2,index},matching2){const nodes=Uint8Array.from(index?.
-nodes.finding??new Uint8Array(strip.first.length));for(const[name,rows]of Object.entries(marked2))for(const node of name===
-"draining"?[]:rows)nodes[node]=1;const unknown=strip.states.indexOf("unknown");return new Uint8Array(strip.length).map((_,run)=>(strip.
-flagged?.[run]||nodes[strip.node[run]]||strip.state[run]===unknown)&&(matching2?.[run]??1)?1:0)}function otherColours({strip,
-colours,index,links},mode,shades){if(!index||!links||!Object.hasOwn(colours.ramps,mode))return null;const ramp=pixels(colours.
-ramps[mode]);const noFigure=shades[colours.named.indexOf("busy")];const at=step2=>step2===NO_STEP?noFigure:ramp[step2];if(mode===
-"load"){const serving=strip.stateMask("busy","backfill","claimed","idle");return run=>serving[strip.state[run]]?at(index.
-nodes.loadStep[strip.node[run]]):0}const{user,memoryStep,ageStep}=index.jobs;const steps=mode==="user"?user.codes.map(code=>code%
-ramp.length):mode==="age"?ageStep:memoryStep;const busy=strip.stateMask("busy");return run=>busy[strip.state[run]]?at(links.
-job[run]<0?NO_STEP:steps[links.job[run]]):0}function mix(from,to,share){const weight=share*256|0;const redAndBlue=(from&
+colour[run],.13);far[run]=mix(background,far[run],.18);style[run]=style[run]&STYLE.joined|STYLE.dimmed}else if(chosen2===
+finding)far[run]=mix(background,finding,.55);else if(matching2&&isBusy&&!chosen2)far[run]=mix(far[run],WHITE,.25)}const litRuns=lit&&
+scene.order.filter(run=>lit[run]);const litNodes=litRuns&&new Uint8Array(strip.first.length);if(litNodes)for(const run of litRuns)
+litNodes[strip.node[run]]=1;return{colour,far,style,lit:litRuns,litNodes,background,outline,slowStart}}function meanColours({
+strip,colours,links},palette,shade,groups){const{named:named2,steps}=colours;const excused=shade===strip.shade?strip.excused:
+links?.recentExcused;const[scale,over]=[pixels(colours.far[palette]),named2.indexOf("over")];const[known,used,spared]=[0,
+1,2].map(()=>new Float64Array((groups.at(-1)??0)+1));for(let run=0;run<strip.length;run++){if(shade[run]<named2.length&&
+shade[run]!==over)continue;known[groups[run]]+=strip.millis[run];used[groups[run]]+=strip.millis[run]*(shade[run]===over?
+100:(shade[run]-named2.length)%steps);if(excused?.[run])spared[groups[run]]+=strip.millis[run]}const noFigure=pixels(colours.
+palettes[palette].subarray(0,3*named2.length))[named2.indexOf("busy")];return new Uint32Array(known.length).map((_,n)=>known[n]?
+scale[Math.round(used[n]/known[n])+(2*spared[n]>known[n]?steps:0)]:noFigure)}function withFaults({strip,marked:marked2,index},matching2){
+const nodes=Uint8Array.from(index?.nodes.finding??new Uint8Array(strip.first.length));for(const[name,rows]of Object.entries(
+marked2))for(const node of name==="draining"?[]:rows)nodes[node]=1;const unknown=strip.states.indexOf("unknown");return new Uint8Array(
+strip.length).map((_,run)=>(strip.flagged?.[run]||nodes[strip.node[run]]||strip.state[run]===unknown)&&(matching2?.[run]??
+1)?1:0)}function otherColours({strip,colours,index,links},mode,shades){if(!index||!links||!Object.hasOwn(colours.ramps,mode))
+return null;const ramp=pixels(colours.ramps[mode]);const noFigure=shades[colours.named.indexOf("busy")];const at=step2=>step2===
+NO_STEP?noFigure:ramp[step2];if(mode==="load"){const serving=strip.stateMask("busy","backfill","claimed","idle");return run=>serving[strip.
+state[run]]?at(index.nodes.loadStep[strip.node[run]]):0}const{user,memoryStep,ageStep}=index.jobs;const steps=mode==="us\
+er"?user.codes.map(code=>code%ramp.length):mode==="age"?ageStep:memoryStep;const busy=strip.stateMask("busy");return run=>busy[strip.
+state[run]]?at(links.job[run]<0?NO_STEP:steps[links.job[run]]):0}function mix(from,to,share){const weight=share*256|0;const redAndBlue=(from&
 16711935)*(256-weight)+(to&16711935)*weight>>>8;const green=(from&65280)*(256-weight)+(to&65280)*weight>>>8;return 4278190080|
 redAndBlue&16711935|green&65280}function isLight(pixel){return .3*(pixel&255)+.59*(pixel>>8&255)+.11*(pixel>>16&255)>112}
 function pixels(rgb){return new Uint32Array(rgb.length/3).map((_,n)=>4278190080|rgb[3*n+2]<<16|rgb[3*n+1]<<8|rgb[3*n])}function fromHex(hex){
@@ -490,14 +490,14 @@ return tiles}function boxes({canvas},layout,{pitch,left,top,far},tiles,em){const
 map(tile=>{const width=layout.width[tile]*pitch-gap;const height=Math.ceil(layout.size[tile]/(layout.width[tile]||1))*pitch-
 gap;return{x:left+layout.x[tile]*pitch+width/2,y:top+layout.y[tile]*pitch+height/2,width,height}});return all.filter(({x,
 y,width,height})=>Math.abs(x-canvas.width/2)<canvas.width/2+width+em&&Math.abs(y-canvas.height/2)<canvas.height/2+height+
-em)}function drawRings(pen,around,em){const path=new Path2D;for(const{x,y,width,height}of around){if(Math.min(width,height)>
-SIDE.usual*em)continue;const radius=Math.max(Math.hypot(width,height)/2,.6*em)+.4*em;path.moveTo(x+radius,y);path.arc(x,
-y,radius,0,2*Math.PI)}stroke(pen,path,"#000",.3*em);stroke(pen,path,"#fff",.14*em)}function drawCorners(pen,layout,{style},{
-pitch,left,top},em){const{order,colours}=layout.scene;const side=squareSide(pitch);const length=Math.round(Math.min(side/
-2,.25*side+.2*em));pen.fillStyle=colours.finding;for(let n=0;n<order.length;n++){const run=order[n];if(!(style[run]&STYLE.
-flagged))continue;const cell2=layout.firstCell(run);const[x,y]=[left+cell2.x*pitch+side,top+cell2.y*pitch];if(x<0||y+length<
-0||x-length>pen.canvas.width||y>pen.canvas.height)continue;if(layout.cells[cell2.y*layout.columns+cell2.x]!==run)continue;
-pen.beginPath();pen.moveTo(x-length,y);pen.lineTo(x,y);pen.lineTo(x,y+length);pen.fill()}}var stroke=(pen,path,strokeStyle,lineWidth)=>Object.
+em)}function drawRings(pen,around,em){const path=new Path2D;for(const{x,y,width,height}of around){if(width*height>.4*em**
+2)continue;const radius=Math.max(Math.hypot(width,height)/2,.6*em)+.4*em;path.moveTo(x+radius,y);path.arc(x,y,radius,0,2*
+Math.PI)}stroke(pen,path,"#000",.3*em);stroke(pen,path,"#fff",.14*em)}function drawCorners(pen,layout,{style},{pitch,left,
+top},em){const{order,colours}=layout.scene;const side=squareSide(pitch);const length=Math.round(Math.min(side/2,.25*side+
+.2*em));pen.fillStyle=colours.finding;for(let n=0;n<order.length;n++){const run=order[n];if(!(style[run]&STYLE.flagged))
+continue;const cell2=layout.firstCell(run);const[x,y]=[left+cell2.x*pitch+side,top+cell2.y*pitch];if(x<0||y+length<0||x-
+length>pen.canvas.width||y>pen.canvas.height)continue;if(layout.cells[cell2.y*layout.columns+cell2.x]!==run)continue;pen.
+beginPath();pen.moveTo(x-length,y);pen.lineTo(x,y);pen.lineTo(x,y+length);pen.fill()}}var stroke=(pen,path,strokeStyle,lineWidth)=>Object.
 assign(pen,{strokeStyle,lineWidth}).stroke(path);var CLOSEST=5;var Stage=class{layout=null;camera={zoom:1,tile:0,x:0,y:0,node:""};#scene=null;#look=null;#focus=null;#image=null;#em=16;#request=0;constructor(canvas){
 this.canvas=canvas;this.frame=canvas.parentElement;this.pen=canvas.getContext("2d")}show(scene,paint2,badges){this.#look=
 {paint:paint2,badges};this.#focus=null;this.#scene=scene;this.fit()}fit(){const scene=this.#scene;const box2=this.frame.
@@ -518,20 +518,21 @@ max(CLOSEST*this.#em/whole,1));const{pitch}=this.place;const middle=(at,corner,s
 corner)*pitch/before.pitch+pixels2/2-at-shift*devicePixelRatio;const margin=Math.min(pixels2/pitch,cells)/2;return clamp(
 fromCorner/pitch,margin,cells-margin)};const x=middle(fixed.x,before.left,by.x,width,columns);Object.assign(this.camera,
 this.layout.fromNearestTile(x,middle(fixed.y,before.top,by.y,height,rows)));this.camera.node=nodeKey(this.layout,this.camera.
-tile);this.#drawSoon()}cellAt(point){const[{x,y},{pitch,left,top}]=[this.#onCanvas(point),this.place];return{x:Math.floor(
-(x-left)/pitch),y:Math.floor((y-top)/pitch)}}pointOf(cell2){const[box2,{pitch,left,top}]=[this.canvas.getBoundingClientRect(),
-this.place];const x=box2.left+(left+(cell2.x+.5)*pitch)/devicePixelRatio;return{x,y:box2.top+(top+(cell2.y+.5)*pitch)/devicePixelRatio}}light(focus){
-if(focus||this.#focus)this.#drawSoon();this.#focus=focus}#onCanvas({x,y}){const box2=this.canvas.getBoundingClientRect();
-return{x:(x-box2.left)*devicePixelRatio,y:(y-box2.top)*devicePixelRatio}}#drawSoon(){this.#request||=requestAnimationFrame(
-()=>this.#draw())}#draw(){cancelAnimationFrame(this.#request);this.#request=0;const{layout,pen,place}=this;if(!layout||!this.#look||
-!this.#image)return;const{paint:paint2,badges}=this.#look;const colours=place.far?paint2.far:paint2.colour;const lit=(this.#focus?.
-runs??[]).map(run=>[run,colours[run]]);for(const[run,colour]of lit)colours[run]=mix(colour,WHITE,.55);rasterise(this.#image,
-layout,paint2,place);pen.putImageData(this.#image,0,0);badges?.draw(pen,layout,paint2,place);for(const[run,colour]of lit)
-colours[run]=colour;drawMarks(pen,layout,paint2,place,this.#em);drawNames(pen,layout,place,this.#em);if(this.#focus){const{
-x,y}=this.#focus.cell;const side=squareSide(place.pitch);pen.strokeStyle="#fff";pen.lineWidth=2*Math.round(devicePixelRatio);
-pen.strokeRect(place.left+x*place.pitch-1,place.top+y*place.pitch-1,side+2,side+2)}document.documentElement.toggleAttribute(
-"data-far",place.far);this.canvas.toggleAttribute("data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.
-min(Math.max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
+tile);this.#drawSoon()}cellAt(point){const[{x,y},{pitch,left,top}]=[this.#onCanvas(point),this.place];const cell2={x:Math.
+floor((x-left)/pitch),y:Math.floor((y-top)/pitch)};const near=pitch<CLOSED?[0,1].flatMap(up=>[0,1].map(back=>({x:cell2.x-
+back,y:cell2.y-up}))):[];return near.find(each=>this.layout?.at(each.x,each.y))??cell2}pointOf(cell2){const[box2,{pitch,
+left,top}]=[this.canvas.getBoundingClientRect(),this.place];const x=box2.left+(left+(cell2.x+.5)*pitch)/devicePixelRatio;
+return{x,y:box2.top+(top+(cell2.y+.5)*pitch)/devicePixelRatio}}light(focus){if(focus||this.#focus)this.#drawSoon();this.#focus=
+focus}#onCanvas({x,y}){const box2=this.canvas.getBoundingClientRect();return{x:(x-box2.left)*devicePixelRatio,y:(y-box2.
+top)*devicePixelRatio}}#drawSoon(){this.#request||=requestAnimationFrame(()=>this.#draw())}#draw(){cancelAnimationFrame(
+this.#request);this.#request=0;const{layout,pen,place}=this;if(!layout||!this.#look||!this.#image)return;const{paint:paint2,
+badges}=this.#look;const colours=place.far?paint2.far:paint2.colour;const lit=(this.#focus?.runs??[]).map(run=>[run,colours[run]]);
+for(const[run,colour]of lit)colours[run]=mix(colour,WHITE,.55);rasterise(this.#image,layout,paint2,place);pen.putImageData(
+this.#image,0,0);badges?.draw(pen,layout,paint2,place);for(const[run,colour]of lit)colours[run]=colour;drawMarks(pen,layout,
+paint2,place,this.#em);drawNames(pen,layout,place,this.#em);if(this.#focus){const{x,y}=this.#focus.cell;const side=squareSide(
+place.pitch);pen.strokeStyle="#fff";pen.lineWidth=2*Math.round(devicePixelRatio);pen.strokeRect(place.left+x*place.pitch-
+1,place.top+y*place.pitch-1,side+2,side+2)}document.documentElement.toggleAttribute("data-far",place.far);this.canvas.toggleAttribute(
+"data-zoomed",this.camera.zoom>1)}};var clamp=(value,least,most)=>Math.min(Math.max(value,least),most);var IN_FULL=2;var LISTED=12;var box=byId("tooltip");function jobsAt({strip,links},{run,square}){return links?jobsOn(links,
 [run,...strip.runsOn(strip.node[run],square)]):[]}async function pageOf(generation,scene,spot){const{index,strip,squares:squares2}=scene;
 if(!scene.names)return null;const jobs=jobsAt(scene,spot);const node=strip.node[spot.run];if(!index||jobs.length!==1)return nodeAddress(
 scene.names[node],label(squares2.nodes.source,node));return jobAddress(label(index.jobs.source,jobs[0]),(await generation.

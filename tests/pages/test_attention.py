@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from mosaic.model import Outage
 from mosaic.site import palette
 from tests.pages.pool import GREEN, RED, SOUND, WASTE
-from tests.support.browser import counts, pixels
+from tests.support.browser import counts, pixels, tooltip_at
 from tests.support.outages import troubled
 from tests.support.records import GIB, node, reading, running
 from tests.support.sites import publish
@@ -103,6 +103,12 @@ def test_a_line_lights_its_cores_and_leads_to_them(visit, large):
     page.go_back()
     page.get_by_role("link", name="mallory").click()
     expect(page.locator("tbody tr")).to_have_count(len(WASTED))
+
+
+def test_where_gaps_are_closed_every_point_has_a_tooltip(visit, large):
+    page = visit(large, "admin/index.html")
+    for step in range(12):  # more than a node's height
+        assert tooltip_at(page, (300 + step, 400 + step)).startswith("cn")
 
 
 def test_the_public_wall_has_counts_and_no_names(visit, large):

@@ -111,7 +111,7 @@ function boxes({ canvas }, layout, { pitch, left, top, far }, tiles, em) {
 function drawRings(pen, around, em) {
   const path = new Path2D();
   for (const { x, y, width, height } of around) {
-    if (Math.min(width, height) > SIDE.usual * em) continue;
+    if (width * height > 0.4 * em ** 2) continue;
     const radius = Math.max(Math.hypot(width, height) / 2, 0.6 * em) + 0.4 * em;
     path.moveTo(x + radius, y);
     path.arc(x, y, radius, 0, 2 * Math.PI);

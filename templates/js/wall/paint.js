@@ -63,7 +63,9 @@ export function paint(scene, palette, mode, matching) {
       colour[run] = mix(background, colour[run], 0.13);
       far[run] = mix(background, far[run], 0.18);
       style[run] = (style[run] & STYLE.joined) | STYLE.dimmed;
-    } else if (matching && isBusy && !chosen) far[run] = mix(far[run], WHITE, 0.25);
+    } else if (chosen === finding)
+      far[run] = mix(background, finding, 0.55); // so that the marks on nodes stand out
+    else if (matching && isBusy && !chosen) far[run] = mix(far[run], WHITE, 0.25);
   }
   const litRuns = lit && scene.order.filter((run) => lit[run]);
   const litNodes = litRuns && new Uint8Array(strip.first.length);

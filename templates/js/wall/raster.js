@@ -11,7 +11,7 @@ import { mix, STYLE } from "./paint.js";
 /** @typedef {{pitch: number, left: number, top: number, far: boolean}} Place a cell's size and the wall's corner, in device pixels */
 
 /** Below this many pixels a cell, the gaps between nodes are closed, as they would make a pattern. */
-const CLOSED = 2;
+export const CLOSED = 2;
 /** With more runs lit than this, the loss of one between two pixels does not show. */
 const MOST_ENLARGED = 20000;
 

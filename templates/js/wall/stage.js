@@ -5,7 +5,7 @@ import { drawNames } from "./lettering.js";
 import { drawMarks } from "./marks.js";
 import { mix, WHITE } from "./paint.js";
 import { nodeKey, tileOfNode } from "./places.js";
-import { rasterise, squareSide } from "./raster.js";
+import { CLOSED, rasterise, squareSide } from "./raster.js";
 
 /** @import { Badges } from "./lettering.js" */
 /** @import { Paint } from "./paint.js" */
@@ -122,7 +122,11 @@ export class Stage {
    */
   cellAt(point) {
     const [{ x, y }, { pitch, left, top }] = [this.#onCanvas(point), this.place];
-    return { x: Math.floor((x - left) / pitch), y: Math.floor((y - top) / pitch) };
+    const cell = { x: Math.floor((x - left) / pitch), y: Math.floor((y - top) / pitch) };
+    // Where gaps are closed, each shows the node to its left or above it.
+    const near =
+      pitch < CLOSED ? [0, 1].flatMap((up) => [0, 1].map((back) => ({ x: cell.x - back, y: cell.y - up }))) : [];
+    return near.find((each) => this.layout?.at(each.x, each.y)) ?? cell;
   }
 
   /**
