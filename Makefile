@@ -1,6 +1,8 @@
 PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,$(shell \
 	$(name) -c 'import sys; sys.version_info >= (3, 11) and print(sys.executable)' 2>/dev/null)))
 BIN := .venv/bin
+# More than a small machine has cores, since many tests wait for a scheduler.
+WORKERS ?= 4
 
 .PHONY: demo test test-long lint bundles bench clean
 
@@ -8,7 +10,7 @@ demo: .venv/.product
 	@$(BIN)/mosaic demo --out demo
 
 test: .venv/.tools
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
 
 test-long: .venv/.tools
 	$(BIN)/pytest -m long
