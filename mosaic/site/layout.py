@@ -5,7 +5,7 @@ does much the same for the shape of its window, in templates/js/wall/layout.js.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,7 @@ class Grid:
     pitch: int
     """The pixels from one cell to the next."""
     headings: list[Heading]
-    tiles: Ints
+    tiles: Ints = field(default_factory=lambda: np.empty((0, 5), np.int64))
     """A row for each tile: its node, and its left, top, width and height in cells."""
 
 
