@@ -98,8 +98,9 @@ def _fault(report: Report, problem: Problem, row_of: dict[tuple[str, str], int])
 def _title(names: Sequence[str], word: str) -> str:
     """Name the nodes without their domains: all of them, if that makes a short host list."""
     short = [name.partition(".")[0] if name[:1].isalpha() else name for name in names]
-    if len(names) == 1 or (len(fold(short)) <= _LONGEST_NAMES and len(set(short)) == len(names)):
-        return f"{cut(fold(short), 2 * _LONGEST_NAMES)} {word}"
+    hosts = fold(short)
+    if len(names) == 1 or (len(hosts) <= _LONGEST_NAMES and len(set(short)) == len(names)):
+        return f"{cut(hosts, 2 * _LONGEST_NAMES)} {word}"
     return f"{format_number(len(names))} {word}: {cut(short[0], _LONGEST_NAMES)} and others"
 
 
