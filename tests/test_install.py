@@ -53,7 +53,11 @@ def wheel_from_sdist(source):
     return next(source.glob("dist/*.whl"))
 
 
-@pytest.mark.parametrize("route", [wheel_from_sdist, lambda source: f"git+{source.as_uri()}"], ids=["wheel", "git"])
+@pytest.mark.parametrize(
+    "route",
+    [wheel_from_sdist, pytest.param(lambda source: f"git+{source.as_uri()}", marks=pytest.mark.long)],
+    ids=["wheel", "git"],
+)
 def test_an_installed_mosaic_builds_the_demo_and_the_recordings(tmp_path, route):
     command = install(tmp_path, route(clone(tmp_path / "source"))) / "mosaic"
     shutil.rmtree(tmp_path / "source")

@@ -90,7 +90,7 @@ def test_the_ledger_can_be_turned_off_and_a_plug_in_needs_none(site):
     assert "does not read ended jobs" in site.run("import", status=2).stderr
 
 
-@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.long)])
+@pytest.mark.parametrize("stride", [13, pytest.param(1, marks=pytest.mark.long)])
 def test_a_kill_at_any_step_loses_and_repeats_nothing(site, stride):
     rewritten = attempt("3", NOW - DAY, started=NOW - 3 * DAY - 60, resumes="yes")
     site.configure(books(site, *ended(1, 2, 3), rewritten, *ended(4)))
@@ -177,6 +177,7 @@ def test_no_job_is_lost_on_the_way_through_a_memcached_that_restarts(site, head,
     assert len(lacking(site)) == 1
 
 
+@pytest.mark.long
 def test_a_large_past_arrives_a_part_at_a_time_even_at_a_renderer_that_has_lost_its_state(site, head):
     bulk = [attempt(str(n), NOW - n % 4 * DAY, name=os.urandom(400).hex()) for n in range(24_000)]
     (saved := site.folder / "saved").write_text(lines(*bulk))

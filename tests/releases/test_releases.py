@@ -56,8 +56,8 @@ def test_the_frames_mean_what_they_meant(site):
     (present,) = site.glob("public/data/*/squares.js")
     now = script_value(present)
     for strip in ("cores", "gpus"):
-        del now[strip]["excused"]  # a later addition, which pages do without
-    del now["nodes"]["failing"]  # likewise
+        del now[strip]["excused"], now[strip]["flagged"]  # later additions, which pages do without
+    del now["nodes"]["failing"], now["nodes"]["marked"]  # likewise
     assert script_value(frame) == now
     with Image.open(site / "public/movie/timelapse.gif") as movie:
         assert movie.convert("RGB").size == (640, 400)

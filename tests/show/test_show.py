@@ -106,9 +106,10 @@ def test_every_user_agrees_with_the_api(site):
     assert [answer(site, "--user", row["user"])["usage"] for row in rows] == rows != []
 
 
-def test_every_job_node_and_user_can_be_laid_out(site):
+@pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.long)])
+def test_every_job_node_and_user_can_be_laid_out(site, stride):
     for kind, key in (("job", "id"), ("node", "name"), ("user", "user")):
-        for row in api(site / "site", f"{kind}s"):
+        for row in api(site / "site", f"{kind}s")[::stride]:
             assert show(site, f"--{kind}", row[key]).startswith(f"{kind.title()} {row[key]}")
 
 

@@ -173,6 +173,7 @@ def test_a_cluster_without_accounting_is_told_apart(cluster):
         fetched(prefix=(str(cluster.bin / "inside"),), conf="/etc/slurm/none.conf")
 
 
+@pytest.mark.long
 def test_slurmrestd_gives_the_same_ledger(cluster, killed, tmp_path):
     if cluster.suite == "host":
         pytest.skip("the testbed of 22.05 has no slurmrestd")

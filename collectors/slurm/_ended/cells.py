@@ -21,7 +21,7 @@ _LOOKS = {
     r"\w+raw|[gu]id|(?:alloc|req|n)(?:cpus|nodes)|ntasks|priority|\w+task|associd|dbindex": r"[\d.KM-]*|[A-Za-z_]+",
     r"reqmem|(?:max|ave)(?:rss|vmsize|pages|disk(?:read|write))": r"(?:[\d.]+[KMGTP]?[cn?]?)?",
     r"\w*tres\w*": r"(?:[\w/:.-]+=[^,=\s]*(?:,[\w/:.-]+=[^,=\s]*)*)?",
-    "nodelist": r"(?:(?:[\w.-]|\[[\d,-]+\])++,?)*+|None assigned",
+    "nodelist": r"(?>(?>[\w.-]|\[[\d,-]+\])++,?)*+|None assigned",
     "flags": r"[A-Za-z,]*",
     "workdir": r"(?s:/.*)?",
     "": "",
