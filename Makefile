@@ -4,15 +4,15 @@ BIN := .venv/bin
 # More than a small machine has cores, since many tests wait for a scheduler.
 WORKERS ?= 4
 
-.PHONY: demo test test-long lint bundles bench clean
+.PHONY: demo test test-long lint bundles bench clean compiled
 
 demo: .venv/.product
 	@$(BIN)/mosaic demo --out demo
 
-test: .venv/.tools
+test: compiled
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
 
-test-long: .venv/.tools
+test-long: compiled
 	$(BIN)/pytest -m long
 
 lint: .venv/.tools
@@ -26,9 +26,13 @@ lint: .venv/.tools
 bundles: .venv/.tools
 	npm run --silent bundle
 
-bench: .venv/.tools
+bench: compiled
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(BENCH)
+
+# Where PYTHONDONTWRITEBYTECODE is set, each run of mosaic would compile it again.
+compiled: .venv/.tools
+	@$(BIN)/python -m compileall -q mosaic collectors templates
 
 clean:
 	rm -rf .venv node_modules demo build dist *.egg-info

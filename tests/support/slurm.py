@@ -118,6 +118,7 @@ class Cluster:
         finally:
             self.run("sh", "-c", "setsid -f slurmctld -D </dev/null >/dev/null 2>&1")
             wait_for(lambda: self.run("sh", "-c", "scontrol ping || :").count("UP"), "slurmctld to start")
+            wait_for(lambda: "unk" not in self.run("sinfo", "-aho", "%t"), "the nodes to register", pause=0.3)
 
     @contextlib.contextmanager
     def configured(self, line):
