@@ -28,7 +28,8 @@ def fill(
         for start, stop in pairwise(_moments(end)):
             busy, efficiency = cores * dice.uniform(0.7, 0.95), dice.uniform(0.6, 0.9)
             by_state = [{"busy": busy, "idle": cores - busy}.get(name, 0) for name in STATES]
-            figures = np.array([*by_state, busy, busy * efficiency, busy / 4, dice.integers(cores), 10]) / len(sources)
+            jobs, idle = (busy / 4, dice.integers(cores), 10), dice.dirichlet((6, 3, 1)) * (cores - busy)
+            figures = np.array([*by_state, busy, busy * efficiency, *jobs, *idle]) / len(sources)
             for source in sources:
                 series.add(database, source, start, stop, figures)
             for kind, names in (("user", users), ("group", groups)):

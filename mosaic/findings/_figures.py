@@ -82,13 +82,7 @@ class Jobs:
     @cached_property
     def exempt(self) -> Flags:
         """The jobs that the site's settings keep out of findings."""
-        cluster, job, settings = self.cluster, self.cluster.job, self.settings
-        # A job that was sent to a partition is judged by that one, not by the others that its node is in.
-        partitions = {queue.name for source in cluster.sources for queue in source.snapshot.queues if queue.partition}
-        on_node = np.append(matching(cluster.node.partition, settings.exempt_partitions), False)[job.node]
-        exempt: Flags = on_node & ~job.queue.where(partitions.__contains__)
-        exempt |= matching(job.queue, settings.exempt_partitions) | matching(job.group, settings.exempt_groups)
-        return exempt | matching(job.user, settings.exempt_users) | matching(job.full_user, settings.exempt_users)
+        return exempt_jobs(self.cluster)
 
     @cached_property
     def imbalance(self) -> tuple[Floats, Floats]:
@@ -97,6 +91,17 @@ class Jobs:
         for index in np.flatnonzero(~self.single).tolist():
             result[:, index] = _imbalance(self.cluster.jobs[index].parts)
         return result[0], result[1]
+
+
+def exempt_jobs(cluster: Cluster) -> Flags:
+    """Return the jobs that the site's settings keep out of findings."""
+    job, settings = cluster.job, cluster.config.findings
+    # A job that was sent to a partition is judged by that one, not by the others that its node is in.
+    partitions = {queue.name for source in cluster.sources for queue in source.snapshot.queues if queue.partition}
+    on_node = np.append(matching(cluster.node.partition, settings.exempt_partitions), False)[job.node]
+    exempt: Flags = on_node & ~job.queue.where(partitions.__contains__)
+    exempt |= matching(job.queue, settings.exempt_partitions) | matching(job.group, settings.exempt_groups)
+    return exempt | matching(job.user, settings.exempt_users) | matching(job.full_user, settings.exempt_users)
 
 
 def _imbalance(parts: tuple[Part, ...]) -> tuple[float, float]:

@@ -40,14 +40,14 @@ class _Kept(Struct):
 
 def judge_past(cluster: Cluster, user: str | None = None) -> Past:
     """Judge the week before the newest snapshot, so that saved output gives the same findings on any day."""
-    config, site, now = cluster.config, Site(cluster), _now(cluster)
+    config, site, now = cluster.config, Site(cluster), week_end(cluster)
     ledger, week = Ledger(config), (now - WEEK, now + DAY)
     try:
         if not config.ledger.enabled or not ledger.files(*week):
             return Past([])
         with ledger.reading(*week) as database:
             find_streaks(database, site)
-            kept = _kept(cluster, _stamp(cluster))
+            kept = _kept(cluster, week_stamp(cluster))
             found = [
                 each for each in (habits(database, site, user) if kept is None else kept) if user in (None, each.user)
             ]
@@ -62,20 +62,21 @@ def judge_past(cluster: Cluster, user: str | None = None) -> Past:
 def keep_habits(cluster: Cluster) -> None:
     """Store a large week's habits for the rest of the hour. If that fails, `judge_past` works them out itself."""
     with suppress(StoreError):
-        if (stamp := _stamp(cluster)) and _kept(cluster, stamp) is None:
-            site, now = Site(cluster), _now(cluster)
+        if (stamp := week_stamp(cluster)) and _kept(cluster, stamp) is None:
+            site, now = Site(cluster), week_end(cluster)
             with Ledger(cluster.config).reading(now - WEEK, now + DAY) as database:
                 find_streaks(database, site)
                 write_record(cluster.config.state / _KEPT, _Kept(stamp, list(habits(database, site, None))))
 
 
-def _now(cluster: Cluster) -> float:
+def week_end(cluster: Cluster) -> float:
+    """Return the time of the newest snapshot."""
     return max((source.snapshot.time for source in cluster.sources if source.snapshot.time), default=cluster.now)
 
 
-def _stamp(cluster: Cluster) -> str | None:
+def week_stamp(cluster: Cluster) -> str | None:
     """Return a text that changes with the hour, the settings and an import; None if the week is small."""
-    config, now = cluster.config, _now(cluster)
+    config, now = cluster.config, week_end(cluster)
     ledger = Ledger(config)
     with suppress(OSError):
         if config.ledger.enabled and sum(file.stat().st_size for file in ledger.files(now - WEEK)) >= _LARGE_WEEK:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mosaic.analysis._idle import split_idle
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, Ints, ratio, sum_by
 from mosaic.analysis.tracking import claim_ages
@@ -115,13 +116,9 @@ def _stranded(jobs: Jobs) -> Cases:
     """Find free cores for which too little memory is left, since the node's newest job began."""
     cluster, settings = jobs.cluster, jobs.settings
     node, run = cluster.node, cluster.run
-    idle, busy = (cluster.cores[:, STATES.index(state)] for state in ("idle", "busy"))
-    usual = np.minimum(_usual_memory(cluster)[node.source], ratio(node.memory, jobs.node_size))
-    usable = np.where(node.memory_free < settings.stranded_cores, 0, np.floor(node.memory_free / usual + 0.05))
-    stranded = idle - usable
+    idle, (usable, stranded, _) = cluster.cores[:, STATES.index("idle")], split_idle(cluster)
     # On a node that still takes jobs, the next few may well even out a small shortfall.
-    which = (stranded >= np.where(usable > 0, np.maximum(idle / 4, 2), 1)) & (busy > 0)
-    which &= ~(node.memory <= settings.stranded_cores)  # a scheduler that does not manage memory gives a token size
+    which = stranded >= np.where(usable > 0, np.maximum(idle / 4, 2), 1)
     rows = which[run.node]
     seconds = np.full(len(idle), np.nan)
     np.fmin.at(seconds, run.node[rows], run.of_job(cluster.job.wall)[rows])
@@ -129,13 +126,6 @@ def _stranded(jobs: Jobs) -> Cases:
     facts = (idle, np.maximum(node.memory_free // MIB, 0), (node.memory / MIB).round(), stranded)
     remarks = (_largest_holder(jobs, np.flatnonzero(rows)),)
     return Cases("stranded_cores", which, stranded, cost, wording.stranded_cores, facts, remarks=remarks)
-
-
-def _usual_memory(cluster: Cluster) -> Floats:
-    """Return, for each source, the memory for each core that half of its jobs make do with."""
-    a_core = ratio(cluster.job.numbers("memory"), cluster.job.cores)
-    known = [np.sort(each[each > 0]) for each in (a_core[source.jobs] for source in cluster.sources)]
-    return np.array([each[(len(each) - 1) // 2] if len(each) else np.nan for each in known])
 
 
 def _largest_holder(jobs: Jobs, runs: Ints) -> Remark:

@@ -16,7 +16,7 @@ _TYPES = {"TEXT": str, "REAL": float, "INTEGER": int, "BLOB": bytes}
 _FAULTS = (sqlite3.Error, Damaged, UnicodeDecodeError)  # SQLite's message about a corrupt schema quotes its bytes
 _LAST_ROWID = (1 << 63) - 1
 _CHECKS: dict[str, Callable[[_Row], object]] = {
-    "series": lambda row: series.decoded(row["sums"]),
+    "series": lambda row: series.decoded(row["sums"], row.get("idle")),
     "usage": lambda row: rankings.decoded(row["sums"], row.get("costs")),
     "names": lambda row: rankings.check_id(row["id"]),
 }

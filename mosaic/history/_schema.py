@@ -15,6 +15,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     ("ALTER TABLE usage ADD COLUMN costs BLOB",),
     ("ALTER TABLE changes ADD COLUMN author TEXT NOT NULL DEFAULT ''",),
+    ("ALTER TABLE series ADD COLUMN idle BLOB",),
 )
 """A file's `user_version` is how many of these it has had. Add to the end, and never change one that was released.
 

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 import numpy as np
 from msgspec import Struct
 
+from mosaic.analysis import _idle
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats, ratio
 from mosaic.history._stored import array, select
@@ -14,7 +15,9 @@ from mosaic.history.periods import SERIES, Slots
 from mosaic.model import STATES
 
 # A stored slot has, for each of these, the integral over time, and then the seconds for which it was known.
-_FIELDS = (*STATES, "judged", "used", "running", "pending", "held")
+# The parts of the idle cores are in a column of their own, which is NULL where an older release wrote the slot.
+_SUMS = (*STATES, "judged", "used", "running", "pending", "held")
+_FIELDS = (*_SUMS, *_idle.KINDS)
 _UNKNOWN = _FIELDS.index("unknown")
 
 Points = list[float | None]
@@ -29,6 +32,8 @@ class Series(Struct, frozen=True):
     running: Points
     pending: Points
     held: Points
+    idle: dict[str, Points] = {}
+    """The idle cores that were "usable", "stranded" and "kept"."""
 
 
 def measure(cluster: Cluster, source: int) -> Floats:
@@ -39,7 +44,8 @@ def measure(cluster: Cluster, source: int) -> Floats:
     judged = job.judged_cores[jobs] * ((job.node[jobs] >= 0) & ~job.nested[jobs])
     used = np.nansum(judged * job.efficiency[jobs])
     counts = (job.running[jobs].sum(), status.snapshot.pending, status.snapshot.held)
-    return np.array([*cores, judged.sum(), used, *counts], np.float64)
+    idle = _idle.split_idle(cluster).of_source(cluster, source)
+    return np.array([*cores, judged.sum(), used, *counts, *idle], np.float64)
 
 
 def add(database: Connection, source: str, start: float, end: float, figures: Floats) -> None:
@@ -48,10 +54,11 @@ def add(database: Connection, source: str, start: float, end: float, figures: Fl
     for slots in SERIES:
         key = (slots.period, source)
         for slot, seconds in slots.overlaps(start, end):
-            query = "SELECT sums FROM series WHERE (period, source, slot) = (?, ?, ?)"
-            found = select(database, tuple[bytes], query, (*key, slot))
-            sums = sum((decoded(blob) for (blob,) in found), a_second * seconds)
-            database.execute("REPLACE INTO series VALUES (?, ?, ?, ?)", (*key, slot, sums.astype("<f8").tobytes()))
+            query = "SELECT sums, idle FROM series WHERE (period, source, slot) = (?, ?, ?)"
+            found = select(database, tuple[bytes, bytes | None], query, (*key, slot))
+            sums = sum((decoded(*blobs) for blobs in found), a_second * seconds).reshape(2, -1).astype("<f8")
+            columns = (part.tobytes() for part in np.hsplit(sums, [len(_SUMS)]))
+            database.execute("REPLACE INTO series VALUES (?, ?, ?, ?, ?)", (*key, slot, *columns))
         database.execute(
             """DELETE FROM series WHERE rowid IN
                (SELECT rowid FROM series WHERE (period, source) = (?, ?) ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
@@ -69,8 +76,9 @@ def read(
     for (source,) in select(database, tuple[str], "SELECT name FROM sources ORDER BY name"):
         rows = select(
             database,
-            tuple[int, bytes],
-            "SELECT slot, sums FROM series WHERE (period, source) = (?, ?) AND slot BETWEEN ? AND ? ORDER BY slot",
+            tuple[int, bytes, bytes | None],
+            """SELECT slot, sums, idle FROM series WHERE (period, source) = (?, ?) AND slot BETWEEN ? AND ?
+               ORDER BY slot""",
             (slots.period, source, first, first + count - 1),
         )
         if rows:
@@ -89,14 +97,18 @@ def ends(database: Connection) -> dict[str, float]:
     return found
 
 
-def decoded(blob: bytes) -> Floats:
+def decoded(blob: bytes, idle: bytes | None = None) -> Floats:
     """Read a stored slot. Raises Damaged."""
-    return array(blob, "<f8", 2 * len(_FIELDS))
+    sums = np.zeros((2, len(_FIELDS)))
+    sums[:, : len(_SUMS)] = array(blob, "<f8", 2 * len(_SUMS)).reshape(2, -1)
+    if idle is not None:
+        sums[:, len(_SUMS) :] = array(idle, "<f8", 2 * len(_idle.KINDS)).reshape(2, -1)
+    return sums.ravel()
 
 
-def _means(rows: list[tuple[int, bytes]], first: int, count: int, carry: bool) -> Floats:
+def _means(rows: list[tuple[int, bytes, bytes | None]], first: int, count: int, carry: bool) -> Floats:
     """A row for each step. A source that is not yet due again keeps its figures up to the end."""
-    sums = np.array([decoded(row[1]) for row in rows]).reshape(len(rows), 2, len(_FIELDS))
+    sums = np.array([decoded(*row[1:]) for row in rows]).reshape(len(rows), 2, len(_FIELDS))
     steps = np.array([row[0] for row in rows]) - first
     if steps.min() < 0 or steps.max() >= count:
         raise Damaged("the index of the series is out of order")
@@ -131,7 +143,10 @@ def _series(means: Floats) -> Series:
     return Series(
         {name: _points(values, 2) for name, values in cores.items()},
         _points(ratio(column["used"], column["judged"]), 4),
-        *(_points(column[name], 2) for name in ("running", "pending", "held")),
+        _points(column["running"], 2),
+        _points(column["pending"], 2),
+        _points(column["held"], 2),
+        {kind: _points(column[kind], 2) for kind in _idle.KINDS},
     )
 
 

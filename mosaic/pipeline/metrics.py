@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from mosaic._problems import NODE_KINDS
 from mosaic._problems.problem import Severity, TroubleKind
+from mosaic.analysis import _idle
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.totals import job_counts, totals
 from mosaic.config.findings import KINDS
@@ -24,6 +25,7 @@ _Sample = tuple[Mapping[str, str], float | None]
 
 _HELP = {
     "cores": "Cores in each state.",
+    "idle_cores": "Idle cores that are usable, stranded for lack of memory, or kept for a waiting job.",
     "nodes": "Machines, glideins included.",
     "gpus": "GPUs.",
     "gpus_busy": "GPUs that a job holds.",
@@ -84,6 +86,8 @@ def _samples(
     yield "last_run_timestamp_seconds", ({}, cluster.now)
     yield from (("stage_duration_seconds", ({"stage": stage}, round(took, 3))) for stage, took in timings.items())
     yield from _problems(report)
+    for idle in report.idle.sources:
+        yield from (("idle_cores", ({"source": idle.source, "kind": k}, getattr(idle, k))) for k in _idle.KINDS)
     for number, (source, reading) in enumerate(zip(cluster.sources, readings, strict=True)):
         labels = {"source": source.name}
         yield "source_up", (labels, source.ok)

@@ -11,6 +11,7 @@ from mosaic.findings._past import keep_habits
 from mosaic.history.frames import Frames
 from mosaic.model import Reading
 from mosaic.report import Report
+from mosaic.report._waits import keep_waits
 from mosaic.site.replay import keep_frame
 from mosaic.site.views import Wall
 from mosaic.site.writer import write_report
@@ -34,6 +35,7 @@ def analyse(config: Config, readings: Sequence[Reading], now: float, timings: Ti
         cluster = Cluster(readings, config, now)
     with timings.stage("findings"):
         keep_habits(cluster)
+        keep_waits(cluster)
         return Report(cluster, find(cluster), troubles=[])
 
 

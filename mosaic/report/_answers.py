@@ -5,6 +5,7 @@ A field that the API has too has the same name and value there, but a node lists
 
 from msgspec import Struct, field
 
+from mosaic._ledger.waits import UsualWait
 from mosaic._problems import Problem
 from mosaic.analysis.totals import Summary
 from mosaic.analysis.usage import Holder, Resource, UserUsage
@@ -14,6 +15,7 @@ from mosaic.history import Change, Trend
 from mosaic.history.rankings import Rank
 from mosaic.model import Scalar
 from mosaic.report._ended_answers import EndedAttempt, EndedBatchFacts, EndedJobFacts, EndedList
+from mosaic.report._idle import Idle
 from mosaic.report._nodes import NoteFacts, OutageFacts
 from mosaic.report._records import NamedCaveat, NamedMember, NamedRequest
 
@@ -26,6 +28,7 @@ class Overview(Summary, frozen=True, kw_only=True):
     costliest_users: list[Holder] = field(default_factory=list)
     """By the cost of their findings, in core-hours."""
     problems: list[Problem] = field(default_factory=list)
+    idle: Idle | None = None
 
 
 class JobLine(Struct, frozen=True, kw_only=True):
@@ -134,6 +137,7 @@ class JobFacts(JobLine, frozen=True, kw_only=True):
     needs_mending: bool = False
     moments: tuple[str, ...] = ()
     """Those of `attributes` that are in seconds since the epoch."""
+    usual_wait: UsualWait | None = None
 
 
 class NodeFacts(Struct, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ from mosaic import history
 from mosaic._problems import Problem, Seen, Troubles, find_problems, read_seen, save_seen
 from mosaic._problems.problem import TroubleKind
 from mosaic.analysis import usage
+from mosaic.analysis._idle import split_idle
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, Labels, exact, known
 from mosaic.analysis.queues import Queues, queues
@@ -27,9 +28,11 @@ from mosaic.model import JOB_STATES, NO_JOB, STATES, UNLISTED
 from mosaic.report import _ended
 from mosaic.report._answers import Batch, Device, Grid, JobFacts, JobLine, NodeFacts, Overview, Share, UserFacts
 from mosaic.report._ended_answers import EndedAttempt, EndedList
+from mosaic.report._idle import Idle, idle_facts
 from mosaic.report._nodes import LogLine, NodeTable, backdated, change_log
 from mosaic.report._records import named_caveats, named_members, named_request
 from mosaic.report._verdicts import Verdicts
+from mosaic.report._waits import Waits
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -84,6 +87,16 @@ class Report:
     @cached_property
     def queues(self) -> Queues:
         return queues(self.cluster)
+
+    @cached_property
+    def waits(self) -> Waits:
+        """How long jobs have lately waited."""
+        return Waits(self.cluster)
+
+    @cached_property
+    def idle(self) -> Idle:
+        """Whether the cluster is full or fragmented."""
+        return idle_facts(self.cluster, split_idle(self.cluster), self.summary.cores)
 
     @cached_property
     def memory(self) -> history.Memory:
@@ -159,6 +172,7 @@ class Report:
             top_findings=[_without_rows(fold) for fold in self.findings.folded[:_TOP]],
             costliest_users=self.costliest_users(_TOP),
             problems=self.problems,
+            idle=self.idle,
         )
 
     def job(self, row: int) -> JobFacts:
@@ -176,6 +190,7 @@ class Report:
             parts=[Share(node, **structs.asdict(part)) for node, part in zip(job.nodes, job.parts, strict=False)],
             batch=self._batch(row) if job.batch else None,
             why=self._explainer.whys[self._explainer.explain(source, job)] if cluster.job.waiting[row] else None,
+            usual_wait=self.waits.of_job(source, job) if cluster.job.waiting[row] else None,
             tables=[Grid(*structs.astuple(table)) for table in job.tables],
             attributes=dict(zip(snapshot.attributes, job.attributes, strict=False)),
             moments=snapshot.moments,

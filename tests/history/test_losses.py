@@ -89,14 +89,14 @@ def test_a_damaged_page_of_a_small_table_or_an_index_costs_no_chart_and_no_ranki
 
 
 def test_a_damaged_page_of_the_charts_costs_only_its_own_rows(year):
-    rows = query(year, "SELECT * FROM series")
+    rows = query(year, "SELECT period, source, slot, sums FROM series")
     pages = query(year, "SELECT pageno, ncell FROM dbstat WHERE name = 'series' AND pagetype = 'leaf' ORDER BY path")
     hit = [pages[0], pages[len(pages) // 2]]
     for page, _ in hit:
         wipe(year, page)
     (problem,) = remember(moment(year)).problems
     assert "all was kept but some of the charts;" in problem
-    kept = query(year, "SELECT * FROM series")
+    kept = query(year, "SELECT period, source, slot, sums FROM series")
     assert (set(kept) < set(rows), len(kept)) == (True, len(rows) - sum(count for _, count in hit))
 
 

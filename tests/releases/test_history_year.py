@@ -35,6 +35,7 @@ def test_it_opens_whole_with_its_cost_unknown(file, opened):
         assert period.users == [Rank("ada", *ada, cost=None), Rank("bob", *bob, cost=None)]
         assert period.groups == [Rank("bio", *ada, cost=None), Rank("", *bob, cost=None)]
         assert (set(period.total.cores["busy"]), set(period.total.pending)) == ({14}, {7})
+        assert set(period.total.idle["stranded"]) == {None}
 
 
 def test_a_reader_leaves_it_as_it_is_and_a_writer_migrates_it(file):
