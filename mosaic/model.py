@@ -29,6 +29,9 @@ Proof = Literal["upper_bound", "lower_bound", "peak", "sample", "part", "unknown
 
 Per = Literal["job", "node", "task", "slot", "core", "gpu", "container"]
 
+Cause = Literal["", "room", "turn", "nodes", "size", "time_limit", "begin", "reservation", "closed", "complete"]
+"""The sort of reason that a scheduler gives for a wait. docs/adding-a-scheduler.md says what mosaic adds to each."""
+
 # The store checks these bounds as it decodes. NaN is outside every one of them.
 Text = Annotated[str, Meta(max_length=10_000)]
 Amount = Annotated[float, Meta(ge=0, le=1e15)]
@@ -40,7 +43,9 @@ Scalar = Text | int | float | bool | None
 
 NO_JOB = -1
 UNLISTED = -1
-"""In place of an index into `Snapshot.requests` or `Snapshot.caveats`."""
+"""In place of an index into `Snapshot.requests`, `Snapshot.caveats` or `Snapshot.needs`."""
+MATCHES = 60
+"""How many bits `Node.suits` and `Node.takes` have."""
 
 
 class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -89,6 +94,20 @@ class Outage(Record, frozen=True):
     """By the scheduler's own word."""
 
 
+class Slot(Record, frozen=True):
+    """Like parts of a node, such as its static slots. A job must fit into one of them."""
+
+    cores: Amount
+    memory: Bytes | None
+    gpus: Count
+    cores_free: Amount
+    memory_free: Bytes | None
+    gpus_free: Count
+    one_job: bool = False
+    """One job takes all of it."""
+    count: Annotated[int, Meta(ge=1, le=limits.NODE_CORES)] = 1
+
+
 class Node(Record, frozen=True):
     """One machine. Its runs cover each of its cores once, in order; `mosaic.collector.tile` builds them."""
 
@@ -119,6 +138,18 @@ class Node(Record, frozen=True):
     """An operator's note. mosaic fills this in."""
     hidden_partitions: tuple[Text, ...] = ()
     """Further partitions that it serves, whose names are not published."""
+    features: tuple[Text, ...] = ()
+    """What a job can ask of it by name; see `Needs.features`."""
+    slots: tuple[Slot, ...] = ()
+    """Empty if a job can have any share of the whole node."""
+    choosy: bool = False
+    """It has rules of its own about which jobs it takes, so its free cores may not be for everybody."""
+    suits: Bytes = 0
+    """A bit for each `Needs.match` that it would satisfy if it were empty."""
+    takes: Bytes = 0
+    """A bit for each that it satisfies now."""
+    kept: bool = False
+    """Its idle cores are being kept for a waiting job."""
 
     @property
     def all_partitions(self) -> tuple[str, ...]:
@@ -195,6 +226,46 @@ class Request(Record, frozen=True):
     most_cores: Amount | None = None
     """The most that any one place of the source offers, beyond which a job would never start."""
     most_memory: Bytes | None = None
+
+
+class Needs(Record, frozen=True):
+    """What a waiting job waits for, and what it needs besides its amounts. Jobs that are alike in this share one."""
+
+    cause: Cause = ""
+    unchecked: Text = ""
+    """What else it asks for, which mosaic cannot check, as a noun: "its licences". No room is then claimed."""
+    begins: Moment | None = None
+    """It may not start before this."""
+    nodes: tuple[Text, ...] = ()
+    """It must have each of these."""
+    excluded: tuple[Text, ...] = ()
+    features: tuple[tuple[Text, ...], ...] = ()
+    """A node must have all the features of any one of these sets."""
+    whole_nodes: bool = False
+    reservation: Text = ""
+    """The name of the `Reservation` in which it is to run."""
+    least_nodes: Count = 1
+    task_cores: Amount = 0
+    """Its cores come in groups of this many, each on one node."""
+    node_cores: Amount = 0
+    """The least on each of its nodes, like `node_memory` and `node_gpus`."""
+    node_memory: Bytes = 0
+    node_gpus: Count = 0
+    core_memory: Bytes = 0
+    """For each core that it is given. This and `node_memory` stand in place of `Job.memory`."""
+    all_memory: bool = False
+    one_thread: bool = False
+    """It counts only one thread of each physical core."""
+    least_seconds: Amount | None = None
+    """The scheduler may cut its time limit down to this, to start it sooner."""
+    match: Annotated[int, Meta(ge=UNLISTED, lt=MATCHES)] = UNLISTED
+    """Its bit in `Node.suits` and `Node.takes`, where the collector has matched it against the nodes."""
+    unmet: Text = ""
+    """A sentence that names what no node satisfies, if the collector has found that."""
+    unmet_now: Text = ""
+    """Likewise, for what nodes satisfy only when they are emptier."""
+    yields: bool = False
+    """Its owner has put it behind new jobs, so no node is kept from them for its sake."""
 
 
 class Member(Record, frozen=True):
@@ -292,6 +363,62 @@ class Job(Record, frozen=True):
     """How long its earlier attempts ran, as when it was evicted, less what a checkpoint saved."""
     needs_mending: bool = False
     """It is held for a fault, such as a missing file, and would be held again if it were only released."""
+    needs: int = UNLISTED
+    """An index into `Snapshot.needs`. Without one, a waiting job is taken to need nothing but its amounts."""
+    expected: Moment | None = None
+    """When the scheduler expects to start it."""
+    planned: tuple[Text, ...] = ()
+    """The nodes that the scheduler means to give it then."""
+
+
+class Terms(Record, frozen=True):
+    """What a queue allows a job, and what it gives one that does not say. None is no limit, or no default."""
+
+    seconds: Amount | None = None
+    default_seconds: Amount | None = None
+    default_memory: Bytes | None = None
+    default_per: Literal["core", "node", "all"] = "node"
+    """What `default_memory` is for; "all" if a job gets all the memory of its nodes."""
+    least_nodes: Count = 1
+    most_nodes: Count | None = None
+    node_cores: Amount | None = None
+    """The most that its jobs together may hold on a node."""
+    node_memory: Bytes | None = None
+    core_memory: Bytes | None = None
+    """A job that asks for more memory than this for each core is given more cores."""
+    whole_nodes: bool = False
+    shares_cores: bool = False
+    """A job may start on cores that others hold, beside them or in their place."""
+    accepts: bool = True
+    """It takes new jobs."""
+    restricted: bool = False
+    """Only some users may submit to it."""
+
+
+class Reservation(Record, frozen=True):
+    """Nodes that are set aside, now or later. No other job starts there unless it will have ended by `begins`."""
+
+    name: Text
+    begins: Moment | None
+    ends: Moment | None
+    nodes: tuple[Text, ...]
+    maintenance: bool = False
+    active: bool = False
+    cores: Amount | None = None
+    """In all, if it takes only a part of its nodes."""
+
+
+class Policy(Record, frozen=True):
+    """How a scheduler hands out what is free."""
+
+    whole_cores: bool = False
+    """A job is given all the threads of each physical core."""
+    memory_step: Bytes = 0
+    """A job's memory is rounded up to a multiple of this."""
+    keeps_nodes: bool = False
+    """It leaves cores idle for a job that waits for more."""
+    unseen: Text = ""
+    """What could keep a job from free cores and was not read, as a noun: "coming reservations"."""
 
 
 class Queue(Record, frozen=True):
@@ -304,6 +431,7 @@ class Queue(Record, frozen=True):
     note: Text = ""
     partition: Text = ""
     """Its jobs can run only on nodes of this partition; if empty, on any node of the source."""
+    terms: Terms | None = None
 
 
 class Service(Record, frozen=True):
@@ -344,6 +472,10 @@ class Words(Struct, frozen=True):
     """The command that lets a node finish its jobs and take no more. `{}` stands for its name, quoted for a shell."""
     resume: Text = ""
     """The command that puts drained nodes back into service. `{}` stands for a host list, quoted likewise."""
+    ask_time: Text = ""
+    """`{}` stands for a time limit, as [days-]hours:minutes:seconds."""
+    scheduler: Text = "The scheduler"
+    """What to call it at the start of a sentence."""
 
 
 class Snapshot(Struct, frozen=True, kw_only=True, gc=False):
@@ -381,6 +513,9 @@ class Snapshot(Struct, frozen=True, kw_only=True, gc=False):
     """Those of `warnings` that tell of a failure, which leaves out jobs, counts or figures that are usually there."""
     moments: tuple[Text, ...] = ()
     """Those of `attributes` whose values are moments."""
+    needs: Annotated[tuple[Needs, ...], Meta(max_length=limits.JOBS)] = ()
+    reservations: Annotated[tuple[Reservation, ...], Meta(max_length=limits.NODES)] = ()
+    policy: Policy = Policy()
 
 
 class Reading(Struct, frozen=True, kw_only=True, gc=False):

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from mosaic.collector import Document
 
+from . import _terms
 from ._records import Cluster, Config
 from ._values import MIB, release, size
 
 _KEYS = (
     "JobAcctGatherType|JobAcctGatherParams|CgroupPlugin|ConstrainDevices|SelectType|MaxMemPerCPU|PrivateData"
-    "|SLURM_VERSION"
+    "|SLURM_VERSION|DefMemPerCPU|DefMemPerNode|MaxMemPerNode|SelectTypeParameters|PreemptType"
 )
 _SETTING = re.compile(rf"^[ \t]*({_KEYS})[ \t]+= *([\w/,.() -]{{0,300}})", re.MULTILINE | re.IGNORECASE)
 
@@ -28,6 +29,9 @@ def read(document: Document, cluster: Cluster) -> None:
         whole_nodes=values.get("selecttype") == "select/linear",
         max_memory_per_cpu=size(most, MIB) if most.isdecimal() else None,
         private_reservations="reservations" in values.get("privatedata", ""),
+        terms=_terms.from_config(values),
+        single_threads="cr_cpu" in values.get("selecttypeparameters", ""),
+        preempts=values.get("preempttype", "").startswith("preempt/") and values["preempttype"] != "preempt/none",
     )
 
 

@@ -14,7 +14,7 @@ from mosaic.collector import Document, json_values
 from mosaic.errors import SourceError
 from mosaic.units import printable
 
-from . import _attributes, _schema
+from . import _attributes, _schema, _terms, _wants
 from ._records import Asked, Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
 from ._schema import Number, number, words
 from ._values import MIB, Spans, gres, memory_and_gpus, release, spans, word
@@ -141,6 +141,7 @@ def _node(raw: Raw, now: float | None, _: Cluster) -> NodeRecord:
         memory_for_jobs=memory and max(memory - kept, 0),
         owned=bool(word(node.owner)),
         release=release(node.version or node.slurmd_version or ""),
+        features=tuple(words(node.features)),
         seen=now,
     )
 
@@ -205,6 +206,7 @@ def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord | None:
             *map(_plain_text, defaults),
             *_more_attributes(raw, cluster.attributes[len(_attributes.DEFAULT) :]),
         ),
+        wants=_wants.from_json(job) if state in ("pending", "held") else None,
         seen=now,
     )
 
@@ -319,6 +321,9 @@ def _partition(raw: Raw, now: float | None, _: Cluster) -> Partition:
         number(most.shares) == 0 or not {"NODE", "TOPO"}.isdisjoint(exclusive),
         _bytes(most.partition_memory_per_cpu) or None,
         now,
+        _terms.from_json(partition),
+        number(partition.priority.tier if partition.priority else partition.priority_tier) or 0,
+        preemptible=True,
     )
 
 
@@ -328,15 +333,17 @@ def _reservation(raw: Raw, now: float | None, cluster: Cluster) -> Reservation |
     now = now or cluster.time
     if not now:
         return None
-    if not (number(each.start_time) or 0) <= now < (number(each.end_time) or now + 1):
-        cluster.booked.update(cluster.expand(each.node_list or ""))
-        return None
     cores = each.core_specializations if isinstance(each.core_specializations, list) else []
-    return Reservation(
+    found = Reservation(
         each.name,
         "MAINT" in words(each.flags),
         cluster.expand(each.node_list or ""),
         tuple((held.node, spans(held.core)) for held in cores),
         number(each.core_count),
         _moment(each.start_time),
+        _moment(each.end_time),
     )
+    if (found.began or 0) <= now < (found.ends or now + 1):
+        return found
+    cluster.coming.add(found)
+    return None

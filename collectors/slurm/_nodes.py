@@ -47,6 +47,8 @@ def build_node(
         outage=out,
         asleep=not (out or _states.SAVING_POWER.isdisjoint(_states.flags(node))),
         hidden_partitions=tuple(filterfalse(is_public, node.partitions)),
+        features=node.features,
+        kept="PLANNED" in _states.flags(node),
     )
 
 

@@ -10,13 +10,15 @@ from . import _attributes, _json, _queues
 from ._figures import Figure
 from ._gather import gather
 from ._jobs import Shared, build_job
+from ._needs import NeedsMaker
 from ._nodes import build_node
 from ._prometheus import Exporters
 from ._records import Cluster
 from ._requests import Requests
-from ._reservations import reservations_by_node
+from ._reservations import reservations, reservations_by_node
 from ._seats import Seating, seat_jobs
 from ._settings import SlurmSource
+from ._terms import policy
 from ._usage import usage
 from ._warnings import partial, warnings
 
@@ -28,6 +30,8 @@ _WORDS = Words(
     ask_gpus="--gres=gpu:{}",
     drain="scontrol update NodeName={} State=DRAIN Reason='jobs fail here'",
     resume="scontrol update NodeName={} State=RESUME",
+    ask_time="--time={}",
+    scheduler="Slurm",
 )
 
 
@@ -43,10 +47,11 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
     ]
     waiting = _queues.waiting_jobs(cluster)
     head = _queues.heads((job for job in waiting if job.id in cluster.jobs), settings.queue_head)
-    jobs += [build_job(cluster.jobs[job.id], shared) for job in head]
+    time = cluster.time or max((node.seen for node in cluster.nodes.values() if node.seen), default=None)
+    needs = NeedsMaker(cluster, seating.find, time)
+    jobs += [needs.added(build_job(cluster.jobs[job.id], shared), cluster.jobs[job.id]) for job in head]
     counts = _queues.tally(waiting) if cluster.kinds & {"jobs", "listing"} else None
     nodes = _nodes(cluster, seating, jobs, figures, exporters, _public_partitions(cluster, previous))
-    time = cluster.time or max((node.seen for node in cluster.nodes.values() if node.seen), default=None)
     return Snapshot(
         time=time and time + since,
         nodes=nodes,
@@ -63,6 +68,9 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
         memo=memo.packed(),
         requests=shared.requests.catalog.records,
         caveats=shared.caveats.records,
+        needs=needs.catalog.records,
+        reservations=reservations(cluster, seating, time),
+        policy=policy(cluster),
     )
 
 

@@ -7,7 +7,8 @@ from mosaic.collector import queue_heads
 from mosaic.hosts import natural_key
 from mosaic.model import Queue
 
-from ._records import Cluster, JobRecord, Listed, Partition
+from ._records import Cluster, JobRecord, Listed
+from ._terms import terms_of
 from ._values import task_count
 
 Waiting = JobRecord | Listed
@@ -57,12 +58,12 @@ def queues(cluster: Cluster, counts: Counter[tuple[str | None, str | None]] | No
     names.update(name for _, name in counts or () if name)
     names.update(job.partition for job in cluster.jobs.values() if job.state in ("running", "suspended"))
     return tuple(
-        _queue(name, cluster.partitions.get(name), counts)
-        for name in sorted(names - {""}, key=lambda name: (natural_key(name), name))
+        _queue(name, cluster, counts) for name in sorted(names - {""}, key=lambda name: (natural_key(name), name))
     )
 
 
-def _queue(name: str, partition: Partition | None, counts: Counter[tuple[str | None, str | None]] | None) -> Queue:
+def _queue(name: str, cluster: Cluster, counts: Counter[tuple[str | None, str | None]] | None) -> Queue:
+    partition = cluster.partitions.get(name)
     return Queue(
         name,
         pending=None if counts is None else counts["pending", name],
@@ -70,4 +71,5 @@ def _queue(name: str, partition: Partition | None, counts: Counter[tuple[str | N
         open=partition.state in ("UP", "DRAIN") if partition else None,
         note=_NOTES.get(partition.state, "") if partition else "",
         partition=name,
+        terms=terms_of(partition, cluster) if partition else None,
     )

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from mosaic.model import Cause
+
 _REASONS = {
     "accountnotallowed": "Its account may not use this partition",
     "badconstraints": "No node has the features that it asks for",
@@ -38,8 +40,21 @@ _REASONS = {
     "resources": "It waits for cores, memory or GPUs to come free",
     "userenvretrievalfailedrequeuedheld": "Its owner's login environment could not be read",
 }
+_CAUSES: dict[str, Cause] = {
+    "": "",
+    "resources": "room",
+    "priority": "turn",
+    **dict.fromkeys(("nodedown", "nodesrequiredforjobaredown", "reqnodenotavail"), "nodes"),
+    **dict.fromkeys(("badconstraints", "partitionconfig", "partitionnodelimit", "maxmemperlimit"), "size"),
+    "partitiontimelimit": "time_limit",
+    "begintime": "begin",
+    "reservation": "reservation",
+    **dict.fromkeys(("partitiondown", "partitioninactive"), "closed"),
+}
 _UNMEETABLE = ("badconstraints", "invalidaccount", "invalidqos", "partitionconfig", "reservationinvalid")
 _LOST_RESERVATION = re.compile(r"Reservation[ _].*[ _](?:was[ _](deleted)|is[ _](invalid))")
+_AWAITED = {"after": "start", "afterany": "end", "afterok": "succeed", "afternotok": "fail", "aftercorr": "succeed"}
+_DEPENDENCY = re.compile(rf"({'|'.join(_AWAITED)}):(\d{{1,10}}(?:_\d{{1,10}})?)(?:_\*)?(?:\((\w+)\))?")
 _LIMIT = re.compile(r"(assoc(?:iation)?|qos|(?=max))(grp|max|min|job|resource|time|usage)(.*)")
 _LIMITED = {
     "cpu": "CPUs",
@@ -71,6 +86,27 @@ def explain(reason: str) -> str:
     if not sentence:
         return f"Slurm says: {code}" if code else "Slurm gives no reason that can be shown"
     return sentence if " " in code else f"{sentence} ({code})"
+
+
+def with_dependency(reason: str, dependency: str) -> str:
+    """Return a dependency's reason with the jobs that it names; empty for another reason, or one of another form."""
+    terms = [_DEPENDENCY.fullmatch(term) for term in re.split("[,?]", dependency)]
+    found = [term for term in terms if term]
+    if (key := _key(reason)) == "dependency" and dependency.startswith("singleton") and len(terms) == 1:
+        return "It waits for its owner's earlier jobs of the same name to end (Dependency)"
+    if key == "dependencyneversatisfied" and (failed := [term for term in found if term[3] == "failed"]):
+        need = f"job {failed[0][2]} to {_AWAITED[failed[0][1]]}"
+        return f"It needs {need}, which can no longer happen, so it will never start ({code_of(reason)}). Cancel it"
+    if key != "dependency" or len(found) < len(terms):
+        return ""
+    awaited = [f"job {term[2]} to {_AWAITED[term[1]]}" for term in found[:2]]
+    awaited += [f"{len(found) - 2:,} more"] * (len(found) > 2)
+    return f"It waits for {(' or for ' if '?' in dependency else ' and for ').join(awaited)} (Dependency)"
+
+
+def cause_of(reason: str) -> Cause:
+    """Return the sort of a reason. Most are complete, and nothing is added to them."""
+    return _CAUSES.get(_key(reason), "complete")
 
 
 def needs_mending(reason: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from msgspec import Struct, field
 
 from mosaic.collector import later
-from mosaic.model import JobState
+from mosaic.model import JobState, Terms
 
 from ._values import Gres, HostLists, Release, Spans
 
@@ -53,6 +53,7 @@ class NodeRecord(_Record, frozen=True, kw_only=True):
     owned: bool
     """Only one user's jobs may start on it for now."""
     release: Release
+    features: tuple[str, ...] = ()
     seen: float | None = None
 
 
@@ -87,6 +88,23 @@ class Asked(NamedTuple):
     per_node: str = ""
     per_task: str = ""
     per_socket: str = ""
+
+
+class Wants(NamedTuple):
+    """The options that decide where and when a waiting job can start. 0 and "" are unset."""
+
+    nodes: str = ""
+    excluded: str = ""
+    features: str = ""
+    dependency: str = ""
+    eligible: float | None = None
+    least_seconds: float | None = None
+    all_memory: bool = False
+    nice: bool = False
+    others: str = ""
+    """Any further condition, as a noun."""
+    planned: str = ""
+    """The nodes that the backfill scheduler means to give it."""
 
 
 class JobRecord(_Record, frozen=True, kw_only=True):
@@ -129,6 +147,8 @@ class JobRecord(_Record, frozen=True, kw_only=True):
     booting: bool
     """It has its nodes, and waits for them to be ready."""
     attributes: tuple[str | int | None, ...]
+    wants: Wants | None = None
+    """Only while it waits."""
     seen: float | None = None
 
     @property
@@ -160,10 +180,14 @@ class Partition(_Record, frozen=True):
     """It gives every job whole nodes."""
     max_memory_per_cpu: int | None
     seen: float | None = None
+    terms: Terms = Terms()
+    """Those that it sets itself."""
+    tier: int = 0
+    preemptible: bool = False
 
 
 class Reservation(_Record, frozen=True):
-    """One that is in force."""
+    """One that is in force, or is to come."""
 
     name: str
     maintenance: bool
@@ -173,6 +197,7 @@ class Reservation(_Record, frozen=True):
     core_count: int | None
     """All that 22.05 tells of a reservation on part of a single node."""
     began: float | None
+    ends: float | None = None
 
 
 class Step(_Record, frozen=True):
@@ -216,6 +241,11 @@ class Config(_Record, frozen=True):
     whole_nodes: bool = False
     max_memory_per_cpu: int | None = None
     private_reservations: bool = False
+    terms: Terms = Terms()
+    """The defaults and limits of memory, for the partitions that set none."""
+    single_threads: bool = False
+    """Jobs may be given a part of a physical core."""
+    preempts: bool = False
 
 
 class Sample(_Record, frozen=True):
@@ -243,8 +273,8 @@ class Cluster(Struct, kw_only=True):
     listing: dict[str, Listed] = {}
     partitions: dict[str, Partition] = {}
     reservations: set[Reservation] = set()
-    booked: set[str] = set()
-    """The nodes of reservations that are not in force."""
+    coming: set[Reservation] = set()
+    """The reservations that are not in force."""
     config: Config = Config()
     live: dict[str, dict[str, Step]] = {}
     stepless: set[str] = set()

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from mosaic import model
+
 from . import _states
 from ._records import Cluster, JobRecord, NodeRecord, Reservation
 from ._seats import Seat, Seating, every_cpu, lowest, of_cores, specialised
@@ -16,7 +18,7 @@ def reservations_by_node(cluster: Cluster, seating: Seating) -> Callable[[NodeRe
     for each in sorted(cluster.reservations, key=repr):
         for node, cpus in _taken(each, seating):
             found.setdefault(node.name, []).append((each, cpus))
-    booked = {node.name for node in map(seating.find, cluster.booked) if node}
+    booked = {node.name for each in cluster.coming for node in map(seating.find, each.nodes) if node}
     all_known = "reservations" in cluster.kinds and not cluster.config.private_reservations
 
     def of_node(node: NodeRecord) -> Sequence[Reserved] | None:
@@ -25,6 +27,20 @@ def reservations_by_node(cluster: Cluster, seating: Seating) -> Callable[[NodeRe
         return found.get(node.name, () if known else None)
 
     return of_node
+
+
+def reservations(cluster: Cluster, seating: Seating, now: float | None) -> tuple[model.Reservation, ...]:
+    """Return the reservations of nodes that have not ended, earliest first."""
+    found = []
+    for each in sorted(cluster.reservations | cluster.coming, key=lambda each: (each.began or 0, repr(each))):
+        active = each in cluster.reservations
+        nodes = [node for node in map(seating.find, each.nodes) if node]
+        if nodes and (active or (each.began and not (now and each.ends and each.ends <= now))):
+            part = bool(each.core_count and each.core_count < sum(map(_usable_cores, nodes)))
+            cores = (each.core_count or 0) * nodes[0].threads if part else None
+            names = tuple(node.name for node in nodes)
+            found.append(model.Reservation(each.name, each.began, each.ends, names, each.maintenance, active, cores))
+    return tuple(found)
 
 
 def _taken(each: Reservation, seating: Seating) -> Iterator[tuple[NodeRecord, int]]:

@@ -93,6 +93,7 @@ class Node(_Shape, frozen=True):
     owner: str | None = None
     version: str | None = None
     slurmd_version: str | None = None
+    features: Words = None
 
 
 class Core(_Shape, frozen=True):
@@ -191,6 +192,23 @@ class Job(_Shape, frozen=True):
     resize_time: Number = None
     gres_detail: list[str] | None = None
     job_resources: Resources | None = None
+    required_nodes: Words = None
+    excluded_nodes: Words = None
+    scheduled_nodes: str | None = None
+    eligible_time: Number = None
+    time_minimum: Number = None
+    memory_per_node: Number = None
+    nice: Number = None
+    licenses: str | None = None
+    burst_buffer: str | None = None
+    contiguous: bool | None = None
+    minimum_tmp_disk_per_node: Number = None
+    required_switches: Number = None
+    sockets_per_node: Number = None
+    cores_per_socket: Number = None
+    tasks_per_socket: Number = None
+    tasks_per_core: Number = None
+    core_spec: Number = None
 
 
 class PartitionState(_Shape, frozen=True):
@@ -198,9 +216,38 @@ class PartitionState(_Shape, frozen=True):
     exclusive: Words = None
 
 
+class Oversubscribe(_Shape, frozen=True):
+    jobs: Number = None
+    flags: Words = None
+
+
 class Maximums(_Shape, frozen=True):
     shares: Number = None
     partition_memory_per_cpu: Number = None
+    partition_memory_per_node: Number = None
+    cpus_per_node: Number = None
+    nodes: Number = None
+    time: Number = None
+    oversubscribe: Oversubscribe | None = None
+
+
+class Defaults(_Shape, frozen=True):
+    partition_memory_per_cpu: Number = None
+    partition_memory_per_node: Number = None
+    time: Number = None
+
+
+class Minimums(_Shape, frozen=True):
+    nodes: Number = None
+
+
+class Priority(_Shape, frozen=True):
+    tier: Number = None
+
+
+class Access(_Shape, frozen=True):
+    allowed: str | None = None
+    deny: str | None = None
 
 
 class Partition(_Shape, frozen=True):
@@ -209,6 +256,15 @@ class Partition(_Shape, frozen=True):
     partition: PartitionState | None = None
     maximums: Maximums | None = None
     flags: Words = None
+    defaults: Defaults | None = None
+    minimums: Minimums | None = None
+    priority: Priority | None = None
+    accounts: Access | None = None
+    groups: Access | None = None
+    # Before 23.02:
+    max_time_limit: Number = None
+    default_time_limit: Number = None
+    priority_tier: Number = None
 
 
 class ReservedCores(_Shape, frozen=True):

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from mosaic.collector import Document
 
-from . import _attributes, _text
+from . import _attributes, _terms, _text, _wants
 from ._records import Asked, Cluster, JobRecord, NodeRecord, Partition, Reservation, Share, job_state, keep
-from ._values import MIB, count, duration, gres, memory_and_gpus, moment, release, size, spans, word
+from ._values import MIB, count, duration, gres, memory_and_gpus, moment, names, release, size, spans, word
 
 NODE_REASON = re.compile(
     r"\sReason=(.*?)(?: \[([^\[\]\n]*)@(?![a-z])([^\[\]@\n]*)\]| (?:Comment|Extra|InstanceId)=|\n|\Z)"
@@ -87,6 +87,7 @@ def _node(record: str) -> NodeRecord:
         memory_for_jobs=memory and max(memory - kept, 0),
         owned=bool(word(values.get("Owner", "").upper())),
         release=release(values.get("Version", "")),
+        features=names(values.get("AvailableFeatures", "")),
     )
 
 
@@ -145,6 +146,7 @@ def _job(text: _text.JobText, cluster: Cluster) -> JobRecord:
         resized=moment(values["ResizeTime"]) if "ResizeTime" in values else None,
         booting=values["JobState"] == "CONFIGURING",
         attributes=_defaults(*map(get, _attributes.DEFAULT)) + tuple([_attribute(text, name) for name in extra]),
+        wants=_wants.from_text(values) if state in ("pending", "held") else None,
     )
 
 
@@ -199,17 +201,23 @@ def _partition(values: dict[str, str]) -> Partition:
         values.get("OverSubscribe", "").upper() == "EXCLUSIVE"
         or values.get("Exclusive", "").upper() in ("NODE", "TOPO"),
         size(most, MIB) if most.isdecimal() else None,
+        terms=_terms.from_text(values),
+        tier=count(values.get("PriorityTier")) or 0,
+        preemptible=values.get("PreemptMode", "OFF").upper() not in ("OFF", "GANG"),
     )
 
 
 def _add_reservation(record: str, cluster: Cluster) -> None:
     values = _text.fields(record)
-    nodes = cluster.expand(values["Nodes"])
-    if values["State"].upper() == "ACTIVE":
-        cores = tuple((node, spans(ids)) for node, ids in RESERVED_CORES.findall(record))
-        maintenance = "MAINT" in values.get("Flags", "").upper().split(",")
-        core_count, began = count(values.get("CoreCnt")), moment(values.get("StartTime", ""))
-        cluster.reservations.add(Reservation(values["ReservationName"], maintenance, nodes, cores, core_count, began))
-    else:
-        cluster.booked.update(nodes)
+    (cluster.reservations if values["State"].upper() == "ACTIVE" else cluster.coming).add(
+        Reservation(
+            values["ReservationName"],
+            "MAINT" in values.get("Flags", "").upper().split(","),
+            cluster.expand(values["Nodes"]),
+            tuple((node, spans(ids)) for node, ids in RESERVED_CORES.findall(record)),
+            count(values.get("CoreCnt")),
+            moment(values.get("StartTime", "")),
+            moment(values.get("EndTime", "")),
+        )
+    )
     cluster.kinds.add("reservations")

@@ -35,8 +35,8 @@ _COLUMNS = frozenset(
 )
 _LABELS = ("__name__", "jobid", "step", "task", "minor_number", "GPU_I_ID")
 _LATE_FACTS = re.compile(
-    r"^MinCPUsNode=\d+(?: MinMemoryCPU=[\d.]+[KMGT]?)?|Features=\S*(?= DelayBoot=)"
-    r"|OverSubscribe=[A-Z]+(?: Exclusive=[A-Z]+)?(?= Contiguous=)|NtasksPerTRES=\d+"
+    r"^MinCPUsNode=\d+(?: MinMemory(?:CPU|Node)=[\d.]+[KMGT]?)?(?: MinTmpDiskNode=\w+)?|Features=\S*(?= DelayBoot=)"
+    r"|OverSubscribe=[A-Z]+(?: Exclusive=[A-Z]+)? Contiguous=\d(?: Licenses=\S*)?|NtasksPerTRES=\d+|Switches=\d+"
     r"|(?:TresPer(?:Node|Job|Task|Socket)|(?:Cpus|Mem)PerTres)=(?:gres|gpu|cpu=)[\w:/=.,-]*"
 )
 _TAKEN = re.compile(r" AllocTRES=[\w:/=.,-]*")
@@ -55,6 +55,14 @@ class Names:
 
     def labels(self, names: str | None) -> str:
         return ",".join(self.of("label", name) for name in (names or "").split(","))
+
+    def features(self, constraint: str | None) -> str:
+        """Replace each name of a constraint, and keep its operators and counts."""
+        parts = re.split(r"(\*\d+|[&|,()\[\]])", word(constraint))
+        return "".join(part if n % 2 else self.of("label", part) for n, part in enumerate(parts)) or constraint or ""
+
+    def access(self, allowed: str | None) -> str:
+        return "ALL" if (allowed or "").upper() == "ALL" else self.labels(allowed)
 
     def host(self, name: str | None) -> str:
         if not (self.renaming and name and word(name)):
@@ -124,8 +132,7 @@ def _scontrol_lines(document: Document, listed: Cluster, names: Names) -> Iterat
             cores = "".join(
                 f" NodeName={names.host(node)} CoreIDs={ids}" for node, ids in _scontrol.RESERVED_CORES.findall(record)
             )
-            first, _, rest = _pairs(_scontrol.RESERVED_CORES.sub("", record), names).partition(" ")
-            yield f"{first} {'AllowGroups=ALL AllowAccounts=ALL ' if kind == 'PartitionName' else ''}{rest}{cores}"
+            yield _pairs(_scontrol.RESERVED_CORES.sub("", record), names) + cores
 
 
 def _reason(found: re.Match[str], names: Names) -> str:
@@ -163,10 +170,14 @@ def _pairs(text: str, names: Names) -> str:
 
 
 def _value(key: str, value: str, names: Names) -> str:
-    if key in ("NodeName", "NodeHostName", "NodeAddr", "BatchHost", "NodeList", "Nodes"):
+    if key in ("NodeName", "NodeHostName", "NodeAddr", "BatchHost", "Nodes") or key.endswith("NodeList"):
         return names.hostlist(value)
-    if key in ("Partition", "Partitions", "PartitionName", "QOS", "Reservation", "ReservationName", "Features"):
+    if key in ("Partition", "Partitions", "PartitionName", "QOS", "Reservation", "ReservationName"):
         return names.labels(value)
+    if key in ("Features", "AvailableFeatures"):
+        return names.features(value)
+    if key in ("AllowGroups", "AllowAccounts", "DenyAccounts", "Licenses", "BurstBuffer"):
+        return names.access(value)
     if key == "Owner":
         return names.of("user", value.partition("(")[0])
     return names.of("group", value) if key == "Account" else value
@@ -241,12 +252,13 @@ def _node(raw: Raw, names: Names) -> _schema.Node:
         reason_set_by_user=names.author(node.reason_set_by_user),
         owner=names.of("user", node.owner),
         partitions=[names.labels(name) for name in _schema.words(node.partitions)],
+        features=[names.features(name) for name in _schema.words(node.features)],
     )
 
 
 def _job(raw: Raw, names: Names) -> _schema.Job:
     job = msgspec.json.decode(raw, type=_schema.Job)
-    labels = {key: names.labels(getattr(job, key)) for key in ("partition", "qos", "resv_name", "features")}
+    labels = {key: names.labels(getattr(job, key)) for key in ("partition", "qos", "resv_name", "licenses")}
     return replace(
         job,
         name=names.of("job", job.name),
@@ -256,6 +268,11 @@ def _job(raw: Raw, names: Names) -> _schema.Job:
         state_description=code_of(job.state_description or ""),
         batch_host=names.host(job.batch_host),
         nodes=names.hostlist(job.nodes),
+        required_nodes=names.hostlist(",".join(_schema.words(job.required_nodes))),
+        excluded_nodes=names.hostlist(",".join(_schema.words(job.excluded_nodes))),
+        scheduled_nodes=names.hostlist(job.scheduled_nodes),
+        features=names.features(job.features),
+        burst_buffer=job.burst_buffer and "asked",
         job_resources=job.job_resources and _resources(job.job_resources, names),
         **labels,
     )
@@ -275,7 +292,11 @@ def _resources(resources: _schema.Resources, names: Names) -> _schema.Resources:
 
 def _partition(raw: Raw, names: Names) -> _schema.Partition:
     partition = msgspec.json.decode(raw, type=_schema.Partition)
-    return replace(partition, name=names.labels(partition.name))
+    accounts, groups = (
+        each and _schema.Access(names.access(each.allowed), names.access(each.deny))
+        for each in (partition.accounts, partition.groups)
+    )
+    return replace(partition, name=names.labels(partition.name), accounts=accounts, groups=groups)
 
 
 def _reservation(raw: Raw, names: Names) -> _schema.Reservation:

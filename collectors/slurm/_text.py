@@ -34,6 +34,10 @@ _KEYS = (
     "|Sockets|StartTime|State|SubmitTime|SuspendTime|ThreadsPerCore|TimeLimit|TRES|TresPerJob|TresPerNode|UserId|WorkDir"
     "|CPUs/Task|CpusPerTres|Exclusive|MaxMemPerCPU|MemPerTres|MinMemoryCPU|NtasksPerN:B:S:C|NtasksPerTRES"
     "|OverSubscribe|Owner|ReqB:S:C:T|ResizeTime|TresPerSocket|TresPerTask|Version"
+    "|AvailableFeatures|ReqNodeList|ExcNodeList|SchedNodeList|EligibleTime|EndTime|TimeMin|MinMemoryNode|Nice|Licenses"
+    "|BurstBuffer|Contiguous|MinTmpDiskNode|Switches|Socks/Node|CoreSpec|MaxTime|DefaultTime|DefMemPerCPU|DefMemPerNode"
+    "|MaxMemPerNode|MinNodes|MaxNodes|MaxCPUsPerNode|PriorityTier|PreemptMode|AllowGroups|AllowAccounts|DenyAccounts"
+    "|RootOnly|ReqResv"
 )
 KEYS = frozenset(_KEYS.split("|"))
 """The keys that mosaic reads."""

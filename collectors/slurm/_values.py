@@ -67,6 +67,12 @@ def word(text: str | None) -> str:
 
 
 @lru_cache(1 << 12)
+def names(text: str) -> tuple[str, ...]:
+    """The names in "ib,avx512"."""
+    return tuple(filter(word, text.split(",")))
+
+
+@lru_cache(1 << 12)
 def count(text: str | None) -> int | None:
     """A whole number that may be missing. pandas adds ".0" to those of a column that has empty cells."""
     if text is None or text in BLANKS or text.upper() in BLANKS:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct, structs
 
+from mosaic.analysis._capacity import Capacity
+from mosaic.analysis._turns import Turn, turns
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, exact, known, ratio, sum_by
 from mosaic.analysis.usage import distinct
@@ -36,6 +38,9 @@ class Row(Struct, frozen=True, gc=False):
     why: int | None = None
     """An index into `Queues.whys`."""
     alias: str = ""
+    place: int | None = None
+    """As in `Turn`, like `expected`."""
+    expected: float | None = None
 
 
 class QueueView(Struct, frozen=True, kw_only=True):
@@ -73,30 +78,34 @@ class Queues(Struct, frozen=True):
     whys: list[Why]
     why_of: dict[int, int]
     """For every waiting or held job of `Cluster.jobs`, an index into `whys`."""
+    turn_of: dict[int, Turn] = {}
+    """For those of them that are in line."""
 
 
-def queues(cluster: Cluster) -> Queues:
-    explainer = Explainer(cluster)
+def queues(cluster: Cluster, capacity: Capacity | None = None) -> Queues:
+    """List what runs and waits. Give `capacity` where it is at hand already."""
+    explainer, turn_of = Explainer(cluster, capacity), turns(cluster)
     waiting = np.flatnonzero(cluster.job.waiting)
     why_of = {
         index: explainer.explain(source, cluster.jobs[index])
         for index, source in zip(waiting.tolist(), cluster.job.source[waiting].tolist(), strict=True)
     }
-    lister = _Lister(cluster, why_of)
+    lister = _Lister(cluster, why_of, turn_of)
     sources = range(len(cluster.sources))
     return Queues(
         [view for source in sources for view in _named_queues(cluster, source, lister)],
         [view for source in sources for view in _gpu_models(cluster, source, lister)],
         explainer.whys,
         why_of,
+        turn_of,
     )
 
 
 class _Lister:
     """Folds jobs into rows."""
 
-    def __init__(self, cluster: Cluster, why_of: dict[int, int]) -> None:
-        self._cluster, self._why_of = cluster, why_of
+    def __init__(self, cluster: Cluster, why_of: dict[int, int], turn_of: dict[int, Turn]) -> None:
+        self._cluster, self._why_of, self._turn_of = cluster, why_of, turn_of
         batch = cluster.job.batch
         self._batch = np.where(batch.where(bool), batch.codes, len(batch.names) + np.arange(len(batch.codes)))
 
@@ -154,7 +163,7 @@ class _Lister:
     def _row(
         self, index: int, count: int, cores: float, gpus: float, seconds: float | None, progress: float | None
     ) -> Row:
-        job = self._cluster.jobs[index]
+        job, turn = self._cluster.jobs[index], self._turn_of.get(index)
         return Row(
             index,
             job.id,
@@ -169,6 +178,8 @@ class _Lister:
             None if progress is None else round(progress, 4),
             self._why_of.get(index),
             job.alias,
+            turn.place if turn else None,
+            turn.expected if turn else None,
         )
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from mosaic._ledger.waits import UsualWait
 from mosaic._problems import Problem
+from mosaic.analysis._turns import Turn
 from mosaic.analysis.totals import Summary
 from mosaic.analysis.usage import Holder, Resource, UserUsage
 from mosaic.analysis.waiting import Why
@@ -138,6 +139,9 @@ class JobFacts(JobLine, frozen=True, kw_only=True):
     moments: tuple[str, ...] = ()
     """Those of `attributes` that are in seconds since the epoch."""
     usual_wait: UsualWait | None = None
+    turn: Turn | None = None
+    turn_lines: tuple[str, ...] = ()
+    """`turn` in sentences."""
 
 
 class NodeFacts(Struct, frozen=True, kw_only=True):

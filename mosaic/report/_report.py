@@ -14,7 +14,11 @@ from mosaic import history
 from mosaic._problems import Problem, Seen, Troubles, find_problems, read_seen, save_seen
 from mosaic._problems.problem import TroubleKind
 from mosaic.analysis import usage
+from mosaic.analysis._capacity import Capacity
+from mosaic.analysis._fit import Fit, Wish, fit
+from mosaic.analysis._free import Free, free
 from mosaic.analysis._idle import split_idle
+from mosaic.analysis._turns import Turn, turn_lines, turns
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, Labels, exact, known
 from mosaic.analysis.queues import Queues, queues
@@ -86,7 +90,20 @@ class Report:
 
     @cached_property
     def queues(self) -> Queues:
-        return queues(self.cluster)
+        return queues(self.cluster, self.capacity)
+
+    @cached_property
+    def capacity(self) -> Capacity:
+        return Capacity(self.cluster)
+
+    @cached_property
+    def free(self) -> Free:
+        """What is free in each partition, and the reservations."""
+        return free(self.capacity)
+
+    def fit(self, wish: Wish) -> Fit:
+        """Find where a new job could start now."""
+        return fit(self.capacity, wish)
 
     @cached_property
     def waits(self) -> Waits:
@@ -194,6 +211,8 @@ class Report:
             tables=[Grid(*structs.astuple(table)) for table in job.tables],
             attributes=dict(zip(snapshot.attributes, job.attributes, strict=False)),
             moments=snapshot.moments,
+            turn=(turn := self._turns.get(row) if cluster.job.waiting[row] else None),
+            turn_lines=turn_lines(cluster, source, turn),
             request=None if job.request == UNLISTED else named_request(snapshot.requests[job.request]),
             members=named_members(job.members),
             earlier_attempts=self._attempts_so_far.get((cluster.sources[source].name, job.id), []),
@@ -243,7 +262,11 @@ class Report:
 
     @cached_property
     def _explainer(self) -> Explainer:
-        return Explainer(self.cluster)
+        return Explainer(self.cluster, self.capacity)
+
+    @cached_property
+    def _turns(self) -> dict[int, Turn]:
+        return turns(self.cluster)
 
     @cached_property
     def _jobs_of_user(self) -> dict[str, Ints]:

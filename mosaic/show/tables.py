@@ -164,7 +164,7 @@ def _job(job: JobFacts) -> Iterator[RenderableType]:
         ("Batch", _batch(job.batch) if job.batch and sum(job.batch.jobs.values()) > 1 else None),
     )
     if job.why:
-        yield section("Why it waits", *map(text, job.why.lines))
+        yield section("Why it waits", *map(text, (*job.why.lines, *job.why.holder_lines)))
     yield from _finding(job.finding)
     yield from resource_sections(job)
     if job.earlier_attempts:

@@ -15,7 +15,7 @@ def validate(picture: Picture) -> None:
     snapshot = picture.snapshot
     _check_sizes(picture)
     _check_job_indexes(snapshot)
-    for field, listed in (("request", snapshot.requests), ("caveats", snapshot.caveats)):
+    for field, listed in (("request", snapshot.requests), ("caveats", snapshot.caveats), ("needs", snapshot.needs)):
         if not all(UNLISTED <= index < len(listed) for index in set(_each(snapshot.jobs, field))):
             raise ValueError(f"a job's `{field}` is an index of nothing that is listed")
     if max(map(len, _each(snapshot.jobs, "attributes")), default=0) > len(snapshot.attributes):

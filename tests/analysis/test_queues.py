@@ -82,7 +82,7 @@ def test_a_job_bigger_than_every_machine_is_told_so():
     found = why(waiting(cores=64, reason="no match found"), [free(), free("n2", 8)])
     assert (found.verdict, found.big_enough) == ("too_big", False)
     assert found.lines == (
-        "The scheduler says: no match found.",
+        "No match found.",
         "No machine in pool is big enough: it asks for 64 cores, and the most that any has is 16 cores.",
     )
 
@@ -127,7 +127,7 @@ def test_short_cores_name_the_three_users_who_hold_the_most_there():
     here = node("n1", *(("busy", job.cores, n) for n, job in enumerate(jobs[:4])), ("idle", 2), partitions=("p",))
     found = why(waiting(cores=8), [here, node("n2", ("busy", 99, 4))], jobs, (Queue("q", partition="p"),))
     assert found.short == ("cores",)
-    assert found.lines[-1] == "Who holds the most cores there: b (6), d (5), c (2)."
+    assert found.holder_lines == ("Who holds the most cores there: b (6), d (5), c (2).",)
 
 
 def test_memory_is_short_where_the_free_cores_have_none():
@@ -141,7 +141,7 @@ def test_memory_is_short_where_the_free_cores_have_none():
 
 
 def test_unknown_memory_is_never_called_short():
-    assert why(waiting(memory=999 * GIB), [free()]).verdict == "room"
+    assert why(waiting(memory=999 * GIB), [free()]).verdict == "unknown"
 
 
 def test_backfill_makes_way():

@@ -28,7 +28,7 @@ def figures(snapshot):
     unnamed = {"user": "", "group": "", "name": "", "queue": "", "attributes": ()}
     return (
         sorted(repr((node.runs, node.gpus, node.status, node.memory)) for node in snapshot.nodes),
-        [replace(job, nodes=len(job.nodes), **unnamed) for job in snapshot.jobs],
+        [replace(job, nodes=len(job.nodes), planned=len(job.planned), **unnamed) for job in snapshot.jobs],
         sorted((queue.pending, queue.held, queue.open) for queue in snapshot.queues),
         (snapshot.time, snapshot.pending, snapshot.held, snapshot.skipped, snapshot.warnings),
     )
