@@ -24,7 +24,7 @@ from mosaic.analysis.columns import (
     flags,
     integers,
     labels,
-    many_labels,
+    many_columns,
     many_numbers,
     numbers,
     sum_by,
@@ -39,9 +39,10 @@ from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Outa
 _JOB_NUMBERS = (
     *("cores", "cores_measured", "wall", "cpu", "cpu_wall", "efficiency", "backfill", "count"),
     *("memory", "memory_limit", "resident", "resident_peak", "gpus", "gpu_use"),
-    *("request", "caveats", "seconds_measured", "samples", "gpus_measured", "gpu_share", "other_device"),
+    *("request", "caveats", "seconds_measured", "samples", "gpus_measured", "gpu_share", "other_device", "limit"),
 )
 """What every render reads. Any other field is read when it is first asked for."""
+_JOB_TEXTS = ("state", "basis", "user", "group", "type", "queue", "batch", "alias", "phase", "name", "gpu_model")
 
 
 class NodeColumns:
@@ -113,8 +114,7 @@ class JobColumns:
     def __init__(self, cluster: "Cluster") -> None:
         jobs = self._jobs = cluster.jobs
         self._sources = cluster.sources
-        self._numbers = many_numbers(jobs, *_JOB_NUMBERS)
-        text = many_labels(jobs, "state", "basis", "user", "group", "type", "queue", "batch", "alias")
+        self._numbers, text = many_columns(jobs, _JOB_NUMBERS, _JOB_TEXTS)
         self.source = np.repeat(np.arange(len(cluster.sources)), [len(s.snapshot.jobs) for s in cluster.sources])
         self.state = text["state"].among(JOB_STATES)
         """An index into `JOB_STATES`."""
@@ -134,6 +134,8 @@ class JobColumns:
         self.queue = text["queue"]
         self.batch = text["batch"]
         self.alias = text["alias"]
+        self.name = text["name"]
+        self.gpu_model = text["gpu_model"]
         self.node = _first_nodes(cluster.run, len(jobs))
         """An index into `Cluster.nodes` of one node on which it holds cores; -1 if there is none."""
         self.nested = np.append(cluster.node.nested, False)[self.node]
@@ -143,7 +145,7 @@ class JobColumns:
         requests, caveats = [s.requests for s in snapshots], [s.caveats for s in snapshots]
         self.requests = Requests([*chain(*requests)], renumbered(self.numbers("request"), self.source, requests))
         self.caveats = Caveats([*chain(*caveats)], renumbered(self.numbers("caveats"), self.source, caveats))
-        self.working = self.running & ~flags(jobs, "phase")
+        self.working = self.running & ~text["phase"].where(bool)
         """Running, and neither starting nor ending."""
         self.sampled = (self.basis == BASES.index("rate")) | self.caveats.where("cpu", "sample")
         """Its efficiency is one sample."""

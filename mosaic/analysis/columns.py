@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -15,6 +17,8 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 _BATCH = 512
+_MANY_FIELDS = 16
+"""From here on, taking every field of a record is quicker than looking each one up."""
 
 
 @dataclass(frozen=True)
@@ -65,27 +69,44 @@ def numbers(records: Sequence[object], field: str) -> Floats:
 
 
 def many_numbers(records: Sequence[object], *fields: str) -> dict[str, Floats]:
-    """`numbers` for several fields, in half the time."""
-    table = np.empty((len(fields), len(records)))
-    for some, batch in _batches(records):
-        table[:, some] = [numbers(batch, field) for field in fields]
-    return dict(zip(fields, table, strict=True))
+    """`numbers` for several fields."""
+    return many_columns(records, fields, ())[0]
 
 
 def many_labels(records: Sequence[object], *fields: str) -> dict[str, Labels]:
-    """`labels` for several fields, in half the time."""
-    table = np.empty((len(fields), len(records)), np.int64)
-    indexes: list[defaultdict[str, int]] = [defaultdict(count().__next__) for _ in fields]
-    for some, batch in _batches(records):
-        for row, field, index in zip(table, fields, indexes, strict=True):
-            row[some] = np.fromiter(map(index.__getitem__, map(attrgetter(field), batch)), np.int64, len(batch))
-    return {field: Labels(list(index), row) for field, index, row in zip(fields, indexes, table, strict=True)}
+    """`labels` for several fields."""
+    return many_columns(records, (), fields)[1]
 
 
-def _batches(records: Sequence[object]) -> Iterator[tuple[slice, Sequence[object]]]:
-    """Few enough records to stay in the processor's cache while each field is read."""
+def many_columns(
+    records: Sequence[object], numeric: Sequence[str], text: Sequence[str]
+) -> tuple[dict[str, Floats], dict[str, Labels]]:
+    """Return `numbers` and `labels` for several fields, in a third of the time that each on its own would take."""
+    floats, ints = np.empty((len(numeric), len(records))), np.empty((len(text), len(records)), np.int64)
+    indexes: list[defaultdict[str, int]] = [defaultdict(count().__next__) for _ in text]
+    for some, values in _batches(records, (*numeric, *text)):
+        for row, cells in zip(floats, values, strict=False):
+            row[some] = np.fromiter(cells, np.float64, len(cells))
+        for codes, cells, index in zip(ints, values[len(numeric) :], indexes, strict=True):
+            codes[some] = np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
+    found = (Labels(list(index), codes) for index, codes in zip(indexes, ints, strict=True))
+    return dict(zip(numeric, floats, strict=True)), dict(zip(text, found, strict=True))
+
+
+def _batches(records: Sequence[Any], fields: Sequence[str]) -> Iterator[tuple[slice, list[Sequence[Any]]]]:
+    """Yield each field's values, or its only value, for as few records as stay in the processor's cache."""
     for start in range(0, len(records), _BATCH):
-        yield slice(start, start + _BATCH), records[start : start + _BATCH]
+        batch = records[start : start + _BATCH]
+        if len(fields) < _MANY_FIELDS or not isinstance(batch[0], Struct):
+            values = [tuple(map(attrgetter(field), batch)) for field in fields]
+        else:
+            every = dict(zip(batch[0].__struct_fields__, zip(*map(structs.astuple, batch), strict=True), strict=True))
+            values = [every[field] for field in fields]
+        yield slice(start, start + _BATCH), [each[:1] if _all_alike(each) else each for each in values]
+
+
+def _all_alike(values: Sequence[object]) -> bool:
+    return values[0] == values[-1] == values[len(values) // 2] and values.count(values[0]) == len(values)
 
 
 def integers(records: Sequence[object], field: str) -> Ints:

@@ -4,13 +4,13 @@ import logging
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pebble
 
+from mosaic._forks import end_with_parent, forking
 from mosaic.collector import Source, process
 from mosaic.errors import MosaicError, SourceError
 from mosaic.pipeline._live import advice_for
@@ -26,11 +26,9 @@ _END_WAIT = 3
 
 def start(source: Source, work: Callable[[], T]) -> Future[T]:
     """Begin a source's work in a forked process. What it returns must pickle, and nothing else comes back."""
-    # Not a daemon, which could have no processes of its own. Pebble reads `context`, though its types name another.
-    options: dict[str, Any] = {"name": _NAME, "daemon": False, "context": multiprocessing.get_context("fork")}
     future: Future[T] = Future()
     try:
-        future = pebble.concurrent.process(timeout=allowance(source), **options)(_in_worker)(source, work)
+        future = forking(_NAME, allowance(source))(_in_worker)(source, work)
     except OSError as error:
         future.set_exception(SourceError(f"its collection could not be started: {error.strerror}"))
     return future
@@ -81,15 +79,8 @@ def end_all() -> None:
 
 def _in_worker(source: Source, work: Callable[[], T]) -> T:
     signal.signal(signal.SIGTERM, _exit)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    end_with_parent(_exit)
     return attempt(source, work)
-
-
-def _exit_with_parent() -> None:
-    """End this worker when its parent is killed, as it shares the parent's locks."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        _exit()
 
 
 def _exit(*_: object) -> None:

@@ -52,7 +52,7 @@ def put_usage_reports(cluster: Cluster, admin: Folder) -> None:
         log.info("%s", error)
         notes.append(str(error))
     about = {"months": months, "notes": notes, "groupings": GROUPINGS, "stamp": ""}
-    admin.put("reports/index.html", _page("usage-index.html", config, cluster.simulated, **about))
+    admin.put_changed("reports/index.html", _page("usage-index.html", config, cluster.simulated, **about))
 
 
 def _put_month(cluster: Cluster, admin: Folder, period: Period, now: float, running: Running) -> None:

@@ -54,7 +54,7 @@ def record_scripts(cluster: Cluster) -> Iterator[tuple[str, bytes]]:
     }
     for name, records in kinds.items():
         for number, first in enumerate(range(0, len(records), shard)):
-            yield f"{name}-{number}.js", script(records[first : first + shard])
+            yield f"{name}-{number}.js", script(deflated(records[first : first + shard]))
 
 
 def _cpu_bounds(cluster: Cluster) -> Ints:

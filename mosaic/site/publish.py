@@ -6,6 +6,7 @@ are complete, and are then renamed into place, pages last. The folder's ledger n
 
 import contextlib
 import grp
+import hashlib
 import os
 import re
 import secrets
@@ -30,13 +31,12 @@ _KEEP_AT_MOST = 12
 
 
 class Folder:
-    """`public/` or `admin/`, while one generation is written into it."""
+    """`public/` or `admin/`, while one generation is written into it. Forked processes may add files too."""
 
     def __init__(self, root: Path, generation: str, mode: int, group: int = -1) -> None:
         self._root, self._mode, self._group = root, mode, group
         self._own = f"data/{generation}"
         self._made: set[Path] = set()
-        self._staged: dict[str, str] = {}
         self._replaced = ""
 
     def begin(self) -> None:
@@ -51,10 +51,15 @@ class Folder:
     def put(self, path: str, data: Content) -> None:
         """Add a file with a fixed name."""
         self._make_folder((self._root / path).parent)
-        waiting = f".staged-{len(self._staged)}"
         self._note(path)
-        self.put_data(waiting, data)
-        self._staged[path] = f"{self._own}/{waiting}"
+        self.put_data(_staged(path), data)
+
+    def put_changed(self, path: str, data: bytes) -> None:
+        """Add a file with a fixed name, unless it is there already with this content."""
+        if (old := self.published(path)) and old.stat().st_size == len(data) and old.read_bytes() == data:
+            self.keep(path)
+        else:
+            self.put(path, data)
 
     def put_once(self, path: str, make: Callable[[], bytes]) -> None:
         """Add a file whose name stands for its content, unless an earlier run has."""
@@ -77,8 +82,10 @@ class Folder:
 
     def commit(self) -> None:
         self._replaced = self._pointer()
-        for path in sorted(self._staged, key=lambda path: (path == POINTER, path.endswith(".html"))):
-            (self._root / self._staged.pop(path)).replace(self._root / path)
+        noted = dict.fromkeys((self._root / self._own / _LEDGER).read_text().splitlines())
+        for path in sorted(noted, key=lambda path: (path == POINTER, path.endswith(".html"))):
+            if (waiting := f"{self._own}/{_staged(path)}") in noted:
+                (self._root / waiting).replace(self._root / path)
 
     def abandon(self) -> None:
         self._remove(self._root / self._own, lambda path: path.startswith(self._own))
@@ -177,6 +184,11 @@ def group_id(name: str) -> int:
     if os.geteuid() and group not in (os.getegid(), *os.getgroups()):
         raise PublishError(f"cannot give admin/ to the group {name!r} (`web_group`); add this user to that group")
     return group
+
+
+def _staged(path: str) -> str:
+    """Return the name under which a file waits in its generation's folder."""
+    return ".staged-" + hashlib.sha256(path.encode()).hexdigest()[:16]
 
 
 def _ledger(folder: Path) -> list[str]:

@@ -37,9 +37,9 @@ def keep_frame(cluster: Cluster, wall: Wall, frames: Frames) -> None:
 def put_replay(frames: Frames, times: list[int], *folders: Folder) -> None:
     # GIF, as slides play nothing else. Each frame is encoded once, when it is kept, and here they are only joined.
     header = b"GIF89a" + struct.pack("<HHBBB", *THUMBNAIL, 0x70, 0, 0) + _LOOP_FOR_EVER
-    movie = (header, *map(frames.movie_part, times), b";")
+    movie = b"".join((header, *map(frames.movie_part, times), b";"))
     for folder in folders if times else ():
-        folder.put("movie/timelapse.gif", movie)
+        folder.put_changed("movie/timelapse.gif", movie)
         for moment in times:
             folder.put_once(f"frames/{moment}.js", partial(frames.squares, moment))
             dated = time.strftime("movie/%Y%m%dT%H%M%SZ.png", time.gmtime(moment))

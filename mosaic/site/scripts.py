@@ -1,10 +1,10 @@
 """Data as classic scripts, the only kind that a page opened from disk may load. templates/js/data.js reads them."""
 
 import codecs
-import zlib
 
 import msgspec
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 
@@ -16,7 +16,7 @@ def script(value: object) -> bytes:
 
 
 def deflated(value: object) -> object:
-    """For a long list of names, which a page unpacks far faster than it can compile."""
+    """Pack a large value without arrays. It shrinks, and a page unpacks it faster than it could compile it."""
     return _pack("json", msgspec.json.encode(value))
 
 
@@ -32,4 +32,5 @@ def _packed_array(array: NDArray[np.generic]) -> object:
 
 
 def _pack(kind: str, data: bytes) -> object:
-    return {"packed": kind, "data": zlib.compress(data, 1)}  # msgspec writes bytes as base64
+    # ISA-L deflates four times as fast as zlib, and no worse.
+    return {"packed": kind, "data": isal_zlib.compress(data, 2)}  # msgspec writes bytes as base64

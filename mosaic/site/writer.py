@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+from mosaic._forks import beside
 from mosaic._problems import for_public
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
@@ -21,15 +23,17 @@ from mosaic.site.badges import badges
 from mosaic.site.details import column_scripts, record_scripts
 from mosaic.site.pages import Pages, Private
 from mosaic.site.pictures import pictures
-from mosaic.site.publish import POINTER, Content, publishing
+from mosaic.site.publish import POINTER, Content, Folder, publishing
 from mosaic.site.replay import _put_names, keep_frame, put_replay
-from mosaic.site.scripts import script
+from mosaic.site.scripts import deflated, script
 from mosaic.site.squares import colours_script, squares_script
 from mosaic.site.sysview import sysview_feed
 from mosaic.site.views import Wall
 from mosaic.timings import Timings
 
 _Files = Iterator[tuple[str, Content]]
+_MANY_JOBS = 20_000
+"""From here on, a second process saves more than it costs."""
 
 
 def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Frames | None, timings: Timings) -> None:
@@ -40,15 +44,20 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
 def write_report(report: Report, frames: Frames | None, timings: Timings) -> None:
     """Publish both sites, or neither."""
     cluster, findings = report.cluster, report.findings
-    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(3) as beside:
+    with (
+        publishing(cluster.config) as (generation, public, admin),
+        # Before the threads, as a fork does not go well with them.
+        beside(partial(_put_records, report, admin), large=len(cluster.jobs) >= _MANY_JOBS) as records,
+        ThreadPoolExecutor(3) as threads,
+    ):
         notes = ledger_notes(report)
-        ended = beside.submit(ended_files, report, notes, admin.published)
+        ended = threads.submit(ended_files, report, notes, admin.published)
         with timings.stage("wall"):
             wall, whole, marks = Wall(cluster, report), report.summary, badges(cluster)
             shared_data = {"squares.js": squares_script(cluster, wall), "colours.js": colours_script()}
-        # DuckDB, Pillow, NumPy and zlib let go of the interpreter's lock, so these run while this thread encodes JSON.
-        drawing = beside.submit(dict[str, bytes], pictures(cluster, wall))
-        columns = beside.submit(dict[str, bytes], column_scripts(cluster, findings, report))
+        # DuckDB, Pillow, NumPy and zlib let go of the interpreter's lock, so these run beside this thread.
+        drawing = threads.submit(dict[str, bytes], pictures(cluster, wall))
+        columns = threads.submit(dict[str, bytes], column_scripts(cluster, findings, report))
         with timings.stage("replay"):
             times = []
             if frames:
@@ -67,8 +76,10 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
                 pages = Pages(cluster, wall, told, generation, change, times, private, report.problems)
                 for name, data in {**shared_data, "status.js": pages.status_script()}.items():
                     folder.put_data(name, data)
-                for path, data in (*shared.items(), *assets(admin=bool(private)).items(), *pages.files()):
+                for path, data in (*shared.items(), *pages.files()):
                     folder.put(path, data)
+                for path, data in assets(admin=bool(private)).items():
+                    folder.put_changed(path, data)
                 folder.put("api/summary.json", api.as_json(told))
                 folder.put(
                     "api/problems.json", api.json_list(report.problems if private else for_public(report.problems))
@@ -91,17 +102,25 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
             ended.result().put(admin)
         with timings.stage("pictures"):
             for name, data in drawing.result().items():
-                public.put(name, data)
-                admin.put(name, data)
+                public.put_changed(name, data)
+                admin.put_changed(name, data)
+        with timings.stage("records"):
+            records()
+
+
+def _put_records(report: Report, admin: Folder) -> None:
+    """Write the files that have a record for every job, which are most of the site's bytes."""
+    for name, data in record_scripts(report.cluster):
+        admin.put_data(name, data)
+    admin.put("api/jobs.json", api.jobs_json(report.cluster, report))
 
 
 def _admin_data(report: Report) -> _Files:
     cube, findings = report.cube, report.findings
-    yield from record_scripts(report.cluster)
     yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube), "costliest": report.costliest_users(10)})
     yield "queues.js", script(report.queues)
     yield "findings.js", script({"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals})
-    yield "history.js", script(report.memory.history)
+    yield "history.js", script(deflated(report.memory.history))
     yield "changes.js", script(report.change_log)
     yield "words.js", words_script(report)
     yield "nodes.js", nodes_script(report)
@@ -110,7 +129,6 @@ def _admin_data(report: Report) -> _Files:
 
 def _admin_api(report: Report) -> _Files:
     yield "nodes", api.nodes_json(report.cluster, report)
-    yield "jobs", api.jobs_json(report.cluster, report)
     yield "users", api.as_json(usage.users(report.cube))
     yield "groups", api.as_json(usage.groups(report.cube))
     yield "findings", api.json_list(report.findings.rows)
