@@ -128,3 +128,8 @@ class HostIndex(Generic[T]):
 def short_id(name: str) -> str:
     """Leave out of a job's id the host's domain and the time that some carry."""
     return "".join(match.groups()) if (match := _LONG_ID.fullmatch(name)) else name
+
+
+def own_id(name: str, alias: str | None = None) -> str:
+    """Return a job's id as its owner types it: "22_5" for a task of an array, and "12.0" without its submit host."""
+    return alias or (match[2][1:] if (match := _LONG_ID.fullmatch(name)) else name)

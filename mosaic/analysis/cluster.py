@@ -4,7 +4,6 @@ Every page, picture, API file and terminal table takes its figures from here.
 """
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
@@ -13,6 +12,7 @@ import numpy as np
 from msgspec import structs
 
 from mosaic.analysis._outages import outages
+from mosaic.analysis._people import without_domain
 from mosaic.analysis._proofs import Caveats, Requests, renumbered
 from mosaic.analysis._sampling import SAMPLE_SECONDS, Watched, watched
 from mosaic.analysis.columns import (
@@ -127,7 +127,7 @@ class JobColumns:
         self.efficiency = self.numbers("efficiency")
         self.backfill = self.numbers("backfill") > 0
         self.full_user = text["user"]
-        self.user = self.full_user.renamed(lambda user: _stripped(user, cluster.config.strip_domains))
+        self.user = self.full_user.renamed(lambda user: without_domain(user, cluster.config.strip_domains))
         """As shown: without the domains of `strip_domains`."""
         self.group = text["group"]
         self.type = text["type"]
@@ -234,8 +234,3 @@ def _first_nodes(run: RunColumns, jobs: int) -> Ints:
         node[sharers] = run.node[row]
     node[run.job[::-1]] = run.node[::-1]
     return node[:-1]
-
-
-def _stripped(user: str, domains: Sequence[str]) -> str:
-    name, at, domain = user.rpartition("@")
-    return name if at and any(fnmatchcase(domain.lower(), d.lower().lstrip("@")) for d in domains) else user

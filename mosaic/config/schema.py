@@ -56,6 +56,12 @@ class AlertSettings(Struct, frozen=True, kw_only=True):
     ] = Duration(3600)
 
 
+class UserPageSettings(Struct, frozen=True, kw_only=True):
+    """A page for each user."""
+
+    enabled: Annotated[bool, Meta(description="Whether to write `users/NAME/index.html` for each user.")] = False
+
+
 class Config(Struct, frozen=True, kw_only=True):
     """The config file."""
 
@@ -119,6 +125,7 @@ class Config(Struct, frozen=True, kw_only=True):
         Meta(description="More reasons for a drain that mean a fault: any part of one, in any case, with `*` and `?`."),
     ] = ()
     alerts: AlertSettings = AlertSettings()
+    user_pages: UserPageSettings = UserPageSettings()
 
     def interval_of(self, source: Source) -> float:
         """How often a source is meant to be collected."""

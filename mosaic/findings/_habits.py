@@ -45,11 +45,11 @@ def habits(database: "DuckDBPyConnection", site: Site, user: str | None) -> Iter
     if "job_flood" not in site.settings.off:
         for cells in map(judge.answerable, floods(database, site)):
             if verdict := judge.flood(cells):
-                flooded.update(cell[:3] for cell in cells)
+                flooded.update(cell.sort for cell in cells)
                 yield verdict
     for cells in map(judge.answerable, suspect_sorts(database, site)):
         if cells:
-            yield from _Sort(judge, cells, cells[0][:3] in flooded).verdicts()
+            yield from _Sort(judge, cells, cells[0].sort in flooded).verdicts()
 
 
 class _Judge:
@@ -97,7 +97,7 @@ class _Judge:
 
     def present(self, cell: Cell) -> list[Job]:
         """Return the jobs of that sort that run or wait now."""
-        if (key := cell[:2]) not in self._present:
+        if (key := cell.sort[:2]) not in self._present:
             by_stem = self._present[key] = defaultdict[str, list[Job]](list)
             for job in map(self.site.cluster.jobs.__getitem__, self._rows.get(key, ())):
                 by_stem[stem_of(job.name, job.batch)].append(job)
@@ -106,11 +106,11 @@ class _Judge:
     @cached_property
     def _rows(self) -> dict[tuple[str, str], list[int]]:
         cluster, job = self.site.cluster, self.site.cluster.job
-        key = job.user.codes * len(cluster.sources) + job.source
+        key = job.full_user.codes * len(cluster.sources) + job.source
         order = np.argsort(key, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
         return {
-            (cluster.sources[job.source[rows[0]]].name, job.user[rows[0]]): rows.tolist()
+            (cluster.sources[job.source[rows[0]]].name, job.full_user[rows[0]]): rows.tolist()
             for rows in groups
             if len(rows)
         }
@@ -269,7 +269,10 @@ def _verdict(
     parts = tuple(Part(cell.group, each := cost(cell), min(each, unseen(cell))) for cell in cells)
     examples = tuple(job for cell in cells[:EXAMPLES] for job in cell.examples)[:EXAMPLES]
     total = sum(part.cost for part in parts)
-    return Verdict(kind, cells[0].source, _jobs(cells), total, text, examples, cells[0].user, parts)
+    first = cells[0]
+    return Verdict(
+        kind, first.source, _jobs(cells), total, text, examples, first.user, parts, full_user=first.full_user
+    )
 
 
 def _one_nodes_doing(failed: list[Cell], cells: list[Cell]) -> bool:

@@ -84,7 +84,7 @@ def aggregated_again(columns: dict[str, tuple[str, str]]) -> str:
     return ", ".join(f"{function}({name}) AS {name}" for name, (function, _) in columns.items())
 
 
-KIN = """coalesce(nullif(if(batch = '', name, min(name) OVER (PARTITION BY source, "user", batch)), ''), batch)"""
+KIN = """coalesce(nullif(if(batch = '', name, min(name) OVER (PARTITION BY source, full_user, batch)), ''), batch)"""
 """What jobs are called that share a name or a batch; empty for those that have neither."""
 
 

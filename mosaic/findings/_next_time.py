@@ -82,27 +82,28 @@ def _query(site: Site, day: int) -> str:
     `advice` is materialised, or DuckDB would pair each of a user's jobs with each of that user's names.
     """
     attempts = proven(site.settings)
-    cell = """source, "user", name, batch, if(name = '' AND batch = '', id, '') AS lone,
+    cell = """source, full_user, name, batch, if(name = '' AND batch = '', id, '') AS lone,
         coalesce(request, '') AS asked, if(request IS NULL, concat_ws(' ', cores, gpus, memory), '') AS given"""
     return f"""
         WITH keys AS (
             SELECT unnest(from_json(?, '{_KEYS}'), recursive := true)
         ), wanted AS MATERIALIZED (
-            SELECT {cell}, id, ended, full_user, "group", queue, node, outcome, hung, request, cores, gpus, memory,
+            SELECT {cell}, id, ended, "user", "group", queue, node, outcome, hung, request, cores, gpus, memory,
                 time_limit, greatest(len(nodes), 1) AS nodes, started
             FROM {attempts} SEMI JOIN keys USING (source, id, ended) WHERE ended >= {day * DAY}
         ), cells AS (
-            SELECT {cell}, {aggregates(LIKE)} FROM {attempts} WHERE "user" IN (SELECT "user" FROM wanted) GROUP BY ALL
+            SELECT {cell}, {aggregates(LIKE)} FROM {attempts}
+            WHERE full_user IN (SELECT full_user FROM wanted) GROUP BY ALL
         ), named AS MATERIALIZED (
             SELECT *, {KIN} AS kin FROM cells
         ), likes AS (
-            SELECT source, "user", kin, lone, asked, given, {aggregated_again(LIKE)} FROM named GROUP BY ALL
+            SELECT source, full_user, kin, lone, asked, given, {aggregated_again(LIKE)} FROM named GROUP BY ALL
         ), advice AS MATERIALIZED (
-            SELECT name, batch, likes.* FROM named JOIN likes USING (source, "user", kin, lone, asked, given)
+            SELECT name, batch, likes.* FROM named JOIN likes USING (source, full_user, kin, lone, asked, given)
         )
         SELECT id, ended, "user", full_user, "group", queue, node, {", ".join(_Job._fields)},
             {", ".join(f"advice.{name}" for name in Like._fields)}
-        FROM wanted JOIN advice USING (source, "user", name, batch, lone, asked, given)
+        FROM wanted JOIN advice USING (source, full_user, name, batch, lone, asked, given)
         ORDER BY started
     """
 

@@ -81,7 +81,7 @@ def week_stamp(cluster: Cluster) -> str | None:
     with suppress(OSError):
         if config.ledger.enabled and sum(file.stat().st_size for file in ledger.files(now - WEEK)) >= _LARGE_WEEK:
             settled = list(map(version, ledger.files(now - WEEK, now - 2 * DAY)))
-            facts = __version__, config.findings, config.strip_domains, now // 3600, settled
+            facts = __version__, Verdict._fields, config.findings, config.strip_domains, now // 3600, settled
             return hashlib.sha256(repr(facts).encode()).hexdigest()
     return None
 

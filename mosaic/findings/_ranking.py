@@ -82,6 +82,7 @@ def fold_of(verdict: Verdict) -> Fold:
         examples=verdict.examples,
         victims=verdict.victims,
         names=(verdict.node,) if verdict.node else (),
+        full_user=verdict.full_user,
     )
 
 

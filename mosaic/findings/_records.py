@@ -61,6 +61,8 @@ class Fold(Struct, frozen=True, kw_only=True):
     victims: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     """Of the first few of its nodes."""
+    full_user: str | None = None
+    """`user`, as the scheduler gives it. People who are shown under one name share no fold."""
 
 
 class Tally(Struct, frozen=True):
@@ -93,3 +95,5 @@ class Findings(Struct, frozen=True):
     """What those cost each user and group."""
     ledger_error: str | None = None
     """Why the ledger could not be read, so that ended jobs gave no findings."""
+    found: object = None
+    """The rules' columns, which are kept for users' pages so that the rules need not run again."""

@@ -5,7 +5,7 @@ Only the sorts of job that some rule may name come back from the database.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -36,7 +36,7 @@ class Cell(NamedTuple):
     source: str
     user: str
     stem: str
-    """Their name without its numbers. With the source and user, it is their sort."""
+    """Their name without its numbers. With the source and `full_user`, it is their sort."""
     full_user: str
     group: str
     queue: str
@@ -70,6 +70,10 @@ class Cell(NamedTuple):
     signal: int | None
     """Of the latest."""
     like: Like
+
+    @property
+    def sort(self) -> tuple[str, str, str]:
+        return self.source, self.full_user, self.stem
 
 
 def sum_week(database: "DuckDBPyConnection", site: Site, user: str | None) -> None:
@@ -118,7 +122,7 @@ def suspect_sorts(database: "DuckDBPyConnection", site: Site) -> Iterator[list[C
         AND time_limit - longest >= {LIMIT_EXCESS}"""
     rows = database.execute(f"""
         WITH sorts AS (
-            SELECT source, "user", stem, sum({held}) AS held, count(*) AS cells,
+            SELECT source, full_user, stem, sum({held}) AS held, count(*) AS cells,
                 coalesce(sum(jobs) FILTER ({lost}) >= {settings.repeats} AND (
                     sum(jobs) FILTER ({lost}) >= {HABIT_SHARE} * sum(jobs) FILTER (ending != 'other')
                     OR sum({held}) FILTER ({lost}) >= {HABIT_SHARE} * sum({held}) FILTER (ending != 'other')
@@ -131,11 +135,11 @@ def suspect_sorts(database: "DuckDBPyConnection", site: Site) -> Iterator[list[C
         )
         FROM cells SEMI JOIN (
             FROM sorts WHERE at_stake > 0 OR too_long
-            QUALIFY sum(cells) OVER (ORDER BY at_stake DESC, held DESC, source, "user", stem) - cells < {_MOST_CELLS}
-        ) USING (source, "user", stem)
+            QUALIFY sum(cells) OVER (ORDER BY at_stake DESC, held DESC, source, full_user, stem) - cells < {_MOST_CELLS}
+        ) USING (source, full_user, stem)
         ORDER BY last DESC, examples
     """)
-    return _grouped(rows.fetchall(), 3)
+    return _grouped(rows.fetchall(), lambda cell: cell.sort)
 
 
 def floods(database: "DuckDBPyConnection", site: Site) -> Iterator[list[Cell]]:
@@ -146,16 +150,16 @@ def floods(database: "DuckDBPyConnection", site: Site) -> Iterator[list[Cell]]:
     brief = "ending IN ('brief', 'failed_at_once')"
     rows = database.execute(f"""
         WITH sorts AS (
-            SELECT source, "user", stem FROM cells WHERE ending != 'other' GROUP BY ALL
+            SELECT source, full_user, stem FROM cells WHERE ending != 'other' GROUP BY ALL
             HAVING 2 * sum(jobs) FILTER ({brief}) >= sum(jobs)
                 AND coalesce(min(first) FILTER (ending IN ('short', 'long')), 0) <= max(last) FILTER ({brief})
         ), flood AS (
-            FROM cells SEMI JOIN sorts USING (source, "user", stem) WHERE {brief}
-            QUALIFY sum(jobs) OVER (PARTITION BY source, "user") >= {site.settings.job_flood}
+            FROM cells SEMI JOIN sorts USING (source, full_user, stem) WHERE {brief}
+            QUALIFY sum(jobs) OVER (PARTITION BY source, full_user) >= {site.settings.job_flood}
         )
         FROM flood ORDER BY jobs DESC, examples LIMIT {_MOST_CELLS}
     """)
-    return _grouped(rows.fetchall(), 2)
+    return _grouped(rows.fetchall(), lambda cell: cell.sort[:2])
 
 
 def stem_of(name: str, batch: str) -> str:
@@ -177,8 +181,9 @@ def together(cells: Iterable[Cell]) -> Like:
     )
 
 
-def _grouped(rows: list[tuple[object, ...]], key: int) -> Iterator[list[Cell]]:
+def _grouped(rows: list[tuple[object, ...]], key: Callable[[Cell], object]) -> Iterator[list[Cell]]:
     groups, width = defaultdict(list), len(Cell._fields) - 1
     for row in rows:
-        groups[row[:key]].append(Cell._make((*row[:width], Like._make(row[width:]))))
+        cell = Cell._make((*row[:width], Like._make(row[width:])))
+        groups[key(cell)].append(cell)
     return iter(groups.values())

@@ -36,3 +36,5 @@ class Verdict(NamedTuple):
     victims: tuple[str, ...] = ()
     since: float | None = None
     """When the first job failed on the node."""
+    full_user: str | None = None
+    """`user`, as the scheduler gives it."""

@@ -55,12 +55,15 @@ class _Found(NamedTuple):
     columns: _Columns
     batch_text: Callable[[int], Text]
     """Words the advice of a row for its whole batch."""
+    rules: list[Cases]
 
 
 def find(cluster: Cluster, user: str | None = None) -> Findings:
     """Every finding; or those of one user, by the name that is shown."""
     found, excused = _apply_rules(cluster, user)
-    present = structs.replace(_report(cluster, *found) if found else Findings(), excuses=excused)
+    present = structs.replace(_report(cluster, *found[:2]) if found else Findings(), excuses=excused)
+    if cluster.config.user_pages.enabled and user is None:
+        present = structs.replace(present, found=found)
     return with_past(present, judge_past(cluster, user))
 
 
@@ -79,7 +82,7 @@ def _present_folds(cluster: Cluster) -> Callable[[str], list[Fold]]:
     found, _ = _apply_rules(cluster, None)
     if not found:
         return lambda _: []
-    columns, batch_text = found
+    columns, batch_text, _ = found
     rows_of: dict[str, list[int]] = {}
     for row in np.flatnonzero(columns.job >= 0).tolist():
         rows_of.setdefault(cluster.job.user[columns.job[row]], []).append(row)
@@ -115,7 +118,7 @@ def _apply_rules(cluster: Cluster, user: str | None) -> tuple[_Found | None, byt
     def batch_text(row: int) -> Text:
         return for_batch(cluster, rules[found.rule[row]], int(found.job[row]), adviser)
 
-    return _Found(found, batch_text), excused
+    return _Found(found, batch_text, rules), excused
 
 
 def _columns(cluster: Cluster, cases: Cases, rule: int, of_jobs: bool, adviser: Adviser) -> _Columns:
@@ -165,11 +168,15 @@ def _report(cluster: Cluster, found: _Columns, batch_text: Callable[[int], Text]
     batch = np.append(cluster.job.batch.codes, 0)[found.job]
     # One line serves a batch only as far as its jobs ask alike.
     request = np.append(np.where(cluster.job.batch.where(bool), cluster.job.requests.index + 1, 0), 0)[found.job]
-    fold, first = distinct(found.source, user, batch, found.kind, request)
+    owner = np.append(cluster.job.full_user.codes + 1, 0)[found.job]
+    fold, first = distinct(found.source, owner, batch, found.kind, request)
     counts = np.bincount(found.kind, minlength=len(KINDS)).tolist()
     return Findings(
         rows,
-        [_fold(cluster, found, rows, members, batch_text) for members in _costliest(fold, found.cost)],
+        [
+            _fold(cluster, found, each, _example(cluster, found, each), batch_text)
+            for each in _costliest(fold, found.cost)
+        ],
         max(len(first) - MOST_FOLDS, 0),
         dict(zip(found.job[of_jobs].tolist(), of_jobs.tolist(), strict=True)),
         dict(zip(found.node[of_nodes].tolist(), of_nodes.tolist(), strict=True)),
@@ -198,45 +205,46 @@ def _costliest(fold: Ints, cost: Floats) -> Iterator[Ints]:
         yield rows[ends[n] - sizes[n] : ends[n]]
 
 
-def _fold(
-    cluster: Cluster, found: _Columns, rows: list[Finding], members: Ints, batch_text: Callable[[int], Text]
-) -> Fold:
-    index, count = int(found.job[members[0]]), len(members)
-    batch = cluster.jobs[index].batch if index >= 0 else ""
-    # One line serves a whole batch, so it must be enough for the job that needs the most.
-    chosen = members[found.ask[members].argmax() if batch else 0]
-    example = rows[chosen]
-    if batch:
-        text = batch_text(chosen)
-        example = structs.replace(example, advice=text.advice, submit=text.submit)
+def _example(cluster: Cluster, found: _Columns, members: Ints) -> int:
+    """One line serves a whole batch, so it must be enough for the job that needs the most."""
+    index = found.job[members[0]]
+    return int(members[found.ask[members].argmax() if index >= 0 and cluster.jobs[index].batch else 0])
+
+
+def _fold(cluster: Cluster, found: _Columns, members: Ints, chosen: int, batch_text: Callable[[int], Text]) -> Fold:
+    index, count, kind = int(found.job[chosen]), len(members), KINDS[found.kind[chosen]]
+    batch, user = (cluster.jobs[index].batch, cluster.job.user[index]) if index >= 0 else ("", None)
+    source = cluster.sources[found.source[chosen]].name
+    advice, submit = batch_text(chosen)[1:] if batch else (found.advice[chosen], found.submit[chosen])
 
     def name(row: int) -> str:
         if index < 0:
-            return rows[row].node or ""
-        return cluster.jobs[found.job[row]].alias or short_id(rows[row].job or "")
+            return cluster.nodes[int(found.node[row])].name
+        job = cluster.jobs[found.job[row]]
+        return job.alias or short_id(job.id)
 
     names = tuple(map(name, members[:_NAMED].tolist()))
     more = f" and {format_number(count - _NAMED)} more" if count > _NAMED else ""
-    evidence, what = example.evidence, "job" if index >= 0 else "node"
+    evidence, what = found.evidence[chosen], "job" if index >= 0 else "node"
     if count > 1:
         evidence = f"For example, {what} {name(chosen)}: {evidence[0].lower()}{evidence[1:]}"
     noun = format_count(count, what)
-    whose = f" of {example.user}" if example.user else ""
+    whose = f" of {user}" if user else ""
     return Fold(
-        kind=example.kind,
-        title=TITLES[example.kind],
-        source=example.source,
-        user=example.user,
+        kind=kind,
+        title=TITLES[kind],
+        source=source,
+        user=user,
         batch=batch,
         count=count,
         wasted_cores=exact(found.cores[members].sum()),
         cost=exact(found.cost[members].sum()),
         evidence=evidence,
-        advice=example.advice,
-        submit=example.submit,
-        message=f"{TITLES[example.kind]}: {noun}{whose} on {example.source} ({', '.join(names)}{more}).\n\n"
-        f"{evidence}\n\n{example.advice}\n",
+        advice=advice,
+        submit=submit,
+        message=f"{TITLES[kind]}: {noun}{whose} on {source} ({', '.join(names)}{more}).\n\n{evidence}\n\n{advice}\n",
         jobs=found.job[members].tolist() if index >= 0 else [],
         nodes=[] if index >= 0 else found.node[members].tolist(),
         names=() if index >= 0 else names,
+        full_user=cluster.jobs[index].user if index >= 0 else None,
     )

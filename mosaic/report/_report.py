@@ -18,6 +18,7 @@ from mosaic.analysis._capacity import Capacity
 from mosaic.analysis._fit import Fit, Wish, fit
 from mosaic.analysis._free import Free, free
 from mosaic.analysis._idle import split_idle
+from mosaic.analysis._people import People, Person
 from mosaic.analysis._turns import Turn, turn_lines, turns
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, Labels, exact, known
@@ -26,6 +27,7 @@ from mosaic.analysis.totals import Summary, efficiency_on, summary
 from mosaic.analysis.waiting import Explainer
 from mosaic.errors import StoreError
 from mosaic.findings import Findings, Fold, find
+from mosaic.findings._owned import Owned, folds_by_person
 from mosaic.findings.report import folds_by_user
 from mosaic.history.rankings import Rank
 from mosaic.model import JOB_STATES, NO_JOB, STATES, UNLISTED
@@ -34,6 +36,7 @@ from mosaic.report._answers import Batch, Device, Grid, JobFacts, JobLine, NodeF
 from mosaic.report._ended_answers import EndedAttempt, EndedList
 from mosaic.report._idle import Idle, idle_facts
 from mosaic.report._nodes import LogLine, NodeTable, backdated, change_log
+from mosaic.report._people import find_people
 from mosaic.report._records import named_caveats, named_members, named_request
 from mosaic.report._verdicts import Verdicts
 from mosaic.report._waits import Waits
@@ -123,6 +126,11 @@ class Report:
     @cached_property
     def nodes(self) -> NodeTable:
         return NodeTable(self.cluster, self.findings, self.memory.changes)
+
+    @cached_property
+    def people(self) -> People:
+        """Who is one person. Raises StoreError, since a guess could show one person's jobs to another."""
+        return find_people(self.cluster)
 
     @cached_property
     def change_log(self) -> list[LogLine]:
@@ -259,6 +267,14 @@ class Report:
             jobs=self._ranked(by_size.tolist()),
             ended=_from_ledger(lambda: _ended.last_week(self.cluster, name)),
         )
+
+    def findings_of(self, person: Person, most: int) -> Owned:
+        """Return one person's costliest findings. The running jobs of one name and request share a fold."""
+        return self._folds_of_person(person.key, most)
+
+    @cached_property
+    def _folds_of_person(self) -> Callable[[str, int], Owned]:
+        return folds_by_person(self.cluster, self.findings, self.people)
 
     @cached_property
     def _explainer(self) -> Explainer:
