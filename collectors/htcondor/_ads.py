@@ -31,7 +31,9 @@ EXPRESSION = "/Expr("
 
 NOT_ASKED = frozenset(("Requirements", "Healthy"))
 """Read from saved output only. A collector would add every attribute that these expressions refer to."""
-ONLY_WAITING = frozenset(("EnteredCurrentStatus", "JobCoolDownExpiration", "LastRejMatchReason", "LastRejMatchTime"))
+ONLY_WAITING = frozenset(
+    ("EnteredCurrentStatus", "JobCoolDownExpiration", "LastRejMatchReason", "LastRejMatchTime", "ConcurrencyLimits")
+)
 """A running job has these too, but they tell nothing of it."""
 
 
@@ -159,6 +161,7 @@ class JobAd(Ad):
     hold_reason_code: Count | None = None
     hold_reason_sub_code: Count = 0
     entered_current_status: Moment = 0
+    concurrency_limits: Text = ""
     last_rej_match_reason: Text = ""
     last_rej_match_time: Moment | None = None
     job_cool_down_expiration: Moment = 0

@@ -4,7 +4,9 @@ import math
 import os
 import re
 import sys
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -16,8 +18,8 @@ from mosaic.hosts import same_host
 
 from ._ads import NOT_ASKED, ONLY_WAITING, JobAd, Slot, projection
 from ._attributes import job_ad_with, shown_attributes
-from ._log import Log, QueueLog
-from ._query import Query, Summary, ask
+from ._log import Errand, Log, Matches, QueueLog
+from ._query import Query, Summary, ask, picking
 from ._reading import Ads
 from ._settings import HTCondorSource
 from ._tools import Tools, has_history_tool
@@ -43,13 +45,19 @@ def fetch(settings: HTCondorSource, deadline: Deadline) -> list[Document]:
     if isinstance(slot_answer, SourceError):
         raise slot_answer
     documents, logs = [_document("status.json", slot_answer[1])], []
+    heads: dict[str, tuple[str, ...]] = {}
     for number, (schedd, answer) in enumerate(zip(schedds.values(), answers[len(first) :], strict=True), 1):
         if isinstance(answer, SourceError):
             logs.append(structs.replace(schedd, failure=str(answer)))
         else:
             logs.append(structs.replace(schedd, idle=answer[0].idle, held=answer[0].held))
+            heads[schedd.name] = answer[0].waiting
             documents.append(_document(f"queue-{number}.json", answer[1]))
-    log = Log(queues=tuple(logs), closed=slot_answer[0].closed)
+    log = Log(queues=tuple(logs), closed=slot_answer[0].closed, choosy=slot_answer[0].choosy)
+    try:
+        log = structs.replace(log, matches=pool.match(heads))
+    except SourceError as error:
+        log = structs.replace(log, match_failure=str(error))
     for answer in negotiator_answers:
         if isinstance(answer, SourceError):
             log = structs.replace(log, negotiator_failure=str(answer))
@@ -123,6 +131,22 @@ class Pool:
                 found = [structs.replace(found[0], listed_as=name)]
             chosen |= {each.name: each for each in found or [QueueLog(name, advertised=False)]}
         return dict(sorted((chosen or known).items()))
+
+    def match(self, heads: Mapping[str, Sequence[str]]) -> Matches | None:
+        """Match each schedd's first waiting jobs against the slots. That takes the bindings."""
+        settings = self._settings
+        constraints = {schedd: constraint for schedd, ids in heads.items() if (constraint := picking(ids))}
+        if not (constraints and self._use_bindings and settings.match_requests):
+            return None
+        ids = frozenset(chain(*heads.values()))
+        errand = Errand(constraints, ids, self.constraint, 4 * max(map(len, heads.values())), settings.match_requests)
+        command = (sys.executable, "-P", "-W", "ignore", "-m", f"{__package__}._matching")
+        timeout = min(settings.timeout, self._deadline.left() / 2)  # the parsing is still to come
+        output = run(command, timeout, env=self._environment, label="the matching", stdin=msgspec.json.encode(errand))
+        try:
+            return msgspec.json.decode(output.checked(), type=Matches)
+        except msgspec.MsgspecError as error:
+            raise SourceError(str(error)) from None
 
     def ask(self, query: Query, patience: float = math.inf) -> tuple[Summary, bytes]:
         try:

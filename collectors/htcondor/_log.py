@@ -33,6 +33,36 @@ class QueueLog(Struct, frozen=True, omit_defaults=True):
         return "" if not self.failure else "does not answer" if self.advertised else "is not known to the collector"
 
 
+class Errand(Struct, frozen=True):
+    """Which waiting jobs are to be matched against which slots."""
+
+    schedds: dict[str, str]
+    """For each, a constraint that picks its jobs among a few others."""
+    ids: frozenset[str]
+    constraint: str
+    most_jobs: int
+    most_requests: int
+
+
+SlotSet = Annotated[str, Meta(pattern=r"^[0-9a-f]+\Z")]
+"""A hexadecimal number with a bit for each of `Matches.slots`."""
+
+
+class Match(Struct, frozen=True, omit_defaults=True):
+    """How the jobs of one request match the slots. The sentences are those of `model.Needs`."""
+
+    jobs: tuple[Name, ...]
+    suits: SlotSet = "0"
+    takes: SlotSet = "0"
+    unmet: Text = ""
+    unmet_now: Text = ""
+
+
+class Matches(Struct, frozen=True, omit_defaults=True):
+    slots: tuple[Name, ...] = ()
+    requests: tuple[Match, ...] = ()
+
+
 class Log(FetchLog, frozen=True, kw_only=True):
     queues: tuple[QueueLog, ...] = ()
     closed: dict[Closure, tuple[str, ...]] = {}  # noqa: RUF012 (msgspec copies it)
@@ -40,6 +70,10 @@ class Log(FetchLog, frozen=True, kw_only=True):
     negotiators: tuple[Moment, ...] | None = None
     """When the collector last heard from each; 0 if it does not say. None if it was not asked, or failed."""
     negotiator_failure: str = ""
+    choosy: tuple[str, ...] = ()
+    """The names of the free slots whose START depends on the job."""
+    matches: Matches | None = None
+    match_failure: str = ""
 
 
 class HistoryLog(FetchLog, frozen=True, kw_only=True):

@@ -13,6 +13,7 @@ from ._claims import Claims
 from ._gpus import Devices, shares_offered
 from ._jobs import Host
 from ._machines import Machine
+from ._needs import Matched, slots_of
 from ._outages import outage
 from ._states import condition, reservation, status, use_of
 
@@ -31,7 +32,7 @@ class _Family(Struct, gc=False):
     divisible: bool
 
 
-def node_of(machine: Machine, claims: Claims) -> Node:
+def node_of(machine: Machine, claims: Claims, matched: Matched) -> Node:
     """Lay out a machine's slots, and enter their jobs in `claims`."""
     families = _families(machine.slots)
     primary = [family for family in families if not family.head.backfill_slot] or families
@@ -45,6 +46,8 @@ def node_of(machine: Machine, claims: Claims) -> Node:
         layout.overlay([slot for family in families if family.head.backfill_slot for slot in family.members], size)
     if offline := layout.devices.offline:
         layout.notes[f"offline GPUs: {', '.join(offline)[:200]}"] = None
+    choosy, suits, takes = matched.offer(heads)
+    whole = len(primary) == 1 and primary[0].divisible
     return Node(
         machine.name,
         tuple(layout.runs),
@@ -61,6 +64,10 @@ def node_of(machine: Machine, claims: Claims) -> Node:
         # Every outage leaves a note, and few nodes have one.
         outage=outage(heads, layout.broken) if layout.notes else None,
         asleep=latest.offline and all(head.offline for head in heads),
+        slots=() if whole else slots_of((family.head, family.divisible) for family in primary),
+        choosy=choosy,
+        suits=suits,
+        takes=takes,
     )
 
 

@@ -17,6 +17,7 @@ from ._forms import SAVE_JOBS, SAVE_SLOTS
 from ._jobs import JobMaker
 from ._log import Log, QueueLog, queue_logs
 from ._machines import Machine, machines
+from ._needs import POLICY, Matched
 from ._nodes import node_of
 from ._queues import queue_names, queues
 from ._reading import Ads, newest
@@ -30,9 +31,12 @@ WORDS = Words(
     ask_memory="request_memory = {}MB",
     ask_gpus="request_gpus = {}",
     drain="condor_drain {}",
+    scheduler="HTCondor",
 )
 _NO_SLOTS = "the pool has no slots; if this is saved output, check that condor_status succeeded when it was saved"
 _NO_MATCH = "no slot matches `constraint`; try it with `condor_status -constraint`"
+_UNMATCHED = "the waiting jobs' Requirements could not be matched"
+_MATCH_REMEDY = "raise `timeout`, or set `match_requests = 0`"
 _LOSS = "waiting jobs are not counted, and running ones have only their slot's rate"
 _NO_SCHEDD = f"the collector knows of no schedd, so {_LOSS}"
 _NO_SAVED_JOBS = f"no schedd was heard, so {_LOSS}; add the output of {SAVE_JOBS}"
@@ -55,7 +59,8 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
     found, job_ads = deque(machines(ads.slots.take(), heard - settings.silent_after)), _by_id(ads.jobs.take())
     maker = JobMaker(value_getter(shown), heard, now, _largest(found), settings.memory_limit == "request")
     claims = Claims(found, job_ads, maker, settings.backfill_users)
-    nodes = [node for _ in range(len(found)) if (node := node_of(found.popleft(), claims)).runs]
+    matched = Matched(logs, now)
+    nodes = [node for _ in range(len(found)) if (node := node_of(found.popleft(), claims, matched)).runs]
     check_sizes((node.name, sum(map(attrgetter("cores"), node.runs)), len(node.gpus)) for node in nodes)
 
     jobs = claims.jobs()
@@ -67,7 +72,7 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
     nothing_waits = ads.has_empty_answer and not jobs and not lines and not logs
     no_schedd = not lines and settings.schedds != () and bool(logs or jobs)
     lines += _unheard(jobs, lines)
-    jobs += map(maker.waiting, head)
+    jobs += [matched.job(maker.waiting(ad), ad) for ad in head]
     failures = _failures(logs, schedd_logs)
     return Snapshot(
         time=now,
@@ -86,6 +91,7 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
             *(() if nodes else (_NO_MATCH if settings.constraint else _NO_SLOTS,)),
             *((_NO_SCHEDD if logs else _NO_SAVED_JOBS,) if no_schedd else ()),
             *failures,
+            *(f"{_UNMATCHED}: {log.match_failure}; {_MATCH_REMEDY}" for log in logs if log.match_failure),
         ),
         services=(
             *services.negotiator(logs, heard - settings.silent_after),
@@ -93,6 +99,8 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
         ),
         partial=failures,
         moments=moments(shown, jobs, now),
+        needs=matched.catalog.records,
+        policy=POLICY,
     )
 
 

@@ -1,6 +1,7 @@
 """What a daemon is asked, whether through the bindings or through the tools."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, Protocol
 
@@ -13,6 +14,8 @@ from ._log import Closure
 _SAMPLE = 2000
 """About this many jobs of a long queue are looked at to find where its head ends."""
 
+_NUMBERS = re.compile(r"#(\d{1,18})\.(\d{1,18})")
+
 NEVER = "ClusterId < 0"
 """A stop that holds for no job. condor_history refuses a plain `false`."""
 
@@ -24,6 +27,7 @@ _CLOSURES: dict[Closure, str] = {
     "unhealthy": "Requirements =?= false && ifThenElse(Healthy, false, true)",
     "stopping": 'unparse(Requirements) == "false"',
 }
+_CHOOSY = 'unresolved(START) != ""'
 
 
 class Query(Struct, frozen=True):
@@ -51,6 +55,9 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     """When the collector last heard from each."""
     idle: int = 0
     held: int = 0
+    choosy: tuple[str, ...] = ()
+    waiting: tuple[str, ...] = ()
+    """The ids of the first pending jobs, then of the first held ones."""
 
 
 class Client(Protocol):
@@ -92,6 +99,11 @@ class _Heard(Struct, rename="pascal"):
     last_heard_from: Moment = 0
 
 
+class _Waiting(Struct, rename="pascal"):
+    global_job_id: str = ""
+    job_prio: int | float | str | None = 0
+
+
 class _Place(Struct, rename="pascal"):
     cluster_id: int
     proc_id: int
@@ -117,7 +129,7 @@ def ask(client: Client, query: Query) -> tuple[Summary, bytes]:
             ads = client.slots(f"{_ABSENT_TOO} && ({query.constraint})", query.attributes)
             free = f'State == "Unclaimed" && ({query.constraint})'
             closed = {why: names for why, test in _CLOSURES.items() if (names := _names(client, f"{free} && {test}"))}
-            return Summary(closed=closed), ads
+            return Summary(closed=closed, choosy=_names(client, f"{free} && {_CHOOSY}")), ads
         case "queue":
             return _queue(client, query)
         case "jobs":
@@ -137,8 +149,36 @@ def _queue(client: Client, query: Query) -> tuple[Summary, bytes]:
     idle = sum(structs.astuple(totals)) - held
     waiting = ((PENDING, idle), ({HELD}, held))
     arrays = [_head(client, query, _in(statuses), count) for statuses, count in waiting if count and query.head]
+    first = tuple(each for array in arrays for each in _first_ids(array, query.head))
     arrays.append(client.jobs(query.schedd, _in(ON_A_SLOT), query.attributes, None))
-    return Summary(idle=idle, held=held), b"\n".join(arrays)
+    return Summary(idle=idle, held=held, waiting=first), b"\n".join(arrays)
+
+
+def _first_ids(array: bytes, head: int) -> list[str]:
+    try:
+        ads = msgspec.json.decode(array.decode(errors="replace").strip() or "[]", type=list[_Waiting])
+    except msgspec.MsgspecError:
+        return []  # the parser tells what is wrong with them
+    places = (
+        (_Place(*numbers, ad.job_prio), ad.global_job_id) for ad in ads if (numbers := _numbers(ad.global_job_id))
+    )
+    return [name for _, name in sorted((_turn(place), name) for place, name in places)[:head]]
+
+
+def _numbers(job: str) -> tuple[int, int] | None:
+    return (int(found[1]), int(found[2])) if (found := _NUMBERS.search(job)) else None
+
+
+def picking(ids: Iterable[str]) -> str:
+    """Return a constraint that is true of the waiting jobs with these ids, and of few others; empty for no ids."""
+    last: dict[int, int] = {}
+    for cluster, proc in filter(None, map(_numbers, ids)):
+        last[cluster] = max(proc, last.get(cluster, 0))
+    if not last:
+        return ""
+    clusters = ",".join(map(str, last))
+    bounds = f"ClusterId >= {min(last)} && ClusterId <= {max(last)} && ProcId <= {max(last.values())}"
+    return f"{bounds} && {_in({*PENDING, HELD})} && member(ClusterId, {{{clusters}}})"
 
 
 def _in(statuses: Iterable[int]) -> str:

@@ -3,6 +3,8 @@
 import os
 from typing import Literal
 
+from mosaic.model import Cause
+
 from ._ads import BLOCKED, HELD, IDLE, TRANSFERRING, JobAd
 
 _HOLDS = {
@@ -55,6 +57,13 @@ REJECTIONS = {
     "submitter limit": "its user has used up their fair share",
     "fair share": "its user has used up their fair share",
 }
+_TURNED_DOWN = "turned down at the last negotiation"
+_CAUSES: dict[str, Cause] = {
+    **dict.fromkeys(("", _TURNED_DOWN), ""),
+    **dict.fromkeys((REJECTIONS["no match found"], REJECTIONS["preemption_requirements"]), "room"),
+    **dict.fromkeys((REJECTIONS["insufficient priority"], REJECTIONS["fair share"]), "turn"),
+    _DEFERRED: "begin",
+}
 
 
 def phase(ad: JobAd, now: float) -> tuple[Literal["", "starting", "ending"], str]:
@@ -74,6 +83,11 @@ def phase(ad: JobAd, now: float) -> tuple[Literal["", "starting", "ending"], str
 def reason(ad: JobAd, now: float) -> str:
     """Return why a job is pending or held; empty where HTCondor gives no reason."""
     return _why_held(ad) if ad.job_status == HELD else _why_pending(ad, now)
+
+
+def cause(ad: JobAd, now: float) -> Cause:
+    """Return the sort of a pending job's reason."""
+    return "" if ad.job_status == HELD else _CAUSES.get(_why_pending(ad, now), "complete")
 
 
 def needs_mending(ad: JobAd) -> bool:
@@ -102,7 +116,7 @@ def _why_pending(ad: JobAd, now: float) -> str:
         return ""
     said = ad.last_rej_match_reason.strip().lower()
     known = (words for phrase, words in REJECTIONS.items() if phrase in said)
-    return next(known, "turned down at the last negotiation" if said else "")
+    return next(known, _TURNED_DOWN if said else "")
 
 
 def _why_held(ad: JobAd) -> str:

@@ -13,7 +13,7 @@ from mosaic.hosts import short_name
 from . import _forms as forms
 from ._ads import EXPRESSION, NOT_ASKED, JobAd, Schedd, Slot, projection
 from ._attributes import job_ad_with, shown_attributes
-from ._log import Log, Tally
+from ._log import Log, Match, Matches, Tally
 from ._memory import VERSION
 from ._outages import BY_USER, DEFRAG
 from ._reasons import REJECTIONS
@@ -120,7 +120,15 @@ class Aliases:
             closed={why: tuple(map(self._daemon, names)) for why, names in log.closed.items()},
             negotiators=log.negotiators,
             negotiator_failure=self.of("failure", log.negotiator_failure),
+            choosy=tuple(map(self._daemon, log.choosy)),
+            matches=log.matches and self._matches(log.matches),
+            match_failure=self.of("failure", log.match_failure),
         )
+
+    def _matches(self, matches: Matches) -> Matches:
+        """A clause may name anything, so none is kept."""
+        requests = (Match(tuple(map(self._job_id, each.jobs)), each.suits, each.takes) for each in matches.requests)
+        return Matches(tuple(map(self._daemon, matches.slots)), tuple(requests))
 
     def _devices(self, ids: str) -> str:
         return ",".join(self._rename("label", each) for each in ids.replace(",", " ").split())

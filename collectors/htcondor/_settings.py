@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from mosaic.collector import Source
+from mosaic.model import MATCHES
 from mosaic.units import Duration
 
 
@@ -45,6 +46,11 @@ class HTCondorSource(Source, frozen=True, kw_only=True):
     negotiator: Annotated[
         bool, Meta(description="Report a missing negotiator. Turn it off for a collector that none reports to.")
     ] = True
+
+    match_requests: Annotated[
+        int,
+        Meta(ge=0, le=MATCHES, description="How many distinct requests of waiting jobs to match against the slots."),
+    ] = 30
 
     def __post_init__(self) -> None:
         if self.attributes:

@@ -86,6 +86,7 @@ def to_node(
         gpus=tuple(_gpus(host, tenants, rest)),
         transient=host.virtual or any(label in labels for label in AUTOSCALER_LABELS),
         outage=outage(node, now),
+        choosy=bool(barriers(node)),
     )
 
 

@@ -83,6 +83,7 @@ def parse(documents: Sequence[Document], settings: KubernetesSource) -> Snapshot
         partial=tuple(warning for warning, failed in warnings.items() if failed),
         requests=maker.requests.records,
         caveats=maker.caveats.records,
+        needs=maker.needs.records,
     )
 
 

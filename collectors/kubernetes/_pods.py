@@ -6,10 +6,11 @@ from functools import cache
 from msgspec import structs
 
 from mosaic.collector import Catalog, plausible
-from mosaic.model import Caveat, Job, Request, Scalar, State
+from mosaic.model import Caveat, Job, Needs, Request, Scalar, State
 
 from . import _reasons as reasons
 from ._devices import BY_MEMORY, GpuPool, gpu_model
+from ._needs import needs_of
 from ._nodes import Host
 from ._objects import Metadata, Owner, Pod, seconds
 from ._quantities import LARGEST
@@ -30,6 +31,7 @@ class JobMaker:
         self._settings, self._hosts, self._now = settings, hosts, now
         self.requests: Catalog[Request] = Catalog()
         self.caveats: Catalog[tuple[Caveat, ...]] = Catalog()
+        self.needs: Catalog[Needs] = Catalog()
         self._request_index = cache(lambda demand, copies: self.requests.index(to_request(demand, copies)))
         pools = [each for host in hosts.values() for each in host.pools.items()]
         # For each resource, the pool that draws the most GPUs for a unit.
@@ -47,6 +49,7 @@ class JobMaker:
             memory=min(copies * demand.requests["memory"], LARGEST) or None,
             gpus=min(copies * gpu_count(demand, self._finest), MOST_GPUS),
             node_count=copies,
+            needs=self.needs.index(needs_of(entry, demand.requests["cpu"] / MILLI)),
         )
 
     def running(self, key: str, pod: Pod, demand: Demand, used: Usage) -> Job:

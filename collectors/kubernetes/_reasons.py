@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from mosaic.model import Cause
+
 from ._objects import ContainerStatus, Pod, Stage, condition
 
 _WORD = re.compile(r"[A-Za-z]{1,64}")
@@ -27,6 +29,7 @@ _PHRASES = {
     "no nodes available": "the cluster has no nodes",
 }
 _CLAUSE = re.compile(rf"(?:\b([0-9]{{1,7}}) )?({_SHORTAGE}{_RESOURCE}|{'|'.join(map(re.escape, _PHRASES))})")
+_AMOUNT = re.compile(rf"{_SHORTAGE}(?:cpu|memory|[\w.-]+/gpu)")
 _LONGEST_MESSAGE = 2048
 
 
@@ -57,6 +60,15 @@ def why_unscheduled(pod: Pod) -> str:
     return (
         f"no node fits: {obstacles}" if obstacles else f"not scheduled: {word(scheduled.reason) or 'no reason given'}"
     )
+
+
+def cause(pod: Pod) -> Cause:
+    """Return the sort of reason that `why_unscheduled` gives."""
+    scheduled = condition(pod.status.conditions, "PodScheduled")
+    if gated(pod) or scheduled.status != "False":
+        return "complete" if gated(pod) else ""
+    amounts = [bool(_AMOUNT.fullmatch(phrase)) for _, phrase in _clauses(scheduled.message)]
+    return "complete" if not any(amounts) else "room" if all(amounts) else "nodes"
 
 
 def why_not_working(pod: Pod, statuses: Mapping[str, ContainerStatus]) -> str:

@@ -109,8 +109,9 @@ class Capacity:
 
     def matched(self, pool: Pool, needs: Needs, *, now: bool) -> Flags:
         """Return which places the collector found to satisfy a job: as they are, or when empty."""
-        bits = self.places.matches[now][self.places.node[pool.rows]]
-        return np.ones(len(bits), bool) if needs.match == UNLISTED else (bits >> needs.match) & 1 > 0
+        if needs.match == UNLISTED:
+            return np.ones(len(pool.rows), bool)
+        return (self.places.matches[now][self.places.node[pool.rows]] >> needs.match) & 1 > 0
 
     def holds(self, pool: Pool, supply: Supply, shape: Shape) -> bool | None:
         """Return whether the places can hold one such job; None if that depends on how it is spread."""

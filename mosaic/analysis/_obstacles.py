@@ -55,8 +55,10 @@ class Trial:
         for condition, pool in self._capacity.narrowed(self._source, self._partition, shape, self._model):
             if not len(pool.rows) or (condition != "partition" and pool.named.sum() < len(needs.nodes)):
                 return Obstacle("too_big", self._unmet(condition))
+            if condition == "partition" and needs.unmet and holds(pool, places.whole(self._model), shape) is False:
+                return Obstacle("too_big", f"{self._too_big(pool, self._where)} {needs.unmet}")
         if holds(pool, places.whole(self._model), shape) is False:
-            return Obstacle("too_big", self._too_big(pool))
+            return Obstacle("too_big", self._too_big(pool, self._scope()))
         if needs.reservation:
             return Obstacle("unknown", f"What its reservation {needs.reservation} has free is not known.")
         takes = self._capacity.matched(pool, needs, now=True)
@@ -129,10 +131,10 @@ class Trial:
             return f"the nodes {named} have" if self._shape.needs.nodes[1:] else f"the node {named} has"
         return f"a {self._machine()} {self._scope()} has"
 
-    def _too_big(self, pool: Pool) -> str:
+    def _too_big(self, pool: Pool, scope: str) -> str:
         supply = self._places.whole(self._model)
         most = self._most(pool, supply, self._lacks(pool, supply), "")
-        start = f"No {self._machine()} {self._scope()} is big enough"
+        start = f"No {self._machine()} {scope} is big enough"
         start = f"It does not fit into {self._named()}" if self._named() else start
         return f"{start}: it asks for {amounts(self._shape)}, and {most}."
 

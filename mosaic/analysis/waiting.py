@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mosaic.analysis._capacity import Capacity, Shape
 from mosaic.analysis._obstacles import Obstacle, Trial, Verdict
@@ -11,7 +11,7 @@ from mosaic.analysis._wait_wording import NOUNS, clock, sentence
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Labels
 from mosaic.analysis.usage import Holder, Resource, holders
-from mosaic.model import Job, Needs
+from mosaic.model import UNLISTED, Job, Needs
 from mosaic.units import format_number, format_size
 
 __all__ = ["Explainer", "Verdict", "Why"]
@@ -58,6 +58,7 @@ class Explainer:
         self._holders: dict[object, list[Holder]] = {}
         self._place = cache(self._find_place)
         self._stopped = cache(self._find_stopped)
+        self._shares_nodes = cache(self._has_shared_nodes)
         self._obstacle = cache(self._find_obstacle)
 
     def explain(self, source: int, job: Job) -> int:
@@ -82,6 +83,8 @@ class Explainer:
 
     def _why(self, source: int, job: Job, partitions: tuple[str, ...], closed: str) -> Why:
         needs = self._capacity.needs(source, job)
+        if needs.match != UNLISTED and self._shares_nodes(source):  # whose bits are the other source's
+            needs = structs.replace(needs, match=UNLISTED, unmet="", unchecked="its requirements")
         told = self._told(source, job, needs)
         if job.state == "pending" and job.node_count and (stopped := self._stopped(source) or closed):
             found, lines = _COMPLETE, [stopped]
@@ -124,6 +127,10 @@ class Explainer:
             return Obstacle("unknown", f"No machines are known in {name}, so there is nothing to compare with.")
         trials = (Trial(self._capacity, source, name, shape, model, seconds) for name in partitions)
         return min((trial.obstacle() for trial in trials), key=lambda found: _BEST_FIRST.index(found.verdict))
+
+    def _has_shared_nodes(self, source: int) -> bool:
+        nodes = self._capacity.places.node[self._capacity.in_partitions(source, None)]
+        return bool((self._cluster.node.source[nodes] != source).any())
 
     def _find_stopped(self, source: int) -> str:
         """Return a sentence if a daemon has stopped without which nothing starts."""

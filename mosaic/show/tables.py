@@ -165,6 +165,8 @@ def _job(job: JobFacts) -> Iterator[RenderableType]:
     )
     if job.why:
         yield section("Why it waits", *map(text, (*job.why.lines, *job.why.holder_lines)))
+    if when := (*job.turn_lines, *([job.usual_wait.text] if job.usual_wait else ())):
+        yield section("When it may start", *map(text, when))
     yield from _finding(job.finding)
     yield from resource_sections(job)
     if job.earlier_attempts:

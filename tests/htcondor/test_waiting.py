@@ -2,10 +2,9 @@
 
 import pytest
 
-from mosaic.analysis.queues import queues
 from mosaic.collector import Deadline
 from tests.htcondor.pools import CHILD, NOW, busy, collector, job, parent, parse, slot
-from tests.support.records import cluster, reading
+from tests.support.records import report_of
 
 REJECTED = {"LastRejMatchReason": "no match found ", "EnteredCurrentStatus": NOW - 100}
 
@@ -15,7 +14,7 @@ def waiting(number=1, **attributes):
 
 
 def verdicts(snapshot):
-    return [why.verdict for why in queues(cluster(reading(snapshot.nodes, snapshot.jobs))).whys]
+    return [why.verdict for why in report_of(snapshot).queues.whys]
 
 
 @pytest.mark.parametrize(
@@ -61,8 +60,9 @@ def test_only_a_job_that_needs_a_slot_is_compared_with_the_pools(universe, verdi
     assert verdicts(parse([slot()], [waiting(JobUniverse=universe, RequestCpus=64)])) == [verdict]
 
 
-@pytest.mark.parametrize(("gpus", "verdict"), [(3, "room"), (4, "short"), (5, "too_big")])
+@pytest.mark.parametrize(("gpus", "verdict"), [(3, "unknown"), (4, "short"), (5, "too_big")])
 def test_the_free_shares_of_a_busy_gpu_are_free_for_waiting_jobs(gpus, verdict):
+    """Saved output is not matched, so no room is claimed."""
     slots = [parent(7, 8, AssignedGPUs="a,a,a,a", GPUs=3), busy(CHILD, AssignedGPUs="a", GPUs=1)]
     assert verdicts(parse(slots, [waiting(RequestGPUs=gpus)])) == [verdict]
 

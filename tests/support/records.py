@@ -3,6 +3,7 @@
 from mosaic.analysis.cluster import Cluster
 from mosaic.config import Config
 from mosaic.model import Job, Node, Reading, Run, Snapshot
+from mosaic.report import Report
 
 NOW = 1_800_000_000.0
 GIB = 1 << 30
@@ -27,3 +28,8 @@ def reading(nodes=(), jobs=(), name="pool", collected=NOW, error=None, **more):
 
 def cluster(*readings, now=NOW, **settings):
     return Cluster(readings, Config(**settings), now)
+
+
+def report_of(snapshot, now=NOW):
+    """The report of one snapshot that has just been collected."""
+    return Report(cluster(Reading(name="pool", kind="test", interval=300, snapshot=snapshot, collected=now), now=now))
