@@ -47,6 +47,10 @@ class People:
         self._shown_alike = Counter(without_domain(key, domains) for key in keys)
         self._keys = keys
 
+    def also(self, full_names: Iterable[str]) -> "People":
+        """Return these people and some more, who may be their namesakes."""
+        return People(self._domains, {*self._keys, *full_names})
+
     def of(self, full_name: str) -> Person:
         """Return the person behind a `Job.user`, a `Fold.full_user` or the ledger's `full_user`."""
         key = self._key(full_name)

@@ -47,8 +47,8 @@ def turns(cluster: Cluster) -> dict[int, Turn]:
     return found
 
 
-def turn_lines(cluster: Cluster, source: int, turn: Turn | None) -> tuple[str, ...]:
-    """Word a turn."""
+def turn_lines(cluster: Cluster, source: int, turn: Turn | None, *, countdown: bool = True) -> tuple[str, ...]:
+    """Word a turn. Without the countdown, the words stay the same as time passes."""
     if turn is None:
         return ()
     status = cluster.sources[source]
@@ -59,4 +59,4 @@ def turn_lines(cluster: Cluster, source: int, turn: Turn | None) -> tuple[str, .
         return (place,)
     start = f"{words.scheduler} estimates that it will start {clock(turn.expected, now)}"
     basis = "That assumes that jobs run to their time limits, and that none of higher priority comes."
-    return f"{start}, in {format_duration(turn.expected - now)}. {basis}", place
+    return start + f", in {format_duration(turn.expected - now)}" * countdown + f". {basis}", place

@@ -40,3 +40,6 @@ def command(cores: int, seed: int, out: Path) -> None:
     with site_lock(out):
         build_demo(cores, seed, out, int(time.time()), progress)
     click.echo(f"Open {(out.absolute() / 'admin/index.html').as_uri()}")
+    # The page with the most to say about what to change.
+    if pages := sorted(out.absolute().glob("users/*/index.html")):
+        click.echo(f"What a user sees: {max(pages, key=lambda page: page.read_bytes().count(b'<article')).as_uri()}")

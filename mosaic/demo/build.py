@@ -10,6 +10,7 @@ from msgspec import structs
 from mosaic.analysis.cluster import Cluster
 from mosaic.collector import Source
 from mosaic.config import Badge, Config
+from mosaic.config.schema import UserPageSettings
 from mosaic.demo._past import Past, charge_habits
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
@@ -37,6 +38,7 @@ def build_demo(cores: int, seed: int, out: Path, now: float, progress: Progress 
             out=out,
             state=Path(state),
             strip_domains=("example.org",),
+            user_pages=UserPageSettings(enabled=True),
             rack=r"^(\w+-r\d+)",
             sources=simulation.settings(),
             badges=(Badge(group="astro*", letter="A", label="astronomy"),),

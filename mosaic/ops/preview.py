@@ -43,10 +43,10 @@ class _Handler(SimpleHTTPRequestHandler):
             self.send_response(HTTPStatus.FOUND)
             self.send_header("Location", "/admin/" if self._from_owner() else "/public/")
             self.end_headers()
-        elif parts[0] not in ("public", "admin") or any(part[0] == "." or "\0" in part for part in parts):
+        elif parts[0] not in ("public", "admin", "users") or any(part[0] == "." or "\0" in part for part in parts):
             self.send_error(HTTPStatus.NOT_FOUND)
-        elif parts[0] == "admin" and not self._from_owner():
-            self.send_error(HTTPStatus.FORBIDDEN, "admin/ is only for the user who started mosaic serve")
+        elif parts[0] != "public" and not self._from_owner():
+            self.send_error(HTTPStatus.FORBIDDEN, f"{parts[0]}/ is only for the user who started mosaic serve")
         else:
             return super().send_head()
         return None

@@ -12,6 +12,7 @@ from mosaic.history.frames import Frames
 from mosaic.model import Reading
 from mosaic.report import Report
 from mosaic.report._waits import keep_waits
+from mosaic.site._users import write_user_pages
 from mosaic.site.replay import keep_frame
 from mosaic.site.views import Wall
 from mosaic.site.writer import write_report
@@ -45,6 +46,8 @@ def publish(report: Report, timings: Timings) -> None:
     with timings.stage("history"):
         report.remember()
     write_report(report, Frames(config) if config.history.enabled else None, timings)
+    with timings.stage("users"):
+        write_user_pages(report)
 
 
 def add_to_history(config: Config, readings: Sequence[Reading], now: float) -> None:

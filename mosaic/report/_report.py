@@ -268,6 +268,12 @@ class Report:
             ended=_from_ledger(lambda: _ended.last_week(self.cluster, name)),
         )
 
+    def wait_of(self, row: int) -> tuple[tuple[str, ...], Turn | None, str]:
+        """Return why a job waits, its turn, and the usual wait in words. None of them names a user."""
+        job, source = self.cluster.jobs[row], int(self.cluster.job.source[row])
+        usual = self.waits.of_job(source, job) if (turn := self._turns.get(row)) else None
+        return self._explainer.whys[self._explainer.explain(source, job)].lines, turn, usual.text if usual else ""
+
     def findings_of(self, person: Person, most: int) -> Owned:
         """Return one person's costliest findings. The running jobs of one name and request share a fold."""
         return self._folds_of_person(person.key, most)

@@ -12,8 +12,11 @@ from pathlib import Path
 
 import pytest
 
+from mosaic.config.schema import UserPageSettings
 from tests.support.cli import COMMAND, finish
 from tests.support.needs import ROOT, free_port, need_program, need_root, wait_for
+from tests.support.records import node, reading, running
+from tests.support.sites import publish
 
 NGINX = """
 daemon off; pid {folder}/pid; error_log {folder}/error.log; user nobody {group};
@@ -72,6 +75,10 @@ def web_server(name, site, group):
     for user, options in zip(("ada", "bob"), re.findall(r"login.*: htpasswd (.*) /etc", snippet), strict=True):
         command = [need_program("htpasswd"), "-b", *options.split(), folder / "htpasswd", user, "secret"]
         subprocess.run(command, check=True, umask=0o22)
+    for user in ("ada", "bob", "cy", "cy@a.org", "a.a", "newcomer", "root", "rooted"):
+        with (folder / "users.htpasswd").open("ab") as logins:
+            logins.write(subprocess.check_output([need_program("htpasswd"), "-nbB", user, "own"]))
+    (folder / "users.htpasswd").chmod(0o644)
     modules = "".join(f"LoadModule {each}_module /usr/lib/apache2/modules/mod_{each}.so\n" for each in MODULES.split())
     main = folder / "main.conf"
     main.write_text((NGINX if name == "nginx" else modules + APACHE).format(folder=folder, port=port, group=group))
@@ -118,6 +125,47 @@ def test_the_web_server_keeps_its_own_headers_and_answers_a_poll_of_a_compressed
             assert ask(port, path, **asked, **{key: value for key, value in known.items() if value})[0] == 304
 
 
+@pytest.mark.parametrize("name", ["nginx", "apache"])
+def test_the_web_server_gives_each_login_its_own_folder_and_admins_all(site, name):
+    group = "daemon" if os.geteuid() == 0 else grp.getgrgid(os.getegid()).gr_name
+    users = ("ada", "adam", "bob", "cy@a.org", "a.a")
+    jobs = [running(str(n), user=user) for n, user in enumerate(users)]
+    pool = reading([node("n1", *(("busy", 1, n) for n in range(len(jobs))))], jobs)
+    publish(site.folder, pool, web_group=group, user_pages=UserPageSettings(enabled=True))
+    (site.out / "users/ada/.part").write_text("x")
+
+    def as_(user, path, password="own"):
+        return get(port, f"/mosaic/{path}", Authorization=basic(f"{user}:{password}"))
+
+    with web_server(name, site, group) as port:
+        for user in ("ada", "cy@a.org", "a.a"):
+            assert as_(user, "me")[1].endswith(f"/mosaic/users/{user}/")
+            assert as_(user, f"users/{user}")[1].endswith(f"/mosaic/users/{user}/")
+            assert as_(user, f"users/{user}/") == (200, (site.out / "users" / user / "index.html").read_bytes())
+            assert as_("root", f"users/{user}/") == as_(user, f"users/{user}/")
+            for file in (f"{user}/page.css", f"{user}/page.js", "@updated.js"):
+                assert as_(user, f"users/{file}") == (200, (site.out / "users" / file).read_bytes())
+        for path in ("me/", "users/"):
+            assert as_("ada", path)[1].endswith("/mosaic/me")
+        for path in ("me", "users/ada/", "users/ada/index.html", "users/nobody/", "users/@updated.js"):
+            assert get(port, f"/mosaic/{path}")[0] == 401
+            assert [as_(user, path, "guess")[0] for user in ("ada", "bob", "root", "stranger", "")] == [401] * 5
+        # The same answer whether the other has a page or not.
+        for user, other in (("ada", "bob"), ("ada", "adam"), ("a.a", "ada"), ("cy", "cy@a.org"), ("rooted", "ada")):
+            for path in (f"{other}/", other, f"{other}/index.html", "nobody/"):
+                assert as_(user, f"users/{path}")[0] == (403 if name == "nginx" else 401), (user, path)
+        for path in (
+            *("ada/../bob/", "ada/%2e%2e/bob/", "ada%2f..%2fbob/", "ada/..%2Fbob/index.html", "ada/%252e%252e/bob/"),
+            *("/bob/", "./bob/", "%62ob/", "bob/?/mosaic/users/ada/", "bob/index.html/mosaic/users/ada/"),
+            *("@updated.js/../bob/", "ada/.part", "ada/../../admin/", "ada/..%2f..%2fadmin/", "../admin/"),
+        ):
+            assert as_("ada", f"users/{path}")[0] in (400, 401, 403, 404), path
+        assert as_("ada", "admin/")[0] == 401
+        assert get(port, "/mosaic/public/../users/ada/")[0] == 401
+        status, body = as_("newcomer", "users/newcomer/")
+        assert (status, b"a job in the last month" in body) == (404, True)
+
+
 def test_the_service_can_write_where_the_manual_puts_the_control_sockets_of_ssh():
     (folder,) = re.findall(r"^RuntimeDirectory=(\w+)$", (ROOT / "cron/mosaic.service").read_text(), re.MULTILINE)
     assert f"ControlPath /run/{folder}/" in (ROOT / "docs/slurm.md").read_text()
@@ -142,7 +190,7 @@ def test_systemd_accepts_the_units_and_rates_the_service_as_hardened(tmp_path):
 
 @pytest.fixture
 def preview(site):
-    site.configure(site.toy("a", "n1 4")).run("build")
+    site.configure(site.toy("a", "n1 4 busy"), user_pages={"enabled": True}).run("build")
     process = site.start("serve", "--port", 0)
     try:
         yield int(re.search(r":(\d+)/", process.stdout.readline())[1])
@@ -151,9 +199,9 @@ def preview(site):
         finish(process)
 
 
-def test_serve_shows_the_two_folders_and_nothing_else_on_loopback_only(site, preview):
+def test_serve_shows_the_sites_folders_and_nothing_else_on_loopback_only(site, preview):
     assert get(preview, "/") == (302, "/admin/")
-    for folder in ("public", "admin"):
+    for folder in ("public", "admin", "users/ada"):
         assert get(preview, f"/{folder}/") == (200, (site.out / folder / "index.html").read_bytes())
     for path in ("/.lock", "/../mosaic.toml", "/public/%2e%2e/%2e%2e/mosaic.toml", "/public/data/", "/public/%00"):
         assert get(preview, path)[0] == 404
@@ -173,6 +221,7 @@ def test_serve_keeps_admin_from_other_users_of_the_host(preview):
         return subprocess.run(["bash", "-c", script], user="nobody", capture_output=True, cwd="/").stdout.split()[1]
 
     assert [status(path) for path in ("/public/", "/admin/", "/public/../admin/")] == [b"200", b"403", b"403"]
+    assert status("/users/ada/") == b"403"
 
 
 def test_serve_says_when_there_is_no_site(site):

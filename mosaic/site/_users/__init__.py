@@ -1,0 +1,71 @@
+"""A page for each user, under `users/`. See docs/users.md."""
+
+import logging
+
+from mosaic._ledger.folder import DAY
+from mosaic.analysis._people import Person
+from mosaic.errors import PublishError, StoreError
+from mosaic.report import Report
+from mosaic.report._ended import ledger_time
+from mosaic.site._users.folders import UserFolders
+from mosaic.site._users.kept import Past, Seen, keep, most_lines, read_kept, read_past
+from mosaic.site._users.page import Pages, updated_script
+from mosaic.site.publish import group_id
+
+_log = logging.getLogger(__name__)
+
+_MONTH = 30 * DAY
+
+
+def write_user_pages(report: Report) -> None:
+    """Bring `users/` up to date, or remove it if it is turned off. Raises PublishError. The caller holds the locks."""
+    config = report.cluster.config
+    folders = UserFolders(root := config.out / "users", group_id(config.web_group))
+    try:
+        if config.user_pages.enabled:
+            _write(report, folders)
+        else:
+            folders.remove()
+    except OSError as error:
+        where = error.filename or root
+        raise PublishError(f"cannot write {where}: {error.strerror}; fix that, or change `out`") from None
+    except StoreError as error:
+        raise PublishError(f"the users' pages stay as they were, as namesakes cannot be told apart: {error}") from None
+
+
+def _write(report: Report, folders: UserFolders) -> None:
+    state = report.cluster.config.state
+    kept, seen = read_kept(state, Past), read_kept(state, Seen)
+    past: Past | None = None
+    try:
+        past = keep(state, read_past(report.cluster, kept), kept)
+    except StoreError as error:  # the pages say so, and the findings put it among the problems
+        _log.info("%s", error)
+    people = _with_pages(report, seen, past or Past())
+    keep(state, Seen(last_job={person.key: moment for person, moment in people.items()}), seen)
+    folders.make()
+    folders.remove_all_but({person.folder for person in people})
+    pages = Pages(report, past, most_lines(len(people)))
+    failures = []
+    for person in people:
+        try:
+            folders.put(person.folder, pages.files(person))
+        except OSError as error:
+            failures.append(error)
+    folders.put_updated(updated_script(report.cluster))
+    if failures:
+        raise failures[0]
+
+
+def _with_pages(report: Report, seen: Seen, past: Past) -> dict[Person, int]:
+    """Return those who have had a job in the last month, and the end of the last day on which they had."""
+    now, last = ledger_time(report.cluster), dict(seen.last_job)
+    moments = [(each.user, each.last) for each in (*past.earlier, *past.this_week)]
+    latest = dict([*moments, *((name, now) for name in report.cluster.job.full_user.names)])
+    latest.pop("", None)  # jobs whose owner is not known
+    for name, moment in latest.items():
+        key = report.people.of(name).key
+        last[key] = max(last.get(key, 0), int(moment // DAY + 1) * DAY)
+    lately = {key: moment for key, moment in sorted(last.items()) if now - moment < _MONTH}
+    people = report.people.also(lately)
+    return {people.of(key): moment for key, moment in lately.items()}
