@@ -69,7 +69,7 @@ def json_batches(document: Document, body: memoryview) -> Iterator[bytes]:
     data, opening = document.data, b""
     start = len(data) - len(body)
     while body[0] == ord("[") and (end := data.find(b"\n,\n{", start + _BATCH)) >= 0:
-        yield b"".join((opening, data[start:end], b"\n]"))
+        yield b"".join((opening, memoryview(data)[start:end], b"\n]"))
         opening, start = b"[\n", end + 3
     yield opening + data[start:]
 

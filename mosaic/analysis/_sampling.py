@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from mosaic.analysis._proofs import Caveats
-from mosaic.analysis.columns import Flags, Floats, Ints, integers, numbers, ratio
+from mosaic.analysis.columns import Flags, Floats, Ints, ratio
 from mosaic.model import Job, Member, Snapshot
 
 SAMPLE_SECONDS = 15
@@ -55,7 +55,7 @@ class Watched(NamedTuple):
 
 def watched(snapshot: Snapshot) -> Watched:
     """Return what has been seen of each job's sampled figures."""
-    rows = _load(snapshot)
+    rows = watched_rows(snapshot)
     seconds, count = rows["seconds"].astype(np.float64), rows["count"].astype(np.float64)
     but_lowest, but_highest = (ratio(rows["total"] - rows[odd], count - 1).round(6) for odd in ("lowest", "highest"))
     mean = ratio(rows["total"], count)
@@ -63,23 +63,28 @@ def watched(snapshot: Snapshot) -> Watched:
 
 
 def watch(
-    previous: Snapshot | None, current: Snapshot, before: Ints, working: Flags, rated: Flags, gap: float
+    earlier: NDArray[Any],
+    current: Snapshot,
+    columns: dict[str, Floats],
+    before: Ints,
+    working: Flags,
+    rated: Flags,
+    gap: float,
 ) -> bytes:
-    """Add the current samples to the earlier ones, and return the new `Snapshot.watched`.
+    """Add the current samples to the earlier `watched_rows`, and return the new `Snapshot.watched`.
 
-    `before` has each job's index in `previous`, or -1. A sample stands for at most `gap` seconds before it.
+    `before` has each job's index in those rows, or -1. A sample stands for at most `gap` seconds before it.
     """
-    jobs = current.jobs
-    caveats = Caveats(current.caveats, integers(jobs, "caveats"))
+    caveats = Caveats(current.caveats, columns["caveats"].astype(np.int64))
     rated = rated | caveats.where("cpu", "sample")
     sampled = np.stack((rated, caveats.where("memory", "sample"), caveats.where("gpu", "sample")), axis=1)
-    earlier = np.append(_load(previous) if previous else np.zeros(0, _ROW), np.zeros(1, _ROW))
+    earlier = np.append(earlier, np.zeros(1, _ROW))
     kept = np.flatnonzero(working & (sampled.any(axis=1) | earlier["seconds"][before].any(axis=1)))
     if not len(kept):
         return b""
-    rows, some = earlier[before[kept]], [jobs[index] for index in kept.tolist()]
-    figures = np.stack([numbers(some, field) for field in ("efficiency", "resident", "gpu_use")], axis=1)
-    wall = numbers(some, "wall").astype(np.float32)[:, None]
+    rows = earlier[before[kept]]
+    figures = np.stack([columns[field][kept] for field in ("efficiency", "resident", "gpu_use")], axis=1)
+    wall = columns["wall"][kept].astype(np.float32)[:, None]
     new = sampled[kept] & (figures >= 0) & (wall > rows["clock"])
     covered = np.minimum(wall - rows["clock"], np.where(rows["seconds"] > 0, gap, SAMPLE_SECONDS))
     rows["job"] = kept
@@ -90,12 +95,12 @@ def watch(
     rows["highest"] = np.fmax(rows["highest"], rate)
     rows["count"] += new[:, 0]
     rows["total"] += np.nan_to_num(rate)
-    return _packed(rows, len(jobs))
+    return _packed(rows, len(before))
 
 
 def watched_of(snapshot: Snapshot, kept: Sequence[int]) -> bytes:
     """Return `Snapshot.watched` for a snapshot that has only these of the jobs."""
-    rows = _load(snapshot)[list(kept)]
+    rows = watched_rows(snapshot)[list(kept)]
     rows["job"] = np.arange(len(rows))
     return _packed(rows[rows["seconds"].any(axis=1)], len(rows))
 
@@ -121,7 +126,7 @@ def _packed(rows: NDArray[Any], jobs: int) -> bytes:
     return msgspec.msgpack.encode(_Stored(1, jobs, packed, zlib.crc32(packed)))
 
 
-def _load(snapshot: Snapshot) -> NDArray[Any]:
+def watched_rows(snapshot: Snapshot) -> NDArray[Any]:
     """Return a row for every job. Rows that cannot be read are blank, so that watching starts again."""
     rows = np.zeros(len(snapshot.jobs), _ROW)
     try:

@@ -15,10 +15,12 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
-from mosaic.analysis._sampling import tracked_members, watch, watched_of
-from mosaic.analysis.columns import Flags, Floats, Ints, codes, flags, many_numbers, numbers, ratio
+from mosaic.analysis._earlier import Earlier
+from mosaic.analysis._peaks import PEAKS
+from mosaic.analysis._sampling import watch, watched_of
+from mosaic.analysis.columns import Flags, Floats, Ints, many_columns, ratio
 from mosaic.config.findings import FindingSettings
-from mosaic.model import BASES, JOB_STATES, NO_JOB, Gpu, Job, Node, Snapshot
+from mosaic.model import NO_JOB, Job, Snapshot
 
 _Table = NDArray[Any]
 _ROW = np.dtype(
@@ -32,6 +34,7 @@ _ROW = np.dtype(
         ("closed", "<f2", (3, 2)),  # the spans before it, newest first
     ]
 )
+_FIGURES = ("started", "wall", "cpu", "cpu_wall", "efficiency", "cores", "cores_measured", "gpu_use", "caveats")
 _FELL, _PAUSED = 1, 2
 _SPAN = 0.3  # of a window
 _LEAST_COVER = 0.125  # over less, whole-second counters that are polled now and then give mostly noise
@@ -58,30 +61,31 @@ class Recent(NamedTuple):
     """The job's age when its GPUs were last seen at work; NaN if they never were."""
 
 
-def track(previous: Snapshot | None, current: Snapshot, settings: FindingSettings) -> Snapshot:
+def track(previous: Snapshot | Earlier | None, current: Snapshot, settings: FindingSettings) -> Snapshot:
     """The current snapshot, with samples and with the peaks of each job's run so far."""
-    window = max(float(settings.window), 1.0)
-    jobs, earlier = current.jobs, previous.jobs if previous else ()
-    figures = many_numbers(jobs, "started", "wall", "cpu", "cpu_wall", "cores", "cores_measured", "gpu_use")
+    earlier = previous if isinstance(previous, Earlier) else Earlier.of(previous)
+    window, jobs = max(float(settings.window), 1.0), current.jobs
+    samples = _decoded(earlier.samples, len(earlier.ids))
+    figures, labels = many_columns(jobs, (*_FIGURES, *PEAKS, *PEAKS.values()), ("state", "phase", "basis"))
     wall = figures["wall"]
     before = _same_runs(earlier, jobs, figures["started"], wall)
-    samples = _load(previous) if previous else None
-    kept = _rows(samples) if samples and samples.window == window else _blank(len(earlier))
+    kept = _rows(samples) if samples and samples.window == window else _blank(len(earlier.ids))
     rows = np.concatenate((_raw(kept), _raw(_blank(1))))[before].view(_ROW)
-    working = (codes(jobs, "state", JOB_STATES) == JOB_STATES.index("running")) & ~flags(jobs, "phase")
-    basis = codes(jobs, "basis", BASES)
+    working = labels["state"].where("running".__eq__) & ~labels["phase"].where(bool)
+    rated = labels["basis"].where("rate".__eq__)
+    usable = working & (rated | labels["basis"].where("measured".__eq__))
     with np.errstate(all="ignore"):
-        watched = watch(previous, current, before, working, basis == BASES.index("rate"), max(window, _PATIENCE))
-        _advance(rows, jobs, figures, window, working, working & (basis <= BASES.index("rate")))
+        watched = watch(earlier.watched, current, figures, before, working, rated, max(window, _PATIENCE))
+        _advance(rows, figures, window, working, usable)
         _forget_impossible(rows, current)
         rows["best"] = np.fmax(rows["best"], np.minimum(_mean(rows)[0], 1))
         rows["gpu_clock"] = np.where(figures["gpu_use"] >= settings.idle_gpu, wall, rows["gpu_clock"])
     packed = rows.tobytes()
     return structs.replace(
         current,
-        jobs=_with_peaks(earlier, jobs, before, window),
+        jobs=earlier.peaks.jobs(jobs, figures, before, window),
         watched=watched,
-        nodes=_with_gpu_peaks(previous.nodes if previous else (), current.nodes, before),
+        nodes=earlier.peaks.nodes(current.nodes, before),
         samples=msgspec.msgpack.encode(_Samples(1, window, packed, zlib.crc32(packed), _claims(samples, current))),
     )
 
@@ -126,11 +130,15 @@ def claim_ages(snapshot: Snapshot) -> dict[str, float]:
 
 
 def _load(snapshot: Snapshot) -> _Samples | None:
+    return _decoded(snapshot.samples, len(snapshot.jobs))
+
+
+def _decoded(data: bytes, jobs: int) -> _Samples | None:
     try:
-        samples = msgspec.msgpack.decode(snapshot.samples, type=_Samples)
+        samples = msgspec.msgpack.decode(data, type=_Samples)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
-    whole = len(samples.rows) == len(snapshot.jobs) * _ROW.itemsize and zlib.crc32(samples.rows) == samples.checksum
+    whole = len(samples.rows) == jobs * _ROW.itemsize and zlib.crc32(samples.rows) == samples.checksum
     return samples if whole else None
 
 
@@ -149,25 +157,17 @@ def _blank(count: int) -> _Table:
     return rows
 
 
-def _same_runs(earlier: Sequence[Job], jobs: Sequence[Job], started: Floats, wall: Floats) -> Ints:
+def _same_runs(earlier: Earlier, jobs: Sequence[Job], started: Floats, wall: Floats) -> Ints:
     """For each job, its index among the earlier ones; -1 if it is new or has restarted."""
-    index = dict(zip(map(attrgetter("id"), earlier), range(len(earlier)), strict=True))
+    index = dict(zip(earlier.ids, range(len(earlier.ids)), strict=True))
     before = np.fromiter(map(index.get, map(attrgetter("id"), jobs), repeat(-1)), np.int64, len(jobs))
-    was_started = _earlier(earlier, "started", before)
-    restarted = np.abs(started - was_started) > 1
+    was_started, was_wall = (np.append(column, np.nan)[before] for column in (earlier.started, earlier.wall))
     undated = np.isnan(started) | np.isnan(was_started)
-    if (undated & (before >= 0) & (wall > 0)).any():
-        restarted |= undated & ~(wall >= _earlier(earlier, "wall", before))
-    return np.where(restarted | (undated & ~(wall > 0)), -1, before)
+    restarted = (np.abs(started - was_started) > 1) | (undated & ~((wall >= was_wall) & (wall > 0)))
+    return np.where(restarted, -1, before)
 
 
-def _earlier(earlier: Sequence[Job], field: str, before: Ints) -> Floats:
-    return np.append(numbers(earlier, field), np.nan)[before]
-
-
-def _advance(
-    rows: _Table, jobs: Sequence[Job], figures: dict[str, Floats], window: float, running: Flags, usable: Flags
-) -> None:
+def _advance(rows: _Table, figures: dict[str, Floats], window: float, running: Flags, usable: Flags) -> None:
     """Take each job's new reading into its row."""
     wall, patience = figures["wall"], max(window, _PATIENCE)
     cpu, clock = (figures[field].astype(np.float32) for field in ("cpu", "cpu_wall"))
@@ -191,7 +191,7 @@ def _advance(
     if rated.any():
         _clear(rows, rated & (since > 4 * patience))
         seconds = np.where(rated, np.where(rows["open"][:, 0] == 0, window * _LEAST_COVER, since), seconds)
-        efficiency = np.where(rated, numbers(jobs, "efficiency"), efficiency)
+        efficiency = np.where(rated, figures["efficiency"], efficiency)
         step |= rated & (efficiency >= 0)
 
     _add(rows, step, seconds / window, efficiency)
@@ -238,45 +238,6 @@ def _forget_impossible(rows: _Table, snapshot: Snapshot) -> None:
         room = sum(nodes[name].cores for name in job.nodes if name in nodes)
         impossible[row] = efficiency * job.cores > 3 * max(room, job.cores)
     _clear(rows, impossible)
-
-
-def _with_peaks(earlier: Sequence[Job], jobs: Sequence[Job], before: Ints, window: float) -> tuple[Job, ...]:
-    result = []
-    olds = map((*earlier, Job("", "", "running", 0)).__getitem__, before.tolist())
-    for job, old in zip(jobs, olds, strict=True):
-        resident = _peak(job.resident_peak, job.resident, old.resident_peak)
-        virtual = _peak(job.virtual_peak, job.virtual, old.virtual_peak)
-        if resident != job.resident_peak or virtual != job.virtual_peak:
-            job = structs.replace(job, resident_peak=resident, virtual_peak=virtual)
-        if job.gpus:
-            job = structs.replace(job, gpu_memory_peak=_peak(job.gpu_memory_peak, job.gpu_memory, old.gpu_memory_peak))
-        if job.members:
-            job = structs.replace(job, members=tracked_members(job, old, window))
-        result.append(job)
-    return tuple(result)
-
-
-def _peak(told: int | None, now: int | None, before: int | None) -> int | None:
-    if now is not None and (told is None or now > told):
-        told = now
-    return before if before is not None and (told is None or before > told) else told
-
-
-def _with_gpu_peaks(earlier: Sequence[Node], nodes: Sequence[Node], before: Ints) -> tuple[Node, ...]:
-    devices = {node.name: node.gpus for node in earlier if node.gpus}
-
-    def tracked(gpu: Gpu, olds: tuple[Gpu, ...]) -> Gpu:
-        if not 0 <= gpu.job < len(before):
-            return gpu
-        same_run = olds and olds[0].job == before[gpu.job] != NO_JOB
-        peak = _peak(gpu.memory_peak, gpu.memory_used, olds[0].memory_peak if same_run else None)
-        return structs.replace(gpu, memory_peak=peak)
-
-    def with_peaks(node: Node) -> Node:
-        olds = devices.get(node.name, ())
-        return structs.replace(node, gpus=tuple(tracked(gpu, olds[n : n + 1]) for n, gpu in enumerate(node.gpus)))
-
-    return tuple(with_peaks(node) if node.gpus else node for node in nodes)
 
 
 def _claims(samples: _Samples | None, snapshot: Snapshot) -> dict[str, float | None]:

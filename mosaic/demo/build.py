@@ -15,7 +15,7 @@ from mosaic.demo._past import Past, charge_habits
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
 from mosaic.model import Reading
-from mosaic.pipeline._snapshots import from_documents
+from mosaic.pipeline._snapshots import Previous, from_documents
 from mosaic.pipeline.render import add_to_history, render
 from mosaic.store.entry import Entry, Outcome, Picture
 from mosaic.timings import Timings
@@ -62,7 +62,7 @@ def _collected(simulation: Simulation, config: Config, moment: float, before: Se
         name, previous = source.name, earlier.get(source.name)
         outcome = Outcome(name=name, kind=source.kind, interval=interval, attempted=moment, seconds=0)
         entry = Entry(outcome, picture=Picture(previous)) if previous else None
-        picture, _ = from_documents(config, source, lambda _: output[name], Timings(), lambda: entry)
+        picture, _ = from_documents(config, source, lambda _: output[name], Timings(), lambda: Previous.of(entry))
         snapshot = structs.replace(picture.snapshot, simulated=True)
         return Reading(name=name, kind=source.kind, interval=interval, snapshot=snapshot, collected=moment)
 

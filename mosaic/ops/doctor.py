@@ -20,6 +20,7 @@ from mosaic.errors import MosaicError
 from mosaic.files import user_name, why_unwritable
 from mosaic.ops._doctor_problems import Result, alert_addresses, listed_problems
 from mosaic.pipeline import _ended, _workers
+from mosaic.pipeline._snapshots import Previous
 from mosaic.pipeline.collect import dated_picture, shortcomings
 from mosaic.pipeline.nodelist import read_node_list
 from mosaic.pipeline.notes import read_notes
@@ -75,7 +76,7 @@ def _trials(config: Config, sources: Sequence[Source], fresh: dict[str, Entry]) 
 def _source(config: Config, source: Source, fresh: dict[str, Entry]) -> Iterator[Result]:
     def work() -> tuple[bytes, Dating | None]:
         with closing(Store(config, read_only=True)) as store:
-            return dated_picture(config, source, Timings(), cache(lambda: store.kept(source)))[1:]
+            return dated_picture(config, source, Timings(), cache(lambda: Previous.of(store.kept(source))))[1:]
 
     start = time.monotonic()
     try:

@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+from msgspec import structs
+
+from mosaic.analysis._earlier import Earlier
 from mosaic.analysis.tracking import track
 from mosaic.collector import Document, Source, check_counts
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.errors import SourceError
-from mosaic.model import Snapshot
+from mosaic.model import Run, Snapshot
 from mosaic.pipeline._live import with_advice_for
 from mosaic.pipeline._services import with_gone_services
 from mosaic.pipeline.roster import vanished_since
@@ -18,29 +22,49 @@ from mosaic.timings import Timings
 from mosaic.units import format_number
 
 
+class Previous(NamedTuple):
+    """What a collection needs of the one before."""
+
+    entry: Entry | None
+    earlier: Earlier
+
+    @classmethod
+    def of(cls, entry: Entry | None) -> "Previous":
+        """Take it from a stored entry."""
+        return cls(entry, Earlier.of(_snapshot(entry)))
+
+    def without_records(self) -> "Previous":
+        """Return it without the entry's jobs and core ranges, which only a collector would read."""
+        if not self.entry or not (picture := self.entry.picture):
+            return self
+        nodes = tuple(structs.replace(node, runs=(Run("idle", node.cores),)) for node in picture.snapshot.nodes)
+        outline = Snapshot(time=picture.snapshot.time, nodes=nodes, services=picture.snapshot.services)
+        return self._replace(entry=Entry(self.entry.outcome, picture=Picture(outline, picture.vanished)))
+
+
 def from_documents(
     config: Config,
     source: Source,
     fetch: Callable[[Snapshot | None], Sequence[Document]],
     timings: Timings,
-    previous: Callable[[], Entry | None] = lambda: None,
+    previous: Callable[[], Previous] = lambda: Previous.of(None),
 ) -> tuple[Picture, bytes]:
     """Parse a source's output, track its jobs since the previous snapshot, and validate and pack the result.
 
-    The output and the previous entry come from functions, so that the two need not be in memory together.
+    The output and the previous collection come from functions, so that the two need not be in memory together.
     """
     collector = collector_for(source)
-    before = _snapshot(previous()) if collector.wants_previous else None
+    before = _snapshot(previous().entry) if collector.wants_previous else None
     with timings.stage("fetch"):
         documents = fetch(before)
     with timings.stage("parse"):
         snapshot = with_advice_for(source, collector.parse(documents, before))
         del documents
         check_counts(len(snapshot.nodes), len(snapshot.jobs))
-    entry, horizon = previous(), time.time() - config.forget_after
+    (entry, earlier), horizon = previous(), time.time() - config.forget_after
     _refuse_if_emptied(_snapshot(entry), snapshot)
     with timings.stage("track"):
-        snapshot = track(_snapshot(entry), snapshot, config.findings)
+        snapshot = track(earlier, snapshot, config.findings)
         snapshot = with_gone_services(entry, snapshot, horizon)
         vanished = vanished_since(entry, snapshot, horizon)
     with timings.stage("pack"):

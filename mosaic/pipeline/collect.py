@@ -5,12 +5,13 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import pebble
 
+from mosaic._forks import beside
 from mosaic.collector import Deadline, Document, Source
 from mosaic.collector.registry import collector_class, collector_for
 from mosaic.collector.saved import read_saved
@@ -20,9 +21,10 @@ from mosaic.errors import SourceError, StoreError
 from mosaic.model import Snapshot
 from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline._saved import SavedFiles
-from mosaic.pipeline._snapshots import from_documents
-from mosaic.store import Entry, Picture, Store
+from mosaic.pipeline._snapshots import Previous, from_documents
+from mosaic.store import Picture, Store
 from mosaic.store.entry import Dating
+from mosaic.store.folder import FolderShelf
 from mosaic.timings import Timings
 from mosaic.units import format_count
 
@@ -32,6 +34,9 @@ log = logging.getLogger(__name__)
 
 _LOCK_WAIT = 10
 """Long enough for a run that began at the same moment, and too short for runs to pile up behind a slow one."""
+
+_LARGE_SNAPSHOT = 2 << 20
+"""Stored bytes, of some 40,000 jobs. A larger one is read by a second process while the new output is parsed."""
 
 _unfreed: list[Picture] = []
 """A worker's picture. It goes with the process, as freeing a million records takes half a second."""
@@ -105,23 +110,38 @@ def shortcomings(snapshot: Snapshot) -> list[str]:
 
 def _collect(config: Config, source: Source, store: Store) -> _Collected:
     """Do a source's collection, in its worker."""
-    timings = Timings()
+    timings, whole = Timings(), collector_class(source.kind).wants_previous
+    problems: list[str] = []
 
-    @cache
-    def previous() -> Entry | None:
-        with timings.stage("load"):
-            return store.kept(source)
+    def load() -> tuple[Previous, list[str]]:
+        found = Previous.of(store.kept(source))
+        return found if whole else found.without_records(), store.problems
 
-    picture, packed, dating = dated_picture(config, source, timings, previous)
+    with beside(load, large=not whole and _stored_bytes(config, source) >= _LARGE_SNAPSHOT) as loaded:
+
+        @cache
+        def previous() -> Previous:
+            with timings.stage("load"):
+                found, problems[:] = loaded()
+            return found
+
+        picture, packed, dating = dated_picture(config, source, timings, previous)
     describe(source.name, picture.snapshot)
     if dating and dating.error:
         on_terminal(f"{source.name}: {dating.error}")
     _unfreed.append(picture)
-    return _Collected(packed, timings, store.problems, dating)
+    return _Collected(packed, timings, problems, dating)
+
+
+def _stored_bytes(config: Config, source: Source) -> int:
+    with suppress(StoreError):
+        if outcome := FolderShelf(config.state).outcome(source.name):
+            return outcome.size
+    return 0
 
 
 def dated_picture(
-    config: Config, source: Source, timings: Timings, previous: Callable[[], Entry | None] = lambda: None
+    config: Config, source: Source, timings: Timings, previous: Callable[[], Previous] = lambda: Previous.of(None)
 ) -> tuple[Picture, bytes, Dating | None]:
     """Fetch a source's output and do as `from_documents` does. If it is saved output, also date it."""
     files: SavedFiles | None = None
@@ -133,7 +153,7 @@ def dated_picture(
         return found
 
     picture, packed = from_documents(config, source, documents, timings, previous)
-    last = entry.outcome if (entry := previous()) else None
+    last = entry.outcome if (entry := previous().entry) else None
     return picture, packed, files.dating(config, source, last, time.time()) if files else None
 
 

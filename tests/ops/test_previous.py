@@ -1,14 +1,20 @@
 """What one collection hands to the next."""
 
 import gc
+import json
 import weakref
 
 import pytest
 from msgspec import structs
 
-from mosaic.pipeline import runs
+from benchmarks.shapes import save
+from mosaic.analysis.tracking import recent
+from mosaic.config import load_config
+from mosaic.pipeline import collect, runs
 from mosaic.store import Store
+from mosaic.timings import Timings
 from tests.ops.toy import Toy
+from tests.support.cli import write_config
 
 
 @pytest.mark.parametrize(("wanted", "told"), [(True, ["2"]), (False, ["None"])])
@@ -31,3 +37,23 @@ def test_a_program_that_collects_again_and_again_gets_its_memory_back(site, monk
     site.configure(site.toy("a", "n1 4")).collect()
     gc.collect()
     assert [store() for store in stores] == [None]
+
+
+def test_a_second_process_reads_a_large_snapshot_to_the_same_effect(tmp_path, monkeypatch):
+    moments = save("htcondor", 2000, tmp_path / "output", 2)
+    slots = moments[1] / "slots.json"
+    ads = json.loads(slots.read_text())
+    slots.write_text(json.dumps([ad for ad in ads if ad["Machine"] != ads[0]["Machine"]]))
+
+    def collected(large):
+        monkeypatch.setattr(collect, "_LARGE_SNAPSHOT", large)
+        for moment in moments:
+            source = {"kind": "htcondor", "name": "pool", "files": str(moment)}
+            config = load_config(write_config(tmp_path / str(large), source))
+            runs.collect_sources(config, config.sources, Timings())
+        return Store(config).kept(config.sources[0]).picture
+
+    apart, together = collected(1), collected(1 << 40)
+    assert apart == together
+    assert [(node.name, node.cores) for node in apart.vanished] == [(ads[0]["Machine"], ads[0]["TotalCpus"])]
+    assert (recent(apart.snapshot).efficiency > 0).sum() > len(apart.snapshot.jobs) / 4
