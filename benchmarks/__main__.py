@@ -1,21 +1,37 @@
-"""Measure mosaic on simulated pools, and say which targets it meets. Needs memcached and Chromium."""
+"""Measure mosaic on simulated pools, and say which targets it meets. Needs git, memcached and Chromium."""
 
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import click
 
 from benchmarks import commands, pages
+from benchmarks.costs import Costs, cost, spread
+from benchmarks.shapes import JOB_SHAPES
 from tests.support.cli import api
-from tests.support.memcached import Memcached
 
-CASES = ("htcondor:10000", "htcondor:100000", "htcondor:1000000", "slurm:1000000", "glideins:1000000")
-CASES += ("import:100000", "ledger:50000000")
+CASES = ("htcondor:10000", "htcondor:100000", "htcondor:400000", "htcondor:1000000", "slurm:1000000")
+CASES += ("glideins:1000000", "small:25000", "small:64000", "small:250000", "waiting:1000000")
+CASES += ("import:10000", "import:100000", "ledger:5000000", "ledger:50000000")
+
 _MILLION = 1_000_000
+_FIRST_RELEASE = ("1.0.0", "d1ffaab96b568e36eba129ceda43e63fe7c58c59")
+_COLLECT_SHARES = {
+    **dict.fromkeys(("htcondor:400000", "htcondor:1000000"), 0.7),
+    **dict.fromkeys(("small:64000", "small:250000", "waiting:1000000"), 0.4),
+}
+"""The most that collecting may take, as a share of the first release's time."""
+_WRITTEN_SHARES = dict.fromkeys(("htcondor:10000", "htcondor:1000000"), 0.6)
+_USER_PAGES = ("htcondor:100000", "htcondor:1000000")
+
+Growth = dict[str, float]
+"""The figures of a case that must not grow faster than its work."""
 
 
 def floor() -> float:
@@ -24,25 +40,43 @@ def floor() -> float:
 
 def line(name: str, text: str, value: float = 0, most: float | None = None) -> None:
     verdict = "" if most is None else "met" if value <= most else "MISSED"
-    click.echo(f"  {name:<22}{text:<44}{verdict}".rstrip())
+    click.echo(f"  {name:<24}{text:<60} {verdict}".rstrip())
 
 
-def report_commands(runs: commands.Runs, unit: float, judged: bool) -> None:
-    for name, cost, times, memory in (("collect", runs.collect, 12, 2e9), ("render", runs.render, 10, 1.5e9)):
-        line(
-            name,
-            f"{cost.seconds:.2f} s = {cost.seconds / unit:.1f} x floor",
-            cost.seconds / unit,
-            times if judged else None,
-        )
-        line("  peak memory", f"{cost.memory / 1e6:,.0f} MB", cost.memory, memory if judged else None)
-        line("  stages", ", ".join(f"{stage} {s:.2f}" for stage, s in cost.stages.items() if stage != "total"))
-    line(
-        "written by a render",
-        f"{runs.files:,} files, {runs.written / 1e6:,.0f} MB",
-        runs.files,
-        2000 if judged else None,
-    )
+def report_command(name: str, new: Costs, old: Costs, unit: float, targets: tuple[float | None, ...]) -> None:
+    floors, share = new.seconds / unit, new.seconds / old.seconds
+    line(name, f"{new} = {floors:.1f} x floor", floors, targets[0])
+    line("  against 1.0.0", f"{share:.2f} x its {old}", share, targets[1])
+    line("  peak memory", f"{new.memory / 1e6:,.0f} MB; 1.0.0 {old.memory / 1e6:,.0f} MB", new.memory, targets[2])
+    line("  stages", new.stages)
+
+
+def report_pool(case: str, folder: Path, first: commands.Release, browser: bool) -> Growth:
+    shape, size = case.partition(":")[0], int(case.partition(":")[2])
+    releases = [commands.TODAY, first, *([commands.WITH_USER_PAGES] if case in _USER_PAGES else [])]
+    units = [floor()]
+    new, old, *with_pages = commands.measure(shape, size, folder, releases)
+    units += floor(), floor()
+    unit, summary, judged = median(units), api(new.folder / "site"), size == _MILLION and shape not in JOB_SHAPES
+    click.echo(f"{summary['cores']['total']:,} cores, {summary['nodes']:,} nodes, {summary['jobs']['running']:,} jobs")
+    line("floor", spread(units))
+    report_command("collect", new.collect, old.collect, unit, (None, _COLLECT_SHARES.get(case), 2e9))
+    report_command("render", new.render, old.render, unit, (10, None, 1.5e9) if judged else (None,) * 3)
+    share = new.written / old.written
+    written = f"{new.written / 1e6:,.1f} MB, {share:.2f} x the {old.written / 1e6:,.1f} MB of 1.0.0"
+    line("written by a run", written, share, _WRITTEN_SHARES.get(case))
+    line("  files", f"{new.files:,}", new.files, 2000 if judged else None)
+    growth = {"collect": new.collect.seconds, "render": new.render.seconds}
+    growth |= {"collect's memory": new.collect.memory, "render's memory": new.render.memory}
+    for runs in with_pages:
+        users, more = len(api(new.folder / "site", "users")), runs.render.seconds / new.render.seconds - 1
+        line("render with users' pages", f"{runs.render}, {more:+.0%}, {users:,} users", more, 0.5 if judged else None)
+        line("  peak memory", f"{runs.render.memory / 1e6:,.0f} MB", runs.render.memory, 1.5e9)
+        growth["render with users' pages"] = runs.render.seconds
+    if browser and shape not in JOB_SHAPES:
+        user = api(new.folder / "site", "users")[0]["user"]
+        report_pages(pages.measure(new.folder / "site", user, case == "htcondor:1000000"), unit, judged)
+    return growth
 
 
 def report_pages(speeds: pages.Speeds, unit: float, judged: bool) -> None:
@@ -57,44 +91,43 @@ def report_pages(speeds: pages.Speeds, unit: float, judged: bool) -> None:
         line(f"{pages.REFRESHES} refreshes", f"heap {early / 1e6:.1f} MB, then {late / 1e6:.1f} MB", late / early, 1.05)
 
 
-def report_ledger(case: str, jobs: int, folder: Path, memcached: str) -> None:
+def report_ledger(shape: str, jobs: int, folder: Path) -> Growth:
     from benchmarks import ledger
 
-    click.echo(f"\n{case}:")
-    for figure in ledger.importing(folder, jobs) if case == "import" else ledger.a_year(folder, jobs, memcached):
-        line(*figure)
+    click.echo(f"{jobs:,} ended jobs")
+    growth = {}
+    for name, text, value, most in (ledger.importing if shape == "import" else ledger.a_year)(folder, jobs):
+        line(name, text, value, most)
+        if not name.startswith(" "):
+            growth[name] = value
+    return growth
 
 
 @click.command()
-@click.argument("cases", metavar="[SHAPE:CORES]...", nargs=-1)
+@click.argument("cases", metavar="[SHAPE:SIZE]...", nargs=-1)
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the input and the sites, to use again.")
 @click.option("--browser/--no-browser", default=True)
 def main(cases: tuple[str, ...], keep: Path | None, browser: bool) -> None:
-    """With no cases: three sizes, two more shapes, import:JOBS, ledger:JOBS and, for root, a live collector."""
+    """With no cases: every shape of pool, import:JOBS, ledger:JOBS and, for root, a live collector."""
     click.echo(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; all pools simulated")
-    seconds = min(commands.cost("--help").seconds for _ in range(5))
-    line("mosaic --help", f"{seconds:.2f} s", seconds, 0.2)
-    done: dict[tuple[str, int], commands.Runs] = {}
-    for case in cases or CASES:
-        shape, cores = case.partition(":")[0], int(case.partition(":")[2])
-        with tempfile.TemporaryDirectory() as scratch, Memcached() as memcached:
-            folder = (keep or Path(scratch)).absolute() / f"{shape}-{cores}"
+    seconds = [cost(commands.TODAY.command("--help")).seconds for _ in range(5)]
+    line("mosaic --help", spread(seconds), median(seconds), 0.2)
+    done: dict[tuple[str, int], Growth] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        root = (keep or Path(scratch)).absolute()
+        for case in cases or CASES:
+            shape, size = case.partition(":")[0], int(case.partition(":")[2])
+            folder = root / f"{shape}-{size}"
+            click.echo(f"\n{shape}: ", nl=False)
             if shape in ("import", "ledger"):
-                report_ledger(shape, cores, folder, memcached.address)
-                continue
-            unit = floor()
-            runs = done[shape, cores] = commands.measure(shape, cores, folder, memcached.address)
-            unit = min(unit, floor())
-            size = f"{runs.summary['cores']['total']:,} cores, {runs.summary['nodes']:,} nodes"
-            click.echo(f"\n{shape}: {size}, {runs.summary['jobs']['running']:,} running jobs; floor {unit:.2f} s")
-            report_commands(runs, unit, cores == _MILLION)
-            if smaller := done.get((shape, cores // 10)):
-                pairs = ((runs.collect, smaller.collect), (runs.render, smaller.render))
-                time, memory = (max(new[n] / old[n] for new, old in pairs) for n in (0, 1))
-                line("ten times the cores", f"{time:.1f} x the time, {memory:.1f} x the memory", max(time, memory), 12)
-            if browser:
-                user, refresh = api(folder / "site", "users")[0]["user"], (shape, cores) == ("htcondor", _MILLION)
-                report_pages(pages.measure(folder / "site", user, refresh), unit, cores == _MILLION)
+                growth = done[shape, size] = report_ledger(shape, size, folder)
+            else:
+                first = commands.installed(*_FIRST_RELEASE, root)
+                growth = done[shape, size] = report_pool(case, folder, first, browser)
+            for name, tenth in done.get((shape, size // 10), {}).items():
+                line("ten times the work", f"{name}: {growth[name] / tenth:.1f} x", growth[name] / tenth, 12)
+            if not keep:
+                shutil.rmtree(folder)
     if not cases and os.geteuid() == 0:
         from benchmarks import live_collector
 

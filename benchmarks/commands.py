@@ -4,87 +4,123 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
+import venv
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
+from benchmarks.costs import Cost, Costs, cost, peak_memory
+from benchmarks.shapes import kind_of, save
 from tests.support.cli import api, write_config
+from tests.support.memcached import Memcached
 
 REPEATS = 3
 
+_FILL = "import pathlib, sys, benchmarks.commands as it; it._fill_history(pathlib.Path(sys.argv[1]), int(sys.argv[2]))"
 
-class Cost(NamedTuple):
-    seconds: float
-    memory: int
-    stages: dict[str, float]
+
+class Release(NamedTuple):
+    """An installed mosaic, and how it is configured."""
+
+    name: str
+    python: Path
+    tree: Path
+    settings: dict[str, object]
+
+    def command(self, *words: object) -> list[object]:
+        return [self.python, "-m", "mosaic", *words]
+
+
+TODAY = Release("today", Path(sys.executable), Path(__file__).parents[1], {})
+WITH_USER_PAGES = TODAY._replace(name="user-pages", settings={"user_pages": {"enabled": True}})
 
 
 class Runs(NamedTuple):
-    summary: dict[str, dict[str, int]]
-    collect: Cost
-    render: Cost
-    files: int
-    written: int
+    folder: Path
+    collect: Costs
+    render: Costs
+    files: float
+    written: float
+    """The sizes of the files that a collection and its render change, in the site and the state folder."""
 
 
-def cost(*arguments: object) -> Cost:
-    """Run the command, and measure it from outside."""
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        child = subprocess.Popen([sys.executable, "-m", "mosaic", *map(str, arguments)], stdout=output, stderr=output)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds, child.returncode = time.perf_counter() - start, status
-        output.seek(0)
-        lines = output.read().splitlines()
-    if status:
-        sys.exit("\n".join(lines))
-    stages = {words[0]: float(words[1]) for words in map(str.split, lines) if words[2:] == ["s"]}
-    return Cost(seconds, usage.ru_maxrss << 10, stages)
+def installed(name: str, commit: str, folder: Path) -> Release:
+    """Install an earlier release from git, unless it is there already."""
+    tree, python = folder / name, folder / name / ".venv/bin/python"
+    if not python.with_name("mosaic").exists():
+        tree.mkdir(parents=True, exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=TODAY.tree)
+        subprocess.run(["tar", "x"], input=archive, cwd=tree, check=True)
+        venv.create(tree / ".venv", with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", tree], check=True)
+    return Release(name, python, tree, {})
 
 
-def measure(shape: str, cores: int, folder: Path, memcached: str, before: Callable[[int], object] = int) -> Runs:
-    """Return the best of a few collections, and of the renders that follow them. `before` is told each new moment."""
-    apart(_save, shape, cores, folder)
-    kind = "slurm" if shape == "slurm" else "htcondor"
-    config = write_config(folder, {"kind": kind, "name": "pool", "files": "now"}, memcached=[memcached])
-    collects, renders = [], []
-    for moment in range(REPEATS + 1):
-        (folder / "now").unlink(missing_ok=True)
-        (folder / "now").symlink_to(folder / "output" / str(moment))
-        for file in (folder / "now").iterdir():
-            file.touch()
-        before(moment)
-        os.sync()
-        collects.append(cost("collect", "-t", "-c", config))
-        if moment == 1:
-            apart(_fill_history, folder, cores)
-            cost("render", "-c", config)
-        began = time.time()
-        renders.append(cost("render", "-t", "-c", config))
-    written = [
-        status for path in folder.glob("s*/**/*") if (status := path.stat()).st_mtime >= began and path.is_file()
-    ]
-    size = sum(status.st_size for status in written)
-    return Runs(api(folder / "site"), min(collects[1:]), min(renders[1:]), len(written), size)
+def measure(
+    shape: str, size: int, folder: Path, releases: Sequence[Release] = (TODAY,), before: Callable[[int], object] = int
+) -> list[Runs]:
+    """Let the releases collect and render each new moment by turns. `before` is told the moment's number."""
+    if not (folder / "output").exists():
+        apart(save, shape, size, folder / "output", REPEATS + 1, time.time())
+    with ExitStack() as stack:
+        sites = [_Site(release, folder, kind_of(shape), stack.enter_context(Memcached())) for release in releases]
+        for moment in range(REPEATS + 1):
+            (folder / "now").unlink(missing_ok=True)
+            (folder / "now").symlink_to(folder / "output" / str(moment))
+            for file in (folder / "now").iterdir():
+                file.touch()
+            before(moment)
+            for site in sites:
+                os.sync()
+                if moment:
+                    site.run()
+                else:
+                    site.begin()
+        return [site.runs() for site in sites]
 
 
-def apart(work: Callable[..., None], *arguments: object) -> None:
-    """In a process of its own, since a child's peak memory is never less than its parent's."""
+def apart(work: Callable[..., object], *arguments: object) -> None:
+    """Do work in a process of its own, which gives its memory back."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(work, *arguments).result()
 
 
-def _save(shape: str, cores: int, folder: Path) -> None:
-    from benchmarks.shapes import save
+class _Site:
+    """One release's config, state and site."""
 
-    if not (folder / "output").exists():
-        save(shape, cores, folder / "output", REPEATS + 1, time.time())
-    for old in ("state", "site"):
-        shutil.rmtree(folder / old, ignore_errors=True)
+    def __init__(self, release: Release, folder: Path, kind: str, memcached: Memcached) -> None:
+        self._release, self._folder = release, folder / release.name
+        shutil.rmtree(self._folder, ignore_errors=True)
+        source = {"kind": kind, "name": "pool", "files": "../now"}
+        config = write_config(self._folder, source, memcached=[memcached.address], **release.settings)
+        self._verbs = [release.command(verb, "-t", "-c", config) for verb in ("collect", "render")]
+        self._costs: list[list[Cost]] = []
+        self._written: list[list[int]] = []
+
+    def begin(self) -> None:
+        """Run for the first time, and give the site a past by the release's own code."""
+        collect, render = self._verbs
+        cost(collect)
+        cost(render)
+        cores = str(round(api(self._folder / "site")["cores"]["total"]))
+        subprocess.run([self._release.python, "-c", _FILL, self._folder, cores], cwd=self._release.tree, check=True)
+        cost(render)
+
+    def run(self) -> None:
+        began = time.time()
+        self._costs.append(list(map(cost, self._verbs)))
+        files = (path.stat() for path in self._folder.glob("s*/**/*") if path.is_file())
+        self._written.append([status.st_size for status in files if status.st_mtime >= began])
+
+    def runs(self) -> Runs:
+        by_verb = zip(*self._costs, strict=True)
+        collect, render = (Costs(costs, peak_memory(verb)) for costs, verb in zip(by_verb, self._verbs, strict=True))
+        return Runs(self._folder, collect, render, median(map(len, self._written)), median(map(sum, self._written)))
 
 
 def _fill_history(folder: Path, cores: int) -> None:

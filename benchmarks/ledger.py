@@ -9,8 +9,10 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 from benchmarks import commands, sacct
+from benchmarks.costs import Costs, cost, peak_memory, spread
 from mosaic._ledger import SourceLedger
 from mosaic._ledger.database import COLUMNS, PARQUET, connected, literal, scan
 from mosaic._ledger.folder import DAY
@@ -70,43 +72,42 @@ def importing(folder: Path, jobs: int) -> Iterator[Figure]:
         peer_found = other.execute("SELECT count(*), sum(CPUTime) FROM slurm WHERE JobStep IS NULL").fetchone()
     if not found == peer_found == (jobs, held):
         sys.exit(f"of {jobs} jobs and {held} core-seconds, mosaic has {found} and slurm2sql {peer_found}")
-    best = map(min, zip(*runs, strict=True))
-    for name, ours, theirs in zip((f"import {jobs:,}", "  CPU time"), best, peer, strict=True):
-        yield name, f"{ours:.2f} s; slurm2sql {theirs:.1f} s, {theirs / ours:.1f} x", ours, theirs / 5
+    for name, ours, theirs in zip(("import", "  CPU time"), zip(*runs, strict=True), peer, strict=True):
+        yield name, f"{spread(ours)}; slurm2sql {theirs:.1f} s, {theirs / median(ours):.1f} x", median(ours), theirs / 5
     size = _bytes(folder) / jobs
     yield "  on disk", f"{size:.0f} bytes a job; slurm2sql {database.stat().st_size / jobs:.0f}", size, 60
 
 
-def a_year(folder: Path, jobs: int, memcached: str) -> Iterator[Figure]:
+def a_year(folder: Path, jobs: int) -> Iterator[Figure]:
     """Run a Slurm cluster of a million cores with an empty ledger, and then with a year of jobs in it."""
-    empty = commands.measure("slurm", _CORES, folder, memcached)
+    (empty,) = commands.measure("slurm", _CORES, folder)
     now = time.time()
 
     def before(moment: int) -> None:
         if not moment:
-            commands.apart(fill, folder / "state", jobs, now)
+            commands.apart(fill, empty.folder / "state", jobs, now)
         sacct.write(folder / "now/ended.csv", jobs * _INTERVAL // (365 * DAY), now + moment)
 
     try:
-        full = commands.measure("slurm", _CORES, folder, memcached, before)
+        (full,) = commands.measure("slurm", _CORES, folder, before=before)
     finally:
         for file in folder.glob("output/*/ended.csv"):
             file.unlink()
-    size = _bytes(folder) / jobs
-    yield f"a year of {jobs:,}", f"{size:.0f} bytes a job", size, 60
+    size = _bytes(full.folder) / jobs
+    yield "on disk", f"{size:.0f} bytes a job", size, 60
     month = f"{local(Period.month_of(now).since - 1):%Y-%m}"
     for name, words, most in (
         ("a month's report", ["report", "--month", month], 2),
         ("one id", ["show", jobs // 3], 1),
     ):
-        cost = min(commands.cost(*words, "-c", folder / "mosaic.toml") for _ in range(commands.REPEATS))
-        yield name, f"{cost.seconds:.2f} s", cost.seconds, most
-        yield "  peak memory", f"{cost.memory / 1e6:,.0f} MB", cost.memory, 1e9
+        command = commands.TODAY.command(*words, "-c", full.folder / "mosaic.toml")
+        costs = Costs([cost(command) for _ in range(5)], peak_memory(command))
+        yield name, str(costs), costs.seconds, most
+        yield "  peak memory", f"{costs.memory / 1e6:,.0f} MB", costs.memory, 1e9
     old, new = (runs.collect.seconds + runs.render.seconds for runs in (empty, full))
-    yield "collect and render", f"{new:.2f} s against {old:.2f} s, {new / old - 1:+.0%}", new / old, 1.2
-    for name, old_cost, cost in (("collect", empty.collect, full.collect), ("render", empty.render, full.render)):
-        stages = ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in cost.stages.items())
-        yield f"  {name}", f"{cost.seconds:.2f} s against {old_cost.seconds:.2f} s: {stages}", 0, None
+    yield "collect and render", f"{new:.2f} s against {old:.2f} s, {new / old - 1:+.0%}", new, 1.2 * old
+    for name, before_it, costs in (("collect", empty.collect, full.collect), ("render", empty.render, full.render)):
+        yield f"  {name}", f"{costs} against {before_it}: {costs.stages}", 0, None
 
 
 def fill(state: Path, jobs: int, now: float) -> None:
