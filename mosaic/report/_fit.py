@@ -1,13 +1,14 @@
 """The answer to where a new job would start now, with its sentences."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec import structs
 
 from mosaic.analysis._fit import Fit, Maybe, Wish, partitions_for, submitted
 from mosaic.analysis._free import is_open
-from mosaic.analysis._obstacles import Trial
+from mosaic.analysis._obstacles import Obstacle, Trial
 from mosaic.analysis._wait_wording import ask_time, limit_within, sentence
 from mosaic.units import format_count, format_number
 
@@ -34,7 +35,9 @@ def fit_answer(report: "Report", wish: Wish) -> FitAnswer:
     """Find where such jobs could start now, and word what stands in their way."""
     fit = report.fit(wish)
     lines = [_doubt(report, wish, each, more=bool(fit.jobs or number)) for number, each in enumerate(fit.maybe)]
-    lines += _unknown(report, wish) if fit.jobs else [*_unknown(report, wish), *_obstacles(report, wish)]
+    lines += _unknown(report, wish)
+    if not fit.jobs:
+        lines += _obstacles(report, wish, in_doubt=bool(fit.maybe))
     return FitAnswer(**structs.asdict(fit), lines=lines)
 
 
@@ -58,15 +61,25 @@ def _unknown(report: "Report", wish: Wish) -> Iterator[str]:
             yield f"This leaves out {status.snapshot.policy.unseen} in {status.name}, which could not be read."
 
 
-def _obstacles(report: "Report", wish: Wish) -> list[str]:
-    """Say for each partition why the job would wait there, as "why it waits" would."""
-    capacity, lines = report.capacity, []
+def _obstacles(report: "Report", wish: Wish, *, in_doubt: bool) -> list[str]:
+    """Say why the job would wait, as "why it waits" would. Where it could never start is told only if that is all."""
+    capacity = report.capacity
+
+    def obstacle(source: int, partition: str) -> Obstacle:
+        shape, seconds, _ = submitted(capacity, source, partition, wish)
+        return Trial(capacity, source, partition, shape, wish.gpu_model, seconds).obstacle()
+
+    passing, lasting = [], []
+    of_source = cache(lambda source: obstacle(source, ""))
     for source, name in partitions_for(capacity, wish):
         status = report.cluster.sources[source]
-        shape, seconds, _ = submitted(capacity, source, name, wish)
-        found = Trial(capacity, source, name, shape, wish.gpu_model, seconds).obstacle()
-        if not is_open(capacity, source, name):
-            lines.append((1, f"No new job starts in {name or status.name} now."))
-        elif found.verdict not in ("room", "unknown") and not status.silent:
-            lines.append((2 * (found.verdict == "too_big"), found.text))
-    return list(dict.fromkeys(text for _, text in sorted(lines, key=lambda line: line[0])))[:_MOST_REASONS]
+        if status.silent:
+            continue
+        if (found := obstacle(source, name)).verdict == "too_big":
+            everywhere = wish.partition is None and of_source(source).verdict == "too_big"
+            lasting.append((of_source(source) if everywhere else found).text)
+        elif not is_open(capacity, source, name):
+            passing.append(f"No new job starts in {name or status.name} now.")
+        elif found.verdict not in ("room", "unknown"):
+            passing.append(found.text)
+    return list(dict.fromkeys(passing if passing or in_doubt else lasting))[:_MOST_REASONS]

@@ -134,7 +134,8 @@ def test_a_job_starts_exactly_where_room_is_claimed(pool, astro, seed, count):
 WISHES = [(1, 1000, 0), (2, 100, 0), (3, 100, 0), (4, 100, 0), (1, 3000, 0), (1, 5000, 0), (1, 100, 1), (1, 100, 3)]
 
 
-@pytest.mark.parametrize("wish", [WISHES[0], *(pytest.param(each, marks=pytest.mark.long) for each in WISHES[1:])])
+@pytest.mark.parametrize("wish", WISHES)
+@pytest.mark.long
 def test_as_many_jobs_start_as_free_says_and_no_more(pool, astro, wish):
     cores, memory, gpus = wish
     fit = report_of(collect(pool), time.time()).fit(Wish(cores=cores, memory=memory * MIB, gpus=gpus))
@@ -171,6 +172,8 @@ def test_each_reason_has_its_sentence_and_names_its_clause(pool, astro):
     jobs = [astro(each) for each in sentences]
     assert not any(outcomes(pool, *jobs))
     sentences |= {
+        "hold = true\nrequirements = Loop\n+Loop = Loop": r"It is held: it was submitted on hold\.",
+        'hold = true\nrequirements = Site == "\udce9"': r"It is held: it was submitted on hold\..*",
         "hold = true": r"It is held: it was submitted on hold\. There is room for it once it is released\.",
         "hold = true\nrequirements = HasLaser": rf"It is held: it was submitted on hold\. {part}HasLaser\.",
         f"deferral_time = {int(time.time()) + 5 * 86400}": r"It may not start before \S+ at \S+ \S+\.",
