@@ -31,7 +31,7 @@ def read_utf8(path: Path, limit: int, *, cut: bool = False) -> bytes:
                 return to_utf8(_read_stream(file, limit))
             if path.stat().st_size > limit:
                 raise ValueError(_too_large(limit))
-            return to_utf8(file.read())
+            return file_to_utf8(file)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise ValueError("is a gzip file that is cut off or damaged; save it again") from None
     except OSError as error:
@@ -40,10 +40,16 @@ def read_utf8(path: Path, limit: int, *, cut: bool = False) -> bytes:
 
 def to_utf8(data: bytes) -> bytes:
     """Return text in any of Unicode's encodings as UTF-8 with plain line ends. Invalid bytes become U+FFFD."""
-    result = io.BytesIO()
-    # In blocks, which takes half the time and memory of decoding it whole.
-    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace")
-    shutil.copyfileobj(text, codecs.getwriter("utf-8")(result))
+    return file_to_utf8(io.BytesIO(data))
+
+
+def file_to_utf8(file: IO[bytes]) -> bytes:
+    """Read a whole file as `to_utf8` does, and close it. It goes in blocks, so that it is never in memory twice."""
+    file.seek(0)
+    encoding, result = json.detect_encoding(file.read(4)), io.BytesIO()
+    file.seek(0)
+    with io.TextIOWrapper(file, encoding, "replace") as text:
+        shutil.copyfileobj(text, codecs.getwriter("utf-8")(result))
     return result.getvalue()
 
 

@@ -28,12 +28,12 @@ def judge_allocations(
         if job.scripted or job.state != "running" or not job.wall:
             continue
         figure, seats = figures[index], seating.by_job[index]
-        live = of_job(cluster.live, job)
+        live = of_job(cluster.steps.live, job)
         if live and not cluster.samples and _SHELLS.issuperset(live) and (figure.efficiency or 0) < _IDLE:
             # A login may be adopted into the extern step, so it takes a clear sign to doubt that step's figure.
             if figure.cpu is not None and any((_surplus(seat, seating, figures) or 0) > _AT_WORK for seat in seats):
                 yield index, None
-        elif job.id in cluster.stepless and not live and not cluster.samples:
+        elif job.id in cluster.steps.stepless and not live and not cluster.samples:
             loaded = old.loaded.get(job.id, 0)
             quiet = seats and all(_is_quiet(seat, seating, figures) for seat in seats)
             if loaded := (loaded if loaded <= job.wall else 0) if quiet else job.wall:
@@ -45,7 +45,7 @@ def judge_allocations(
 
 def _unused(job: JobRecord, seats: Sequence[Seat], cluster: Cluster, wall: float, loaded: float) -> Figure | None:
     """Return the figure of its finished steps, which covers only the time since its nodes last had a load."""
-    account = of_job(cluster.accounts, job)
+    account = of_job(cluster.steps.accounts, job)
     if account is None or account.running or job.resized:
         return None
     cpu = sum(step.cpu or 0 for step in account.finished.values())

@@ -1,6 +1,7 @@
 """A job's use, whoever measured it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import TypeVar
 
 from msgspec import Struct
@@ -47,7 +48,7 @@ UNKNOWN = Figure()
 def of_job(table: Mapping[str, T], job: JobRecord) -> T | None:
     """A job's entry, under whichever of its ids."""
     found = table.get(job.id)
-    if found is None and job.aliases:
+    if found is None and job.aliases and table:
         return next((table[alias] for alias in job.aliases if alias in table), None)
     return found
 
@@ -65,8 +66,9 @@ def efficiency(cpu: float, wall: float, cores: int, seats: Sequence[Seat]) -> fl
 
 def total(values: Iterable[N | None]) -> N | None:
     """The sum of those that are known, if any is."""
-    found = None
-    for value in values:
-        if value is not None:
-            found = value if found is None else found + value
-    return found
+    return reduce(plus, values, None)
+
+
+def plus(one: N | None, other: N | None) -> N | None:
+    """Return the sum of two figures, or the one that is known."""
+    return other if one is None else one if other is None else one + other

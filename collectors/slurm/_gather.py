@@ -3,43 +3,51 @@
 from collections.abc import Callable, Sequence
 from statistics import median_high
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
+from mosaic._forks import beside
 from mosaic.collector import Document, check_counts, check_sizes
 from mosaic.errors import SourceError
 from mosaic.hosts import full_names
 from mosaic.units import printable
 
-from . import _attributes, _config, _json, _prometheus, _scontrol, _tables
+from . import _attributes, _config, _json, _prometheus, _queues, _scontrol, _tables
 from ._figures import of_job
 from ._kinds import SAVE_JOBS, SAVE_NODES, Kind, misfit, sorted_out
 from ._log import SlurmLog, joined
-from ._records import Cluster, keep
+from ._records import Cluster, Steps, keep
 
-# The listing comes first, because scontrol's text is checked against it.
 _READERS: dict[Kind, Callable[[Document, Cluster], None]] = {
-    "listing": _tables.read_listing,
     "config": _config.read,
     "json": _json.read,
     "scontrol": _scontrol.read,
-    "steps": _tables.read_steps,
     "prometheus": _prometheus.read,
 }
+_MANY_STEPS = 4 << 20
+"""The bytes of sstat's and sacct's output, of about 10,000 jobs, from which a second process saves time."""
 
 
-def gather(documents: Sequence[Document], attributes: Sequence[str] = ()) -> Cluster:
-    """Raises SourceError unless the documents describe the nodes of one cluster."""
+def gather(documents: Sequence[Document], attributes: Sequence[str] = (), queue_head: int | None = None) -> Cluster:
+    """Raises SourceError unless the documents describe the nodes of one cluster.
+
+    With a `queue_head`, the jobs that wait far behind it are known only from the listing, if there is one.
+    """
     cluster = Cluster(attributes=_attributes.shown(attributes))
     logs, documents = SlurmLog.split(documents)
     for document in documents:
         if document.data.startswith(b"NodeName="):
             check_counts(nodes=1 + document.data.count(b"\nNodeName="))
     kinds = sorted_out(documents)
-    _read_log(joined(logs, [document for kind, document in kinds if kind == "steps"]), cluster)
-    for wanted, read in _READERS.items():
-        for kind, document in kinds:
-            if kind == wanted:
-                read(document, cluster)
+    tables = [document for kind, document in kinds if kind == "steps"]
+    _read_log(joined(logs, tables), cluster)
+    with beside(
+        lambda: msgpack.encode(_tables.read_steps(tables, cluster.delays)),
+        large=sum(len(table.data) for table in tables) > _MANY_STEPS,
+    ) as packed_steps:
+        _read_lists(kinds, queue_head, cluster)
+        cluster.steps = msgpack.decode(packed_steps(), type=Steps)
+    cluster.faults |= cluster.steps.faults
     for kind, document in kinds:
         if kind == "failure" and not cluster.kinds >= {"nodes", "jobs"}:
             said = printable(document.head.decode(errors="replace").strip().rpartition("\n")[2])[:200]
@@ -55,8 +63,21 @@ def gather(documents: Sequence[Document], attributes: Sequence[str] = ()) -> Clu
     return cluster
 
 
+def _read_lists(kinds: Sequence[tuple[Kind, Document]], queue_head: int | None, cluster: Cluster) -> None:
+    """Read all but the steps. The listing comes first, because scontrol's text is checked against it."""
+    for kind, document in kinds:
+        if kind == "listing":
+            _tables.read_listing(document, cluster)
+    if queue_head is not None:
+        cluster.tail = _queues.tail(cluster, queue_head)
+    for wanted, read in _READERS.items():
+        for kind, document in kinds:
+            if kind == wanted:
+                read(document, cluster)
+
+
 def _without_nodes(documents: Sequence[Document], cluster: Cluster) -> str:
-    if cluster.kinds or cluster.live:
+    if cluster.kinds or cluster.steps.live or cluster.steps.has_sacct:
         what = "jobs" if "jobs" in cluster.kinds else "figures"
         return f"Slurm's {what} are there without its nodes; also save {SAVE_NODES}"
     advice = (f"{document.name}: {advice}" for document in documents if (advice := misfit(document)))
@@ -93,7 +114,7 @@ def _set_ages(cluster: Cluster) -> None:
     ageless = [job for job in cluster.jobs.values() if job.state == "running" and job.wall is None]
     moments = []
     for job in ageless:
-        told = cluster.listing.get(job.id) or (None if job.resized else of_job(cluster.accounts, job))
+        told = cluster.listing.get(job.id) or (None if job.resized else of_job(cluster.steps.accounts, job))
         if job.zero and told and told.wall is not None:
             moments.append(job.zero + told.wall)
     if moments:

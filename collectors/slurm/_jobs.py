@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from mosaic.collector import Catalog
 from mosaic.model import Caveat, Job, Part
 
@@ -38,63 +40,83 @@ def build_job(
     waits = job.state in ("pending", "held")
     nodes = tuple([node.name if (node := find(name)) else name for share in job.shares for name in share.nodes])
     wall = None if waits or job.wall is None else job.wall + (since if job.state == "running" else 0)
-    devices = [item for seat in seats for item in seat.share.gres]
-    gpus = [item for item in devices if item.whole] if devices else ()
-    gpu_count = sum(item.number for item in gpus) if gpus else job.gpus
-    shares_gpu = not gpu_count and bool(devices or _asks_for_share(job.asked))
+    gpus, gpu_model, shares_gpu = _gpus(job, seats)
     memory = job.memory or total([seat.share.memory for seat in seats])
     doubts = (*figure.caveats, GPU_SHARED) if shares_gpu and GPU_SHARED not in figure.caveats else figure.caveats
-    return Job(
+    # By position, which the stored format fixes. So many keywords would take three times as long.
+    built = Job(
         job.id,
         job.user,
         job.state or "pending",
         job.cpus,
         nodes,
-        group=job.account,
-        name=job.name,
-        queue=job.partition,
-        batch=job.batch,
-        type="batch" if job.scripted else "interactive",
-        submitted=job.submitted,
-        started=None if waits else job.started,
-        wall=None if wall is None else max(wall, figure.cpu_wall or 0),
-        cpu=figure.cpu,
-        cpu_wall=figure.cpu_wall,
-        efficiency=figure.efficiency,
-        basis=figure.basis,
-        memory=memory,
-        resident=figure.resident,
-        resident_peak=figure.resident_peak,
-        virtual=figure.virtual,
-        virtual_peak=figure.virtual_peak,
-        limit=job.limit,
-        restarts=job.restarts,
-        attributes=job.attributes,
-        gpus=gpu_count,
-        gpu_use=figure.gpu_use,
-        gpu_memory=figure.gpu_memory,
-        gpu_model=", ".join(sorted({item.model for item in gpus} - {""})) if gpus else job.gpu_model,
-        backfill=_is_named(job.partition, settings.backfill_partitions) or _is_named(job.qos, settings.backfill_qos),
-        reason=_reason(job),
-        count=tasks_of(job) if waits else 1,
-        node_count=job.max_nodes if waits else max(len(nodes), 1),
-        cores_measured=None if figure.covered is None else cores_covered(job, seats, figure.covered),
+        job.account,
+        job.name,
+        job.partition,
+        job.batch,
+        "batch" if job.scripted else "interactive",
+        job.submitted,
+        None if waits else job.started,
+        figure.cpu_wall if wall is not None and figure.cpu_wall and figure.cpu_wall > wall else wall,
+        figure.cpu,
+        figure.cpu_wall,
+        figure.efficiency,
+        figure.basis,
+        memory,
+        figure.resident,
+        figure.resident_peak,
+        figure.virtual,
+        figure.virtual_peak,
+        job.limit,
+        job.restarts,
+        job.attributes,
+    )
+    built = replace(
+        built,
+        backfill=_is_backfill(job.partition, job.qos, settings.backfill_partitions, settings.backfill_qos),
         alias=_alias(job),
-        parts=_parts(seats, figure) if len(seats) == len(nodes) > 1 and all(seat.cpus for seat in seats) else (),
-        request=requests.index(job, seats, memory, gpu_count),
+        request=requests.index(job, seats, memory, gpus),
         caveats=caveats.index(doubts),
-        phase="starting" if job.booting else "",
         seconds_measured=figure.seconds_measured,
-        gpus_measured=figure.gpus_measured,
-        other_device=shares_gpu,
+    )
+    if gpus or gpu_model or shares_gpu or figure.gpu_use is not None or figure.gpu_memory is not None:
+        built = replace(
+            built,
+            gpus=gpus,
+            gpu_use=figure.gpu_use,
+            gpu_memory=figure.gpu_memory,
+            gpu_model=gpu_model,
+            gpus_measured=figure.gpus_measured,
+            other_device=shares_gpu,
+        )
+    if len(nodes) > 1 or figure.covered is not None:
+        built = replace(
+            built,
+            node_count=max(len(nodes), 1),
+            cores_measured=None if figure.covered is None else cores_covered(job, seats, figure.covered),
+            parts=_parts(seats, figure) if len(seats) == len(nodes) > 1 and all(seat.cpus for seat in seats) else (),
+        )
+    if job.booting:
+        built = replace(built, phase="starting", reason="Its nodes are being made ready")
+    return _as_waiting(built, job) if waits else built
+
+
+def _as_waiting(built: Job, job: JobRecord) -> Job:
+    return replace(
+        built,
+        reason=explain(job.reason) if job.state == "pending" or job.reason else built.reason,
+        count=tasks_of(job),
+        node_count=job.max_nodes,
         needs_mending=job.state == "held" and needs_mending(job.reason),
     )
 
 
-def _reason(job: JobRecord) -> str:
-    if job.state == "pending" or (job.state == "held" and job.reason):
-        return explain(job.reason)
-    return "Its nodes are being made ready" if job.booting else ""
+def _gpus(job: JobRecord, seats: Sequence[Seat]) -> tuple[int, str, bool]:
+    """Return the number and the model of a job's whole GPUs, and whether it has only a share of one."""
+    devices = [item for seat in seats for item in seat.share.gres]
+    if devices and (whole := [item for item in devices if item.whole]):
+        return sum(item.number for item in whole), ", ".join(sorted({item.model for item in whole} - {""})), False
+    return job.gpus, job.gpu_model, not job.gpus and bool(devices or _asks_for_share(job.asked))
 
 
 @lru_cache(1 << 12)
@@ -110,8 +132,9 @@ def _alias(job: JobRecord) -> str:
     return job.aliases[0] if job.batch and job.aliases else ""
 
 
-def _is_named(name: str, names: tuple[str, ...]) -> bool:
-    return bool(names) and name.lower() in map(str.lower, names)
+@lru_cache(1 << 10)
+def _is_backfill(partition: str, qos: str, partitions: tuple[str, ...], qoses: tuple[str, ...]) -> bool:
+    return partition.lower() in map(str.lower, partitions) or qos.lower() in map(str.lower, qoses)
 
 
 def _parts(seats: Sequence[Seat], figure: Figure) -> tuple[Part, ...]:

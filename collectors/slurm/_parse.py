@@ -36,7 +36,7 @@ _WORDS = Words(
 
 
 def parse(documents: Sequence[Document], previous: Snapshot | None, settings: SlurmSource) -> Snapshot:
-    cluster = gather(documents, settings.attributes)
+    cluster = gather(documents, settings.attributes, settings.queue_head)
     seating = seat_jobs(cluster)
     exporters = Exporters(cluster.samples, seating.find, settings.prometheus_window)
     figures, since, memo = usage(cluster, seating, exporters, previous)

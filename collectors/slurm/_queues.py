@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 
 from mosaic.collector import queue_heads
 from mosaic.hosts import natural_key
@@ -13,6 +14,8 @@ from ._values import task_count
 
 Waiting = JobRecord | Listed
 
+_SPARE = 500
+"""So many jobs of a head may start between the listing and the records, and others still take their places."""
 _NOTES = {
     "DOWN": "Down: jobs may be submitted, but none starts",
     "DRAIN": "Draining: queued jobs may start, but no more are accepted",
@@ -24,12 +27,21 @@ def waiting_jobs(cluster: Cluster) -> list[Waiting]:
     """Every waiting job, highest priority first. The listing knows those that were not read in full."""
     known: dict[str, Waiting] = {**cluster.listing, **cluster.jobs}
     waiting = [job for job in known.values() if job.state in ("pending", "held")]
-    return sorted(waiting, key=lambda job: (-job.priority, len(job.id), job.id))
+    waiting.sort(key=attrgetter("id"))
+    waiting.sort(key=lambda job: len(job.id))
+    waiting.sort(key=attrgetter("priority"), reverse=True)
+    return waiting
 
 
 def heads(waiting: Iterable[Waiting], length: int) -> list[Waiting]:
     """Return the first `length` pending and held jobs of each partition."""
     return queue_heads(waiting, length, lambda job: (job.partition.split(","), job.state == "held"))
+
+
+def tail(cluster: Cluster, length: int) -> set[str]:
+    """Return the ids of the jobs that wait far behind a head of that length."""
+    waiting = waiting_jobs(cluster)
+    return {job.id for job in waiting}.difference(job.id for job in heads(waiting, length + _SPARE))
 
 
 def tasks_of(job: Waiting) -> int:

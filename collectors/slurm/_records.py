@@ -1,7 +1,7 @@
 """What Slurm says, in one form for text and JSON and for every version."""
 
-from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct, field
@@ -107,7 +107,7 @@ class Wants(NamedTuple):
     """The nodes that the backfill scheduler means to give it."""
 
 
-class JobRecord(_Record, frozen=True, kw_only=True):
+class JobRecord(_Record, frozen=True):
     id: str
     state: JobState | None
     """None once it has ended."""
@@ -200,7 +200,7 @@ class Reservation(_Record, frozen=True):
     ends: float | None = None
 
 
-class Step(_Record, frozen=True):
+class Step(_Record, frozen=True, array_like=True):
     """What one step of a job has used, over all its nodes."""
 
     cpu: float | None
@@ -217,7 +217,7 @@ class Step(_Record, frozen=True):
     """Those that the figures are of. sstat leaves out the tasks that have ended."""
 
 
-class Account(Struct, gc=False):
+class Account(Struct, gc=False, array_like=True):
     """What sacct knows of one job's current run."""
 
     wall: float | None = None
@@ -226,8 +226,22 @@ class Account(Struct, gc=False):
     """The age of each step that has not finished."""
     tasks: dict[str, int] = {}
     """How many tasks each of those began with."""
-    across_resize: set[str] = set()
+    across_resize: frozenset[str] = frozenset()
     """The steps that were running when the job was resized."""
+
+
+class Steps(Struct):
+    """What sstat and sacct say, by job."""
+
+    live: dict[str, dict[str, Step]] = {}
+    stepless: set[str] = set()
+    """The jobs in which sstat found no step."""
+    accounts: dict[str, Account] = {}
+    unread: dict[str, dict[str, bool]] = {}
+    """The steps that sstat could not read, and whether that is because it was refused."""
+    faults: dict[str, str] = {}
+    has_sacct: bool = False
+    """Its output was there, even if empty."""
 
 
 class Config(_Record, frozen=True):
@@ -266,22 +280,19 @@ class Cluster(Struct, kw_only=True):
     names: set[str] = set()
     """The clusters that the documents say they are of."""
     kinds: set[str] = set()
-    """Which of "nodes", "jobs", "reservations", "listing" and "sacct" were there, even if empty."""
+    """Which of "nodes", "jobs", "reservations" and "listing" were there, even if empty."""
     time: float | None = None
     nodes: dict[str, NodeRecord] = {}
     jobs: dict[str, JobRecord] = {}
     listing: dict[str, Listed] = {}
+    tail: set[str] = set()
+    """The listed jobs that wait so far back that their records need not be read."""
     partitions: dict[str, Partition] = {}
     reservations: set[Reservation] = set()
     coming: set[Reservation] = set()
     """The reservations that are not in force."""
     config: Config = Config()
-    live: dict[str, dict[str, Step]] = {}
-    stepless: set[str] = set()
-    """The jobs in which sstat found no step."""
-    accounts: dict[str, Account] = field(default_factory=lambda: defaultdict(Account))
-    unread: dict[str, dict[str, bool]] = {}
-    """The steps that sstat could not read, and whether that is because it was refused."""
+    steps: Steps = field(default_factory=Steps)
     asked: set[str] = set()
     delays: dict[str, float] = {}
     """How long after the list of jobs sstat last read each."""
@@ -304,6 +315,7 @@ def keep(records: dict[str, R], key: str, record: R) -> None:
         records[key] = later(other, record, lambda each: each.seen or 0)
 
 
+@lru_cache(1 << 14)
 def job_state(base: str, priority: int) -> JobState | None:
     """mosaic's word for a job's state. Text shows a flag in place of the base state."""
     base = base.upper()

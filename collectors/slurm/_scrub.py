@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 from msgspec import Raw
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from mosaic import hosts
 from mosaic.collector import Document, Rename, json_values, withheld_state
 
-from . import _config, _prometheus, _schema, _scontrol, _tables, _text
+from . import _config, _job_text, _prometheus, _schema, _scontrol, _tables, _text
 from ._kinds import Kind, sorted_out
 from ._log import SlurmLog, joined
 from ._outages import SLURM_USER, telling_words
 from ._reasons import code_of
 from ._records import Cluster
+from ._step_rows import tables
 from ._values import word
 
 _COLUMNS = frozenset(
@@ -118,10 +119,10 @@ def scrub(documents: Sequence[Document], rename: Rename | None) -> list[Document
 
 def _scontrol_lines(document: Document, listed: Cluster, names: Names) -> Iterator[str]:
     yield from (line[0].decode().strip() for line in _text.NOTHING.finditer(document.head))
-    for kind, record in _text.records(document, listed.listing):
-        if kind == "JobId":
+    for record in _text.records(document, listed.listing):
+        if record.startswith("JobId"):
             yield _job_line(record, listed, names)
-        elif kind == "NodeName":
+        elif record.startswith("NodeName"):
             reason = _scontrol.NODE_REASON.search(record)
             facts = _pairs(record.partition("CfgTRES=")[0][: reason.start() if reason else None], names)
             taken = _TAKEN.search(record)
@@ -142,7 +143,7 @@ def _reason(found: re.Match[str], names: Names) -> str:
 
 def _job_line(record: str, listed: Cluster, names: Names) -> str:
     try:
-        ids, name, user, fields = _text.job_text(record, listed.listing)
+        ids, name, user, fields = astuple(_text.job_text(record, listed.listing))
     except ValueError:
         return f"{record.split()[0][:16]} WorkDir="
     # What follows is mostly free text, in which anything may look like a key.
@@ -150,12 +151,12 @@ def _job_line(record: str, listed: Cluster, names: Names) -> str:
     options = _pairs(" ".join(_LATE_FACTS.findall(key + rest)), names)
     shares = "".join(
         f" Nodes={names.hostlist(nodes)} CPU_IDs={cpus} Mem={memory} GRES={devices}"
-        for nodes, cpus, memory, devices in _scontrol.SHARE.findall(fields)
+        for nodes, cpus, memory, devices in _job_text.SHARE.findall(fields)
     )
-    reason = _scontrol.JOB_REASON.search(fields)
+    reason = _job_text.JOB_REASON.search(fields)
     owner, _, fields = fields.partition(" GroupId=")
     owner = f"UserId={names.of('user', user)}(0)" if names.renaming else owner
-    facts = f"{owner} GroupId= {_pairs(_scontrol.SHARE.sub('', fields), names)}"
+    facts = f"{owner} GroupId= {_pairs(_job_text.SHARE.sub('', fields), names)}"
     code = code_of(reason[1]).replace(" ", "_") if reason else ""
     return (
         f"{_pairs(ids, names)} JobName={names.of('job', name)} {facts} Reason={code or None}{shares} {options} WorkDir="
@@ -164,7 +165,7 @@ def _job_line(record: str, listed: Cluster, names: Names) -> str:
 
 def _pairs(text: str, names: Names) -> str:
     values = _text.fields(text)
-    keys = dict.fromkeys(token.partition("=")[0] for token in text.split())
+    keys = dict.fromkeys(token.partition("=")[0] for token in text.split() if "=" in token)
     kept = (key for key in keys if key in _text.KEYS and key not in ("Reason", "WorkDir", "CurrentWatts"))
     return " ".join(f"{key}={_value(key, values[key], names)}" for key in kept)
 
@@ -195,15 +196,18 @@ def _listing_lines(document: Document, names: Names) -> Iterator[str]:
 
 def _step_lines(document: Document, names: Names) -> Iterator[str]:
     header = ""
-    for line, cells in _tables.rows(document):
-        if kept := {column: cell for column, cell in cells.items() if column in _COLUMNS}:
+    for table in tables(document):
+        if not isinstance(table, str):
+            kept = {column: cells for column, cells in table.columns.items() if column in _COLUMNS}
+            if "nodelist" in kept:
+                kept["nodelist"] = list(map(names.hostlist, kept["nodelist"]))
             if header != (header := "|".join(kept)):
                 yield header
-            yield "|".join(names.hostlist(cell) if column == "nodelist" else cell for column, cell in kept.items())
-        elif unread := _tables.UNREAD.match(line):
-            cause = _tables.REFUSED.search(line)
+            yield from map("|".join, zip(*kept.values(), strict=True))
+        elif unread := _tables.UNREAD.match(table):
+            cause = _tables.REFUSED.search(table)
             yield f"sstat: error: StepId={unread[1]}.{unread[2]}: {cause[0] if cause else 'not read'}"
-        elif stepless := _tables.STEPLESS.match(line):
+        elif stepless := _tables.STEPLESS.match(table):
             yield stepless[0]
 
 

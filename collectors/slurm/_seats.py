@@ -1,6 +1,6 @@
 """Which CPUs and GPUs of which node each job holds. A set of CPUs is the bits of an int."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def seat_jobs(cluster: Cluster) -> Seating:
     find = NodeFinder(cluster.nodes.values())
     jobs = [job for job in cluster.jobs.values() if job.state in ("running", "suspended")]
     jobs.sort(key=lambda job: int(job.id))
-    by_job = [list(_seats(index, job, find)) for index, job in enumerate(jobs)]
+    by_job = [_seats(index, job, find) for index, job in enumerate(jobs)]
     by_node: dict[str, list[Seat]] = {}
     for seats in by_job:
         for seat in seats:
@@ -102,22 +102,27 @@ def lowest(cpus: int, number: int) -> int:
     return taken
 
 
-def stretches(cpus: int) -> Iterator[tuple[int, int]]:
+@lru_cache(1 << 14)
+def stretches(cpus: int) -> tuple[tuple[int, int], ...]:
     """The first CPU and the width of each unbroken stretch of a set."""
+    found = []
     while cpus:
         low = cpus & -cpus
         rest = cpus & (cpus + low)
-        yield low.bit_length() - 1, (cpus ^ rest).bit_count()
+        found.append((low.bit_length() - 1, (cpus ^ rest).bit_count()))
         cpus = rest
+    return tuple(found)
 
 
-def _seats(index: int, job: JobRecord, find: NodeFinder) -> Iterator[Seat]:
+def _seats(index: int, job: JobRecord, find: NodeFinder) -> list[Seat]:
+    seats = []
     alone = len(job.shares) == 1 and len(job.shares[0].nodes) == 1
     for share in _with_gpus(job) if job.gpus else job.shares:
         gpus = tuple(number for item in share.gres if item.whole for number in item.indexes) if share.gres else ()
         for name in share.nodes:
             if node := find(name):
-                yield Seat(index, node, share, _cpus(node, share), job.cpus if alone else share.cpus, gpus)
+                seats.append(Seat(index, node, share, _cpus(node, share), job.cpus if alone else share.cpus, gpus))
+    return seats
 
 
 def _with_gpus(job: JobRecord) -> Sequence[Share]:
@@ -138,7 +143,8 @@ def _cpus(node: NodeRecord, share: Share) -> int:
 
 def threads_in_all(node: NodeRecord) -> int:
     """More than its CPUs where a site counts cores as CPUs. Ids still count threads."""
-    return max(node.sockets * node.cores_per_socket * node.threads, node.cpus)
+    threads = node.sockets * node.cores_per_socket * node.threads
+    return threads if threads > node.cpus else node.cpus
 
 
 @lru_cache(1 << 14)

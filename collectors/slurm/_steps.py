@@ -6,7 +6,7 @@ from functools import reduce
 from msgspec.structs import replace
 
 from . import _proofs
-from ._figures import UNKNOWN, Figure, NodeUse, cores_covered, efficiency, of_job, total
+from ._figures import UNKNOWN, Figure, NodeUse, cores_covered, efficiency, of_job, plus, total
 from ._records import Account, Cluster, JobRecord, Step
 from ._seats import NodeFinder, Seat
 
@@ -22,9 +22,9 @@ def from_steps(
 
     `delay` holds for steps that have none noted.
     """
-    if not (live := of_job(cluster.live, job)) or job.wall is None:
+    if not (live := of_job(cluster.steps.live, job)) or job.wall is None:
         return None
-    account = of_job(cluster.accounts, job)
+    account = of_job(cluster.steps.accounts, job)
     finished = account.finished if account else {}
     steps = _all_steps(live, finished) if finished else live
     now = _together(live.values())
@@ -32,7 +32,7 @@ def from_steps(
     cpu = total([step.cpu for step in steps.values()]) if finished else now.cpu
     if cpu is None or _is_elsewhere(live.get("batch"), job):
         return UNKNOWN
-    if _lacks_steps(steps, account, cluster.unread.get(job.id, ()), wall):
+    if _lacks_steps(steps, account, cluster.steps.unread.get(job.id, ()), wall):
         return UNKNOWN
     if account and account.tasks and _lacks_tasks(live, account):
         return Figure(caveats=(_proofs.ENDED_TASKS,))
@@ -112,14 +112,15 @@ def _together(steps: Iterable[Step]) -> Step:
 
 def _add(a: Step, b: Step) -> Step:
     return Step(
-        total((a.cpu, b.cpu)),
-        resident=total((a.resident, b.resident)),
-        peak=total((a.peak, b.peak)),
-        virtual=total((a.virtual, b.virtual)),
-        virtual_peak=total((a.virtual_peak, b.virtual_peak)),
-        gpu_percent=total((a.gpu_percent, b.gpu_percent)),
-        gpu_memory=total((a.gpu_memory, b.gpu_memory)),
-        delay=a.delay if b.delay is None else max(a.delay or 0, b.delay),
+        plus(a.cpu, b.cpu),
+        "",
+        plus(a.resident, b.resident),
+        plus(a.peak, b.peak),
+        plus(a.virtual, b.virtual),
+        plus(a.virtual_peak, b.virtual_peak),
+        plus(a.gpu_percent, b.gpu_percent),
+        plus(a.gpu_memory, b.gpu_memory),
+        a.delay if b.delay is None else max(a.delay or 0, b.delay),
     )
 
 
@@ -139,17 +140,19 @@ def _all_steps(live: Mapping[str, Step], finished: Mapping[str, Step]) -> dict[s
 
 def _lacks_steps(steps: Mapping[str, Step], account: Account | None, unread: Collection[str], wall: float) -> bool:
     """The extern step only holds logins over ssh, and its counter is often unset."""
-    missing = [name for name, step in steps.items() if step.cpu is None]
-    missing += [name for name in unread if name not in steps]
+    for name, step in steps.items():
+        if step.cpu is None and name != "extern":
+            return True
+    if unread and any(name not in steps and name != "extern" for name in unread):
+        return True
     if account is None:
         # Steps are numbered from 0, so a gap is one that has finished, and only sacct knows what that used.
         numbers = [int(name) for name in steps if name.isdecimal()]
-        if numbers and max(numbers) >= len(numbers):
-            return True
-    else:
-        since_sstat = max((account.wall or wall) - wall, 0) + 2
-        missing += [name for name, age in account.running.items() if name not in steps and age > since_sstat]
-    return bool(missing) and set(missing) != {"extern"}
+        return bool(numbers) and max(numbers) >= len(numbers)
+    if account.running.keys() <= steps.keys():
+        return False
+    since_sstat = max((account.wall or wall) - wall, 0) + 2
+    return any(name not in steps and name != "extern" and age > since_sstat for name, age in account.running.items())
 
 
 def _coverage(
@@ -188,7 +191,9 @@ def _telling(steps: Mapping[str, Step], wall: float) -> list[str]:
 
 def _peak(job: JobRecord, now: Step, batch: Step | None, finished: Iterable[Step]) -> int | None:
     """Slurm keeps only the largest task's peak. Taking it for every task errs upwards, so the request caps it."""
-    peak = max([step.peak or 0 for step in (now, *finished)])
+    peak = now.peak or 0
+    for step in finished:
+        peak = max(peak, step.peak or 0)
     if job.min_nodes > 1 and batch and batch.peak and _NEGLIGIBLE * peak < batch.peak < peak:
         # What is asked for each node must also hold the script, which is on the first alone.
         peak += batch.peak * (job.min_nodes - 1)

@@ -5,10 +5,11 @@ records. Hence the care over where a job's name ends, and the check against the 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import repeat
-from typing import NamedTuple
+from itertools import chain, repeat, takewhile
+
+from msgspec import Struct
 
 from mosaic.collector import Document
 from mosaic.errors import SourceError
@@ -42,9 +43,10 @@ _KEYS = (
 KEYS = frozenset(_KEYS.split("|"))
 """The keys that mosaic reads."""
 _SPELLING = {key.lower(): key for key in KEYS}
+_BLOCK = 1 << 18
 
 
-class JobText(NamedTuple):
+class JobText(Struct, frozen=True, gc=False):
     """A job's record, parted at its name."""
 
     ids: str
@@ -53,32 +55,30 @@ class JobText(NamedTuple):
     fields: str
 
 
-def records(document: Document, listing: Mapping[str, Listed]) -> list[tuple[str, str]]:
-    """Each record with its first key. Raises SourceError if the last one is cut off."""
-    text = document.data.decode()
-    pieces = _pieces(_COLOUR.sub("", text) if "\x1b" in text else text)
-    found: list[tuple[str, str]] = []
-    unfinished: list[str] = []
-    for piece in pieces:
-        if unfinished or (piece.startswith("JobId") and "JobName=" in piece and not _has_fields(piece)):
-            # The name holds a line break.
-            unfinished.append(piece)
-            if _has_fields(piece):
-                found.append(("JobId", "\n".join(unfinished)))
-                unfinished = []
-                # Or else what began it was in a comment. Only the listing can tell.
-                found += [("JobId", piece)] if listing else []
-        else:
-            found.append((piece[: piece.index("=")], piece))
-    vouched = bool(listing and pieces and pieces[0].startswith("JobId"))
-    if not (vouched and document.data.endswith(b"\n")) and (unfinished or (pieces and _is_cut_off(pieces, document))):
-        raise SourceError(f"{document.name} is cut off in its last record; save it again")
-    return _vouched_for(found, listing) if vouched else found
+def records(document: Document, listing: Mapping[str, Listed], unwanted: Container[str] = ()) -> list[str]:
+    """Return the records, each of which begins with its kind. Raises SourceError if the last one is cut off.
+
+    The `unwanted` jobs of the listing are left out if they still wait.
+    """
+    pieces = _pieces(document)
+    if listing and (first := next(pieces, "")):
+        pieces = chain([first], pieces)
+        if first.startswith("JobId"):
+            if not document.data.endswith(b"\n"):
+                _check_end(list(_pieces(document)), document)
+            return _vouched_for(_mended(pieces, listing), listing, unwanted)
+    _check_end(every := list(pieces), document)
+    return list(_mended(every, listing))
+
+
+def title(record: str) -> str:
+    """Return a record's first word, which names it in messages."""
+    return record.split(maxsplit=1)[0][:80]
 
 
 def fields(text: str) -> dict[str, str]:
     """The first word of each key's value. A key's first use counts, as free text comes after the facts."""
-    return {key: value for key, _, value in map(str.partition, reversed(text.split()), repeat("="))}
+    return {key: value for key, equals, value in map(str.partition, reversed(text.split()), repeat("=")) if equals}
 
 
 def job_text(record: str, listing: Mapping[str, Listed]) -> JobText:
@@ -102,18 +102,37 @@ def job_text(record: str, listing: Mapping[str, Listed]) -> JobText:
     return JobText(ids, name, word(owner[1]) or owner[2], rest[start:end])
 
 
-def _has_fields(piece: str) -> bool:
-    return _OWNER.search(piece) is not None
+def _mended(pieces: Iterable[str], listing: Mapping[str, Listed]) -> Iterator[str]:
+    """Join the pieces of each job whose name holds a line break."""
+    unfinished: list[str] = []
+    for piece in pieces:
+        if not (unfinished or _ends_in_name(piece)):
+            yield piece
+            continue
+        unfinished.append(piece)
+        if _OWNER.search(piece):
+            yield "\n".join(unfinished)
+            unfinished = []
+            if listing:
+                # Or else what began it was in a comment. Only the listing can tell.
+                yield piece
 
 
-def _vouched_for(found: list[tuple[str, str]], listing: Mapping[str, Listed]) -> list[tuple[str, str]]:
+def _ends_in_name(piece: str) -> bool:
+    return not _OWNER.search(piece) and piece.startswith("JobId") and "JobName=" in piece
+
+
+def _vouched_for(found: Iterable[str], listing: Mapping[str, Listed], unwanted: Container[str]) -> list[str]:
     """One record for each listed job. Of rivals, the one that agrees with the listing; failing that, the fullest."""
     best: dict[str, str] = {}
-    for _, record in found:
-        job = _JOB_ID.match(record)
-        if job and job[1] in listing and (rival := best.setdefault(job[1], record)) is not record:
-            best[job[1]] = max(rival, record, key=partial(_agreement, listing[job[1]]))
-    return [("JobId", record) for record in best.values()]
+    for record in found:
+        if not (match := _JOB_ID.match(record)) or (job := match[1]) not in listing:
+            continue
+        if job in unwanted and " JobState=PENDING " in record:
+            continue
+        if (rival := best.setdefault(job, record)) is not record:
+            best[job] = max(rival, record, key=partial(_agreement, listing[job]))
+    return list(best.values())
 
 
 def _agreement(listed: Listed, record: str) -> tuple[bool, bool, bool, bool, int]:
@@ -127,20 +146,39 @@ def _agreement(listed: Listed, record: str) -> tuple[bool, bool, bool, bool, int
     )
 
 
-def _pieces(text: str) -> list[str]:
-    if not (first := _FIRST.search(text)):
-        return []
-    text = text[first.start(2) :]
-    if first[1]:
-        text = text.replace("\n" + first[1], "\n")
-    if first[2] not in KEYS:
-        text = _PAIR.sub(lambda pair: f"{_SPELLING.get(pair[1].lower(), pair[1])}={pair[2]}", text)
-    return _START.split(text)
+def _pieces(document: Document) -> Iterator[str]:
+    """Yield the text from each line that begins like a record to the next."""
+    first = None
+    for block in _blocks(document.data):
+        text = _COLOUR.sub("", block) if "\x1b" in block else block
+        if not first:
+            if not (first := _FIRST.search(text)):
+                continue
+            text = text[first.start(2) :]
+        if first[1]:
+            text = text.replace("\n" + first[1], "\n")
+        if first[2] not in KEYS:
+            text = _PAIR.sub(lambda pair: f"{_SPELLING.get(pair[1].lower(), pair[1])}={pair[2]}", text)
+        yield from _START.split(text)
 
 
-def _is_cut_off(pieces: list[str], document: Document) -> bool:
+def _blocks(data: bytes) -> Iterator[str]:
+    """Decode some jobs at a time, as a million of them are a gigabyte."""
+    start = 0
+    while (end := data.find(b"\nJobId=", start + _BLOCK)) >= 0:
+        yield data[start:end].decode()
+        start = end + 1
+    yield data[start:].decode()
+
+
+def _check_end(pieces: list[str], document: Document) -> None:
+    """Raise SourceError if the last record is cut off."""
+    if not pieces:
+        return
     kind = pieces[-1].partition("=")[0]
     last_key = _LAST_KEYS[kind]
-    if last_key in pieces[-1]:
-        return False
-    return not document.data.endswith(b"\n") or any(last_key in each for each in pieces if each.startswith(kind))
+    is_short = last_key not in pieces[-1] and (
+        not document.data.endswith(b"\n") or any(last_key in each for each in pieces if each.startswith(kind))
+    )
+    if is_short or any(map(_ends_in_name, takewhile(lambda piece: not _OWNER.search(piece), reversed(pieces)))):
+        raise SourceError(f"{document.name} is cut off in its last record; save it again")

@@ -60,7 +60,7 @@ def _delay_of_saved_figures(jobs: Sequence[JobRecord], cluster: Cluster) -> floa
         account.wall - job.wall
         for job in jobs
         if job.state == "running" and not job.resized
-        if job.wall and (account := of_job(cluster.accounts, job)) and account.wall
+        if job.wall and (account := of_job(cluster.steps.accounts, job)) and account.wall
     ]
     delay = median_low(delays) if delays else 0
     return delay if abs(delay) > 2 else 0
@@ -74,7 +74,7 @@ def _has_fallen(job: JobRecord, cpu: float, last: Job | None, cluster: Cluster) 
     """Without sacct, a job's CPU time seems to fall whenever a step ends."""
     if last is None or cpu >= (last.cpu or 0):
         return False
-    return _same_run(job, last) and not cluster.samples and of_job(cluster.accounts, job) is None
+    return _same_run(job, last) and not cluster.samples and of_job(cluster.steps.accounts, job) is None
 
 
 def _carried(

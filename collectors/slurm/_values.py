@@ -23,6 +23,8 @@ LONGEST_TASKS = 64
 BLANKS = frozenset(("", "(null)", "N/A", "n/a", "n/s", "None", "Unknown", "NONE", "UNLIMITED", "INVALID"))
 
 _DURATION = re.compile(r"(?:(\d{1,15})-)?(?:(\d{1,9}):)?(\d{1,9}):(\d\d(?:\.\d{1,9})?)")
+_HOURS = re.compile(r"(?:(\d{1,15})-)?(\d{1,9})")
+_PAST_THE_HOUR = {f":{second // 60:02}:{second % 60:02}": float(second) for second in range(3600)}
 _RANGE = re.compile(r"(\d{1,10})(?:-(\d{1,10})(?::(\d{1,10}))?)?")
 _GRES = re.compile(r"(?:^|,)(?:gres[:/])?(gpu|shard|mps)((?:[:=](?:\(null\)|[^,:=()]*))*)(?:\(([^()]*)\))?(?=,|$)")
 _NAMES_IN_ALL = 4_000_000
@@ -51,7 +53,8 @@ class HostLists:
             except ValueError:
                 self._spend(limits.HOSTLIST_NAMES // 10)
                 raise
-        self._spend(len(names))
+        if len(names) > 1:
+            self._spend(len(names))
         return names
 
     def _spend(self, names: int) -> None:
@@ -83,15 +86,24 @@ def count(text: str | None) -> int | None:
     return number if number < NO_VALUE else None
 
 
-@lru_cache(1 << 16)
 def duration(text: str) -> float | None:
     """Seconds from [D-][HH:]MM:SS[.mmm]; None for words such as UNLIMITED and Partition_Limit."""
+    # Few jobs are of the same age, but their hours and their minutes and seconds each repeat.
+    past = _PAST_THE_HOUR.get(text[-6:])
+    if past is not None and (whole := _hours(text[:-6])) is not None:
+        return whole + past
     if match := _DURATION.fullmatch(text):
         days, hours, minutes, seconds = match.groups("0")
         return int(days) * 86400 + int(hours) * 3600 + int(minutes) * 60 + float(seconds)
     if text[:1].isdigit():
         raise ValueError(f"{text[:40]!r} is not a duration")
     return None
+
+
+@lru_cache(1 << 12)
+def _hours(text: str) -> int | None:
+    match = _HOURS.fullmatch(text)
+    return int(match[1] or 0) * 86400 + int(match[2]) * 3600 if match else None
 
 
 @lru_cache(1 << 16)

@@ -72,16 +72,16 @@ def _of_lists(cluster: Cluster, nodes: Sequence[Node], seating: Seating) -> Iter
 def _of_figures(cluster: Cluster, jobs: Sequence[JobRecord], figures: Sequence[Figure]) -> Iterator[str]:
     bases = {figure.basis for job, figure in zip(jobs, figures, strict=True) if job.state == "running"}
     if any(
-        refused and step not in cluster.live.get(job, ())
-        for job, steps in cluster.unread.items()
+        refused and step not in cluster.steps.live.get(job, ())
+        for job, steps in cluster.steps.unread.items()
         for step, refused in steps.items()
     ):
         yield f"sstat was refused, {_ESTIMATED}. {_RIGHT}"
     elif bases and "measured" not in bases and not (cluster.samples or cluster.warnings):
-        if not cluster.live and not cluster.asked:
+        if not cluster.steps.live and not cluster.asked:
             remedy = "check the source's `sstat`" if "listing" in cluster.kinds else f"also save {SAVE_STEPS}"
             yield f"There are no figures from sstat, {_ESTIMATED}; {remedy}"
-        elif all(step.cpu is None for steps in cluster.live.values() for step in steps.values()):
+        elif all(step.cpu is None for steps in cluster.steps.live.values() for step in steps.values()):
             yield "sstat has no figures for any job; check that slurm.conf sets JobAcctGatherType"
-    if cluster.live and not ("sacct" in cluster.kinds or cluster.accounts or cluster.asked):
+    if cluster.steps.live and not (cluster.steps.has_sacct or cluster.steps.accounts or cluster.asked):
         yield "There are no figures from sacct, so the steps that jobs have finished are not counted"

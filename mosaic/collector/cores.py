@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from mosaic.model import NO_JOB, STATES, Run, State
@@ -25,23 +26,30 @@ def tile(cores: float, holds: Iterable[Hold], rest: State = "idle") -> tuple[Run
 
     Where several states apply, the first in `STATES` wins. Jobs that hold the same cores become sharers.
     """
-    waiting = sorted(holds, key=lambda hold: hold.first, reverse=True)
-    edges = {round(min(edge, cores), 3) for hold in waiting for edge in (hold.first, hold.first + hold.cores)}
+    size = round(cores, 3)
+    waiting = [(round(hold.first, 3), round(hold.first + hold.cores, 3), hold) for hold in holds]
+    waiting.sort(key=itemgetter(0), reverse=True)
+    edges = {edge for first, end, _ in waiting for edge in (first, end) if 0 < edge < size}
     runs: list[Run] = []
-    here: list[Hold] = []
-    for start, end in pairwise(sorted({0, round(cores, 3), *(edge for edge in edges if edge > 0)})):
-        while waiting and round(waiting[-1].first, 3) <= start:
+    here: list[tuple[float, float, Hold]] = []
+    for start, end in pairwise(sorted({0, size, *edges})):
+        while waiting and waiting[-1][0] <= start:
             here.append(waiting.pop())
-        here = [hold for hold in here if round(hold.first + hold.cores, 3) > start]
-        here.sort(key=lambda hold: (_RANK[hold.state], hold.job == NO_JOB, hold.job))
-        top = here[0] if here else Hold(start, 0, rest)
-        state = min(top.state, rest, key=_RANK.__getitem__)
-        sharers = tuple(dict.fromkeys(hold.job for hold in here[1:] if hold.job not in (NO_JOB, top.job)))
+        here = [each for each in here if each[1] > start]
+        top, sharers = (here[0][2], ()) if len(here) == 1 else _foremost([each[2] for each in here], rest)
+        state = top.state if _RANK[top.state] < _RANK[rest] else rest
         width, last = end - start, runs[-1] if runs else None
-        if last and (last.state, last.job, last.sharers, last.measured) == (state, top.job, sharers, top.measured):
+        if last and last.job == top.job and (last.state, last.sharers, last.measured) == (state, sharers, top.measured):
             width += runs.pop().cores
         runs.append(Run(state, round(width, 3), top.job, sharers, top.measured))
     return tuple(runs)
+
+
+def _foremost(holds: list[Hold], rest: State) -> tuple[Hold, tuple[int, ...]]:
+    """Return the hold that is shown among those on the same cores, and the other jobs."""
+    holds.sort(key=lambda hold: (_RANK[hold.state], hold.job == NO_JOB, hold.job))
+    top, *others = holds or [Hold(0, 0, rest)]
+    return top, tuple(dict.fromkeys(hold.job for hold in others if hold.job not in (NO_JOB, top.job)))
 
 
 def plausible(efficiency: float | None, cores: float, node_cores: float) -> float | None:

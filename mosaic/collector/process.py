@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from mosaic import limits
 from mosaic.errors import SourceError
-from mosaic.textfiles import to_utf8
+from mosaic.textfiles import file_to_utf8
 from mosaic.units import format_number, format_size, printable
 
 T = TypeVar("T")
@@ -89,9 +89,8 @@ def run(
                     _wait(child, label, timeout, (out.fileno(), err.fileno()))
                 finally:
                     _end(child)
-            out.seek(0)
             err.seek(0)
-            return Output(label, child.returncode, to_utf8(out.read()), err.read().decode(errors="replace"))
+            return Output(label, child.returncode, file_to_utf8(out), err.read().decode(errors="replace"))
     except OSError as error:
         raise SourceError(f"cannot keep the output of {label}: {error.strerror}; check the temporary folder") from None
 
