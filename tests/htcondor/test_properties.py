@@ -11,6 +11,8 @@ from mosaic.model import NO_JOB, Snapshot
 from mosaic.textfiles import to_utf8
 from mosaic_collectors.htcondor._ads import JobAd, Slot, projection
 from tests.htcondor.pools import NOW, as_json, busy, collector, cores_of, documents, job, parent, parse, recorded, slot
+from tests.htcondor.test_history import ad as ended_ad
+from tests.htcondor.test_history import ended, history_file
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -102,3 +104,31 @@ def test_any_damage_gives_a_sound_snapshot_or_one_line(data, edits):
         at = int(where * len(data))
         data = data[:at] + replacement + data[at + length :]
     check_or_refused(to_utf8(data))
+
+
+@quick
+@given(
+    st.lists(st.tuples(st.integers(1, 512), st.integers(1, 3600), st.integers(0, 255), st.text("ab =*é", max_size=9))),
+    st.randoms(use_true_random=True),
+)
+def test_ended_jobs_give_their_own_figures_in_any_form_and_order(made, random):
+    truth = {f"ap1.example.org#{number}.0#1": each for number, each in enumerate([(1, 1, 0, ""), *made], 1)}
+    ads = [
+        ended_ad(
+            GlobalJobId=name,
+            RequestCpus=cores,
+            RemoteWallClockTime=seconds,
+            JobStartDate=NOW - seconds,
+            ExitCode=code,
+            JobBatchName=f"*** {batch}.",
+        )
+        for name, (cores, seconds, code, batch) in random.sample([*truth.items()], len(truth))
+    ]
+    lines = ("".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in ad.items()) for ad in ads)
+    long = "\n".join(lines).encode() + b"\n"
+    found = ended(ads)
+    assert found == ended(long) == ended(history_file(long))
+    assert {name: (each.core_seconds, each.outcome, each.name) for name, each in found.items()} == {
+        name: (cores * seconds, "failed" if code else "completed", f"*** {batch}.")
+        for name, (cores, seconds, code, batch) in truth.items()
+    }

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from mosaic.collector import Document, Need
 from mosaic.config import load_config
@@ -162,3 +164,13 @@ def test_the_recordings_finished_pods_reach_the_ledger_from_a_sources_files(tmp_
 def test_no_deadline_is_advised_that_goes_the_wrong_way(amount, more):
     (attempt,) = ended(failed(exited(1)))
     assert Kubernetes.advise(attempt.request, Need(resource="time", amount=amount, held=3600, more=more)) is None
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
+@given(st.lists(st.tuples(st.integers(1, 64_000), st.integers(1, 125)), min_size=1, max_size=4), st.randoms())
+def test_a_pod_has_held_the_sum_of_its_containers_requests_in_any_order(made, dice):
+    containers = [container(f"{millis}m", f"c{at}") for at, (millis, _) in enumerate(made)]
+    statuses = [exited(code, name=f"c{at}") for at, (_, code) in enumerate(made)]
+    (attempt,) = ended(failed(*dice.sample(statuses, len(made)), containers=containers))
+    assert attempt.core_seconds == pytest.approx(sum(millis for millis, _ in made) / 1000 * (END - START))
+    assert (attempt.outcome, attempt.exit_code in [code for _, code in made]) == ("failed", True)

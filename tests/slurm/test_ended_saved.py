@@ -17,6 +17,7 @@ from mosaic.config import load_config
 from mosaic.errors import SourceError
 from mosaic_collectors.slurm import Slurm
 from tests.slurm.ended import START, VERSIONS, attempts, folder, lean, only, parts, table, truth
+from tests.slurm.test_properties import seeded
 from tests.support.cli import mosaic, write_config
 from tests.support.ledger import rows
 
@@ -228,6 +229,24 @@ def test_a_damaged_record_is_counted_and_takes_nothing_from_its_neighbours():
     assert ([(each.id, each.name) for each in part.attempts], part.skipped) == ([(n, f"n{n}") for n in "135"], 3)
 
 
+@seeded
+@given(
+    st.lists(st.tuples(st.integers(1, 512), st.integers(1, 10**6), st.text("ab _-é", max_size=9)), min_size=1),
+    st.sampled_from([*FORMS]),
+    st.randoms(use_true_random=True),
+)
+def test_any_jobs_give_their_own_figures_in_any_form_and_order(made, form, dice):
+    cells = [
+        {"JobID": job, "JobName": f"n{name}n", "AllocCPUS": cpus, "End": START + seconds}
+        for job, (cpus, seconds, name) in enumerate(made, 1)
+    ]
+    lines = [line.split("|") for line in table(*dice.sample(cells, len(cells))).splitlines()]
+    assert {each.id: (each.name, each.core_seconds) for each in attempts(FORMS[form](lines))} == {
+        str(job): (f"n{name}n", cpus * seconds) for job, (cpus, seconds, name) in enumerate(made, 1)
+    }
+
+
+@seeded
 @given(st.data(), st.sampled_from([*FORMS]))
 def test_damage_anywhere_gives_attempts_or_a_refusal(data, form):
     text = FORMS[form](lean("24.11")[:24])

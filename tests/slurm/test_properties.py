@@ -12,7 +12,21 @@ from hypothesis import strategies as st
 from mosaic.collector import Document
 from mosaic.errors import SourceError
 from mosaic.model import Snapshot
-from tests.slurm.outputs import TEXT, cpus_of, documents, job, listing, node, parse, recorded, slurm, sstat, step
+from tests.slurm.outputs import (
+    NOW,
+    TEXT,
+    cpus_of,
+    documents,
+    job,
+    listing,
+    node,
+    parse,
+    recorded,
+    slurm,
+    sstat,
+    states,
+    step,
+)
 from tests.slurm.test_prometheus import answer, series
 
 seeded = settings(
@@ -111,3 +125,64 @@ def test_every_cpu_is_drawn_once_with_all_its_jobs_in_any_order(held, allocated,
 def test_any_name_leaves_the_same_jobs(pieces):
     snapshot = parse(node(), job(1, name="".join(pieces)) + job(2, [("cn1", "1")]))
     assert [(each.id, each.user, each.cores) for each in snapshot.jobs] == [("1", "alice", 1), ("2", "alice", 1)]
+
+
+ODD_JOBS = [
+    {"name": "two words"},
+    {"name": "nöde"},
+    {"tail": "Comment=Priority=1 Priority=2 TresPerNode=gres/gpu:1"},
+    {"tail": "Command=run Priority fast"},
+    {"Account": "büro"},
+    {"RunTime": "1:2:3:4"},
+    {"Restarts": "many"},
+    {"MinMemoryNode": "2G"},
+    {"MinMemoryCPU": "2G"},
+    {"array": "ArrayJobId=5 ArrayTaskId=3"},
+    {"state": "PENDING"},
+    {"state": "PENDING", "Reason": "Nodes are down", "Features": "ib"},
+    {"state": "COMPLETED"},
+]
+
+
+@settings(seeded, max_examples=10)
+@given(st.randoms(use_true_random=True), st.sampled_from([" ", "\n   "]))
+def test_jobs_read_the_same_among_many_as_alone(chance, separator):
+    """Only many records are read through a pattern of their layout."""
+    kinds = [{}, *chance.sample(ODD_JOBS, 4)]
+    records = [
+        job(at, [("cn1", str(at))], wall=at, Priority=at, **chance.choice(kinds)).replace(" QOS=", f"{separator}QOS=")
+        for at in range(1, 300)
+    ]
+    machine = node(cpus=300)
+    assert parse(machine, "".join(records)) == parse(machine, *records)
+
+
+@seeded
+@given(st.lists(st.tuples(st.sets(st.integers(0, 7), min_size=1), st.booleans()), max_size=4), st.booleans())
+def test_reservations_withhold_the_cores_of_those_in_force_and_are_all_listed(booked, oneline):
+    records = [
+        f"ReservationName=r{at} StartTime={NOW + (-60 if active else 60) + at} EndTime={NOW + 999} Nodes=cn1 "
+        f"CoreCnt={len(cores)} Flags=SPEC_NODES   NodeName=cn1 CoreIDs={','.join(map(str, cores))} "
+        f"State={'ACTIVE' if active else 'INACTIVE'}\n".replace("   ", "   " if oneline else "\n     ")
+        for at, (cores, active) in enumerate(booked)
+    ]
+    snapshot = parse(node(), "".join(records))
+    assert states(snapshot).get("owner", 0) == len(set().union(*(cores for cores, active in booked if active)))
+    assert {each.name: (each.active, each.cores or 8) for each in snapshot.reservations} == {
+        f"r{at}": (active, len(cores)) for at, (cores, active) in enumerate(booked)
+    }
+
+
+def joined_by(terms):
+    return st.builds(str.join, st.sampled_from("&|"), st.lists(terms, min_size=1, max_size=3))
+
+
+FEATURES = st.sampled_from("abcd")
+
+
+@seeded
+@given(joined_by(FEATURES | joined_by(FEATURES).map("({})".format)), st.sets(FEATURES))
+def test_a_node_has_one_of_the_sets_of_features_exactly_if_it_meets_the_constraint(constraint, has):
+    snapshot = parse(node(), job(state="PENDING", Features=constraint))
+    (needs,) = snapshot.needs
+    assert any(map(has.issuperset, needs.features)) == eval(constraint, {name: name in has for name in "abcd"})
