@@ -57,7 +57,7 @@ def test_the_examples_of_getting_started_and_the_api_run(tmp_path):
     assert (0 < float(efficiency) < 100, busy) == (True, "20")
 
 
-@pytest.mark.parametrize("name", ["summary", "problems", "nodes", "jobs", "users", "findings"])
+@pytest.mark.parametrize("name", ["summary", "problems", "nodes", "jobs", "users", "findings", "told"])
 def test_the_manual_lists_exactly_the_fields_of_the_api(demo_site, name):
     section = (ROOT / "docs/api.md").read_text().split(f"### {name}.json")[1].split("###")[0]
     listed = {field for row in re.findall(r"^\|(.*?)\|", section, re.M) for field in re.findall(r"`(\w+)`", row)}

@@ -31,6 +31,10 @@ _PUBLIC: dict[Kind, str] = {
     "source_failed": "{} failed",
     "source_partial": "{} is partial",
 }
+_REMEDIES: dict[TroubleKind, str] = {
+    "alerts": "Run `mosaic doctor --test-alerts`.",
+    "digest": "Mend that, and run `mosaic digest` again: nobody gets two.",
+}
 
 
 def find_problems(cluster: Cluster, findings: Findings, seen: Seen, troubles: Troubles) -> list[Problem]:
@@ -79,7 +83,7 @@ def _own(troubles: Iterable[tuple[TroubleKind, str]]) -> Iterator[Problem]:
             kind=kind,
             severity="critical" if kind == "site" else "warning",
             text="; ".join(texts),
-            remedy="Run `mosaic doctor --test-alerts`." if kind == "alerts" else "Run `mosaic doctor`.",
+            remedy=_REMEDIES.get(kind, "Run `mosaic doctor`."),
         )
 
 

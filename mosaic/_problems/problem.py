@@ -11,7 +11,7 @@ from mosaic.units import format_count, format_number, printable
 
 Severity = Literal["critical", "warning"]
 NodeKind = Literal["nodes_down", "nodes_faulty", "nodes_failing", "nodes_sick"]
-TroubleKind = Literal["history", "ledger", "store", "notes", "site", "metrics", "alerts"]
+TroubleKind = Literal["history", "ledger", "store", "notes", "site", "metrics", "alerts", "digest"]
 Kind = (
     NodeKind | Literal["nothing_can_start", "service", "source_stale", "source_failed", "source_partial"] | TroubleKind
 )

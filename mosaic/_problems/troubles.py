@@ -7,7 +7,9 @@ from pathlib import Path
 from mosaic._ledger import Ledger, SourceLedger
 from mosaic._problems.deliveries import read_deliveries
 from mosaic._problems.problem import TroubleKind
+from mosaic._problems.rounds import read_rounds
 from mosaic._problems.seen import read_seen
+from mosaic._told.record import read_all
 from mosaic.analysis.cluster import Cluster
 from mosaic.errors import StoreError
 from mosaic.files import why_unwritable
@@ -36,6 +38,11 @@ def state_troubles(cluster: Cluster) -> Iterator[tuple[TroubleKind, str]]:
         yield from (("alerts", line) for line in read_deliveries(config).failures(config))
     except StoreError as error:
         yield "alerts", str(error)
+    try:
+        yield from (("digest", line) for line in read_rounds(config).troubles(cluster.now))
+    except StoreError as error:
+        yield "digest", str(error)
+    yield from (("digest", line) for line in read_all(config).errors[:1])
     try:
         yield from (("ledger", line) for line in _ledger(cluster))
     except StoreError as error:

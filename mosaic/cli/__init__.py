@@ -21,7 +21,7 @@ _MODULES = {
     for module in (
         *("build", "collect", "render", "run", "demo", "serve", "show", "check"),
         *("init", "doctor", "record", "node", "node_check"),
-        *("_free", "_import", "_jobs", "_nodes", "_report"),
+        *("_digest", "_free", "_import", "_jobs", "_nodes", "_report", "_told"),
     )
 }
 

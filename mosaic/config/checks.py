@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from mosaic.collector import Source
+from mosaic.config._digest import digest_problems
 from mosaic.config.schema import Badge, Config
 from mosaic.config.servers import parse_server
 
@@ -18,6 +19,7 @@ def problems_of(config: Config, tables: Mapping[str, Struct]) -> Iterator[str]:
     """A line for each, starting with its key."""
     yield from _folders(config)
     yield from _rack(config.rack)
+    yield from digest_problems(config.digest)
     for server in config.memcached:
         try:
             parse_server(server)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from mosaic.collector import Source
+from mosaic.config._digest import DigestSettings
 from mosaic.config.findings import FindingSettings
 from mosaic.units import Duration, Size
 
@@ -126,6 +127,7 @@ class Config(Struct, frozen=True, kw_only=True):
     ] = ()
     alerts: AlertSettings = AlertSettings()
     user_pages: UserPageSettings = UserPageSettings()
+    digest: DigestSettings = DigestSettings()
 
     def interval_of(self, source: Source) -> float:
         """How often a source is meant to be collected."""

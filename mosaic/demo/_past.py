@@ -16,18 +16,20 @@ from msgspec import structs
 
 from mosaic import model
 from mosaic._ledger import SourceLedger, merge
+from mosaic._told.record import Habit as ToldHabit
+from mosaic._told.record import Telling, Told, save_told
 from mosaic.analysis.cluster import Cluster
 from mosaic.collector import Attempt, Source
 from mosaic.collector._ended import JobOutcome
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
-from mosaic.demo._stories import EATEN, STORIES, TYPO, Spell, Story
+from mosaic.demo._stories import EATEN, LESSONS, STORIES, TYPO, Lesson, Spell, Story
 from mosaic.demo.habits import Habit
 from mosaic.demo.hardware import Machine
 from mosaic.demo.jobs import DAY, Batch, Job, Scene, Timetable
 from mosaic.demo.simulation import WRITERS, ClusterDay, Simulation
 from mosaic.demo.streams import Seat, Stream
-from mosaic.findings import find
+from mosaic.findings import TITLES, find
 from mosaic.history import rankings
 from mosaic.history.database import transaction
 
@@ -70,6 +72,8 @@ class Past:
         period = max(seats / every * (end - self._since) / _PRODUCTION_JOBS, DAY)
         self.truth: list[Truth] = []
         self.attempts: dict[str, list[Attempt]] = {}
+        self._lessons: dict[Lesson, str] = {}
+        """With the source that each happened on."""
         told: set[str] = set()
         for day, source in zip(simulation.days, simulation.settings(), strict=True):
             chronicle = _Chronicle(day, source, end, Random(seed))
@@ -79,16 +83,20 @@ class Past:
                 self.truth += chronicle.tell([story for story in STORIES if story.kind == source.kind])
                 told.add(source.kind)
             self.truth += chronicle.break_node()
+            if source.kind == "slurm" and not self._lessons:
+                self._lessons = dict.fromkeys(chronicle.teach(LESSONS), source.name)
             self.attempts[source.name] = chronicle.attempts
 
     def store(self, config: Config) -> None:
-        """Fill the ledger of each source."""
+        """Fill the ledger of each source, and the record of who was told."""
         for source in config.sources:
             ledger = SourceLedger(config.state, source.name)
             with ledger.changing() as status:
                 merge.add(ledger, self.attempts[source.name])
                 status.kind, status.since, status.through = source.kind, self._since, self._end
                 status.lower_bound = _PODS_ONLY if source.kind == "kubernetes" else ""
+        for lesson, name in self._lessons.items():
+            save_told(config, Told(lesson.user, [_digest(lesson, name, self._end)]))
 
 
 class _Sample(NamedTuple):
@@ -138,6 +146,14 @@ class _Chronicle:
             for spell in story.spells:
                 self._spell(story, spell, user, self._machines, -spell.days_ago * DAY - spell.seconds[1] - 4000, 3600)
             yield Truth(story.habit.fault, self._source.name, user, None, story.habit.name)
+
+    def teach(self, lessons: Sequence[Lesson]) -> Iterator[Lesson]:
+        """Add a batch every other day for a month, which changes after its user is told."""
+        for lesson in lessons if len(self._machines) >= 2 else ():
+            for days in range(lesson.days_ago + 17, 1, -2):
+                story = Story("", lesson.before if days > lesson.days_ago else lesson.since, ())
+                self._spell(story, Spell(4, 0, (4 * 3600, 5 * 3600)), lesson.user, self._machines, -days * DAY, 3600)
+            yield lesson
 
     def break_node(self) -> Iterator[Truth]:
         """Have the failing node eat the jobs of users who succeed elsewhere, and add a decoy."""
@@ -255,6 +271,25 @@ class _Chronicle:
             request = None if read.request == model.UNLISTED else snapshot.requests[read.request]
             self._samples[key] = _Sample(read, request, caveats)
         return self._samples[key]
+
+
+def _digest(lesson: Lesson, source: str, end: int) -> Telling:
+    """Return what a lesson's user was told."""
+    habit, jobs = lesson.before, 16
+    told = ToldHabit(
+        kind="one_thread",
+        title=TITLES["one_thread"],
+        source=source,
+        measure="cpu",
+        cost=jobs * 4.5 * (habit.cores - 1),
+        jobs=f"{jobs} ended jobs on {source}",
+        evidence=f'The jobs named "{habit.name}" kept one of their {habit.cores} cores busy.',
+        advice="Tell the program how many threads to run, or ask for 1 core:",
+        lines="#SBATCH --cpus-per-task=1",
+    )
+    return Telling(
+        time=end - lesson.days_ago * DAY, measure="cpu", habits=(told,), address=f"{lesson.user}@example.org"
+    )
 
 
 def _plain(stream: Stream) -> bool:

@@ -110,6 +110,23 @@ STORIES = (
     ),
 )
 
+
+class Lesson(Struct, frozen=True):
+    """A user who was told of one thread on many cores, and their jobs of the weeks before and since."""
+
+    user: str
+    before: Habit
+    since: Habit
+    days_ago: int
+
+
+_SERIAL = Habit("fold-proteins", "genomics", 8, 6, efficiency=(0.11, 0.125))
+_STILL_SERIAL = Habit("ray-trace", "astronomy", 4, 6, efficiency=(0.22, 0.25))
+LESSONS = (
+    Lesson("merlin", _SERIAL, structs.replace(_SERIAL, cores=1, efficiency=(0.86, 0.97)), 12),
+    Lesson("dunnock", _STILL_SERIAL, _STILL_SERIAL, 9),
+)
+
 EATEN = Spell(45, 0, (0, 3), "failed", 1)
 """For each victim of the failing node."""
 TYPO = Story("slurm", Habit("post-fit", "statistics", 1, 1), (structs.replace(EATEN, jobs=60, exit_code=127),))

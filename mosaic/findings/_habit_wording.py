@@ -12,7 +12,7 @@ _LONGEST_NAME = 60
 
 
 class Use(NamedTuple):
-    """What some short jobs used. A figure is None unless it is too low."""
+    """What some jobs used. A figure is None unless it is too low."""
 
     cores: float
     efficiency: float | None
@@ -74,17 +74,21 @@ def job_flood(name: str, jobs: int, failed: int, mean: float) -> Text:
     )
 
 
-def short_jobs(name: str, jobs: int, mean: float, use: Use, changes: Sequence[Change]) -> Text:
+def low_use(name: str, jobs: int, mean: float, use: Use, changes: Sequence[Change], long: bool) -> Text:
     figures, advice = [], "So that more jobs fit"
+    their = "their" if jobs > 1 else "its"
     if use.efficiency is not None:
-        figures.append(f"used {_share(use.efficiency)} of their {format_count(use.cores, 'core').removeprefix('1 ')}")
+        figures.append(f"used {_share(use.efficiency)} of {their} {format_count(use.cores, 'core').removeprefix('1 ')}")
         advice = "See whether they spend their time starting up or waiting for disk; if so, give each job more work"
+        advice = "See whether the program waits for disk, or has to be told how many threads to run" if long else advice
     if use.gpu_use is not None:
-        figures.append(f"used {_share(use.gpu_use)} of their GPU time")
+        figures.append(f"used {_share(use.gpu_use)} of {their} GPU time")
         advice = "Check that the program finds the GPU. If starting up takes most of the run, give each job more work"
+        advice = "Check that the program finds the GPU, and that its input keeps up" if long else advice
     if use.peak is not None:
-        figures.append(f"peaked at {_share(use.peak / use.memory)} of their {format_size(use.memory)} of memory")
-    evidence = f"In the last week, {_jobs(jobs, name)} ran for {format_duration(mean)} on average, and "
+        figures.append(f"peaked at {_share(use.peak / use.memory)} of {their} {format_size(use.memory)} of memory")
+    each = " on average" * (jobs > 1)
+    evidence = f"In the last week, {_jobs(jobs, name)} ran for {format_duration(mean)}{each}, and "
     evidence += f"{' and '.join(figures)}."
     figures_of = {"cores": use.efficiency, "memory": use.peak}
     evidence += _reasons(changes, told=[name for name, figure in figures_of.items() if figure is not None])

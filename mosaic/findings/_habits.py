@@ -20,6 +20,7 @@ from mosaic.findings._sorts import (
     MANY_SHORT,
     Cell,
     floods,
+    long_sorts,
     stem_of,
     sum_week,
     suspect_sorts,
@@ -50,6 +51,15 @@ def habits(database: "DuckDBPyConnection", site: Site, user: str | None) -> Iter
     for cells in map(judge.answerable, suspect_sorts(database, site)):
         if cells:
             yield from _Sort(judge, cells, cells[0].sort in flooded).verdicts()
+
+
+def long_job_habits(database: "DuckDBPyConnection", site: Site) -> Iterator[Verdict]:
+    """Find what completed jobs left unused that were old enough to have had a finding while they ran."""
+    sum_week(database, site, None)
+    judge = _Judge(site)
+    for cells in map(judge.answerable, long_sorts(database, site)):
+        if cells:
+            yield from _Sort(judge, cells, flooded=False).long_jobs()
 
 
 class _Judge:
@@ -134,6 +144,17 @@ class _Sort:
             short = self._short_jobs(cells) if "wasteful_short_jobs" not in self._settings.off else None
             found += short, self._long_limit(cells)
         return (verdict for verdict in found if verdict and verdict.kind not in self._settings.off)
+
+    def long_jobs(self) -> Iterator[Verdict]:
+        for cells in self._requests_in_use():
+            long, asked = [cell for cell in cells if cell.ending == "long"], cells[0]
+            mended = any(
+                (job.submitted or 0) > asked.last
+                and (job.cores < asked.cores or job.gpus < asked.gpus or (job.memory or inf) < (asked.memory or 0))
+                for job in self._judge.present(asked)
+            )
+            if long and not mended and (verdict := self._low_use(long, cells)) and verdict.cost:
+                yield verdict
 
     def _timeouts(self) -> Verdict | None:
         bad = self._habit("timeout")
@@ -220,27 +241,34 @@ class _Sort:
         return int(max([*running, *(cell.like.longest for cell in self._cells)]))
 
     def _short_jobs(self, cells: list[Cell]) -> Verdict | None:
-        """Judge them by their mean, and advise for the neediest. Idle cores and their memory are one loss."""
-        short, judge, settings = (
-            [cell for cell in cells if cell.ending in ("brief", "short")],
-            self._judge,
-            self._settings,
-        )
-        if _jobs(short) < MANY_SHORT:
+        short = [cell for cell in cells if cell.ending in ("brief", "short")]
+        if _jobs(short) < MANY_SHORT or not (verdict := self._low_use(short, cells)) or verdict.cost < _LEAST_WASTE:
             return None
-        like, seconds = together(short), sum(cell.seconds for cell in short)
-        sizing = judge.sizing(short[0], together(cells))
+        return verdict._replace(kind="wasteful_short_jobs", like=verdict.kind)
+
+    def _low_use(self, judged: list[Cell], cells: list[Cell]) -> Verdict | None:
+        """Judge some of the cells by their mean, and advise for the neediest. Idle cores and memory are one loss."""
+        judge, settings, long = self._judge, self._settings, judged[0].ending == "long"
+        like, seconds = together(judged), sum(cell.seconds for cell in judged)
+        sizing = judge.sizing(judged[0], together(cells))
         held, proof = sizing.held, max(_PROVEN * seconds, 1)
         efficiency = gpu_use = None
         if like.cpu_proven_seconds >= proof and not sizing.cores_excused and "low_cpu" not in settings.off:
-            mean = sum(c.cpu_seconds for c in short) / sum(c.cpu_known_seconds for c in short) / sizing.own_cores
+            mean = sum(c.cpu_seconds for c in judged) / sum(c.cpu_known_seconds for c in judged) / sizing.own_cores
             efficiency = mean if mean * held.hardware.threads < settings.low_cpu else None
-        if held.gpus and (known := sum(c.gpu_known_seconds for c in short)) >= proof and "idle_gpu" not in settings.off:
-            mean = sum(cell.gpu_seconds for cell in short) / known
+        if (
+            held.gpus
+            and (known := sum(c.gpu_known_seconds for c in judged)) >= proof
+            and "idle_gpu" not in settings.off
+        ):
+            mean = sum(cell.gpu_seconds for cell in judged) / known
             gpu_use = mean if mean * held.gpus < settings.idle_gpu else None
         spare = settings.spare_memory * held.nodes + settings.spare_memory_per_core * max(held.cores - held.nodes, 0)
         unused = sizing.own_memory - (sizing.like.peak or 0)
         memory = unused > spare and "unused_memory" not in settings.off and bool(sizing.less_memory())
+        if long:
+            gpu_use = gpu_use if seconds / like.jobs >= settings.gpu_grace else None
+            memory = memory and seconds / like.jobs >= settings.memory_grace
         a_core = held.hardware.memory_a_core if held.hardware.memory_a_core < inf else _USUAL_MEMORY_A_CORE
 
         def cost(cell: Cell) -> float:
@@ -248,15 +276,16 @@ class _Sort:
             of_gpus = 0 if gpu_use is None else held.gpus * settings.gpu_cost * cell.gpu_known_seconds / 3600
             return of_gpus + max(of_cores, memory * unused / a_core * cell.like.memory_proven_seconds / 3600)
 
-        if sum(map(cost, short)) < _LEAST_WASTE:
+        if efficiency is gpu_use is None and not memory:
             return None
         use = wording.Use(
             sizing.own_cores, efficiency, gpu_use, sizing.like.peak if memory else None, sizing.own_memory
         )
         # A shorter limit must suit the longer runs of this sort too, as that of `_long_limit` does.
-        changes = judge.sizing(short[0], sizing.like._replace(longest=self._longest())).less()
-        text = wording.short_jobs(self._name, like.jobs, seconds / like.jobs, use, changes)
-        return _verdict("wasteful_short_jobs", short, text, cost)
+        changes = judge.sizing(judged[0], sizing.like._replace(longest=self._longest())).less()
+        text = wording.low_use(self._name, like.jobs, seconds / like.jobs, use, changes, long)
+        kind: Kind = "idle_gpu" if gpu_use is not None else "unused_memory" if efficiency is None else "low_cpu"
+        return _verdict(kind, judged, text, cost)
 
 
 def _verdict(

@@ -13,7 +13,7 @@ from mosaic._ledger.folder import DAY, version
 from mosaic.analysis.cluster import Cluster
 from mosaic.errors import StoreError
 from mosaic.findings._failing import failing_nodes, find_streaks
-from mosaic.findings._habits import habits
+from mosaic.findings._habits import habits, long_job_habits
 from mosaic.findings._likes import Site
 from mosaic.findings._verdict import WEEK, Verdict
 from mosaic.store._records import read_record, write_record
@@ -57,6 +57,16 @@ def judge_past(cluster: Cluster, user: str | None = None) -> Past:
         _log.warning("%s", error)
         return Past([], str(error))
     return Past(sorted(found, key=lambda each: (-each.cost, -each.jobs, each.source, each.user or "", each.text[:2])))
+
+
+def judge_long_jobs(cluster: Cluster) -> list[Verdict]:
+    """Judge the same week's longer jobs, whose findings ended with them, for the digests. Raises StoreError."""
+    ledger, site, now = Ledger(cluster.config), Site(cluster), week_end(cluster)
+    if not cluster.config.ledger.enabled or not ledger.files(now - WEEK, now + DAY):
+        return []
+    with ledger.reading(now - WEEK, now + DAY) as database:
+        find_streaks(database, site)
+        return list(long_job_habits(database, site))
 
 
 def keep_habits(cluster: Cluster) -> None:

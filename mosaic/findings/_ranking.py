@@ -83,6 +83,7 @@ def fold_of(verdict: Verdict) -> Fold:
         victims=verdict.victims,
         names=(verdict.node,) if verdict.node else (),
         full_user=verdict.full_user,
+        like=verdict.like,
     )
 
 

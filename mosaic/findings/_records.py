@@ -63,6 +63,8 @@ class Fold(Struct, frozen=True, kw_only=True):
     """Of the first few of its nodes."""
     full_user: str | None = None
     """`user`, as the scheduler gives it. People who are shown under one name share no fold."""
+    like: Kind | None = None
+    """For wasteful short jobs, the finding that they would have had if they had run for longer."""
 
 
 class Tally(Struct, frozen=True):

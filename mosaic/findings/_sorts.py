@@ -26,6 +26,7 @@ HABIT_SHARE = 0.1
 """Of the jobs of a sort, or of their core-hours, that must end badly."""
 LIMIT_EXCESS = 3600
 _MOST_CELLS = 8000
+_MOST_LONG_CELLS = 100_000
 _SESSIONS = "^(interactive|(ba|z|t?c)?sh)$|^(ondemand/)?sys/dashboard"
 """Names of interactive sessions, which end at their limit or with their last command's exit code."""
 
@@ -116,8 +117,6 @@ def suspect_sorts(database: "DuckDBPyConnection", site: Site) -> Iterator[list[C
     settings, held = site.settings, f"seconds * (cores + {site.settings.gpu_cost} * gpus)"
     lost = "ending IN ('timeout', 'out_of_memory', 'failed', 'failed_at_once')"
     short = "ending IN ('brief', 'short')"
-    wasteful = f"""cpu < {settings.low_cpu} * cpu_known_seconds * cores
-        OR gpu < {settings.idle_gpu} * gpu_known_seconds OR memory - peak > {settings.spare_memory}"""
     too_long = f"""time_limit < {NO_LIMIT} AND time_limit >= {settings.long_time_limit} * longest
         AND time_limit - longest >= {LIMIT_EXCESS}"""
     rows = database.execute(f"""
@@ -128,7 +127,7 @@ def suspect_sorts(database: "DuckDBPyConnection", site: Site) -> Iterator[list[C
                     OR sum({held}) FILTER ({lost}) >= {HABIT_SHARE} * sum({held}) FILTER (ending != 'other')
                 ), false)::INTEGER * coalesce(sum({held} + 1) FILTER ({lost}), 0)
                 + if(sum(jobs) FILTER ({short}) >= {MANY_SHORT},
-                    coalesce(sum({held}) FILTER ({short} AND ({wasteful})), 0), 0)
+                    coalesce(sum({held}) FILTER ({short} AND ({_wasteful(site)})), 0), 0)
                 AS at_stake,
                 sum(completed) FILTER ({too_long}) >= {MANY_LONG} AS too_long
             FROM cells GROUP BY ALL
@@ -136,6 +135,23 @@ def suspect_sorts(database: "DuckDBPyConnection", site: Site) -> Iterator[list[C
         FROM cells SEMI JOIN (
             FROM sorts WHERE at_stake > 0 OR too_long
             QUALIFY sum(cells) OVER (ORDER BY at_stake DESC, held DESC, source, full_user, stem) - cells < {_MOST_CELLS}
+        ) USING (source, full_user, stem)
+        ORDER BY last DESC, examples
+    """)
+    return _grouped(rows.fetchall(), lambda cell: cell.sort)
+
+
+def long_sorts(database: "DuckDBPyConnection", site: Site) -> Iterator[list[Cell]]:
+    """Yield all the cells of each sort whose longer jobs may have left much unused; of very many, the largest."""
+    rows = database.execute(f"""
+        WITH sorts AS (
+            SELECT source, full_user, stem, count(*) AS cells, sum(seconds * (cores + {site.settings.gpu_cost} * gpus))
+                FILTER (ending = 'long' AND ({_wasteful(site)})) AS at_stake
+            FROM cells GROUP BY ALL
+        )
+        FROM cells SEMI JOIN (
+            FROM sorts WHERE at_stake > 0
+            QUALIFY sum(cells) OVER (ORDER BY at_stake DESC, source, full_user, stem) - cells < {_MOST_LONG_CELLS}
         ) USING (source, full_user, stem)
         ORDER BY last DESC, examples
     """)
@@ -179,6 +195,13 @@ def together(cells: Iterable[Cell]) -> Like:
         sum(values) if function == "sum" else max((each for each in values if each is not None), default=None)
         for (function, _), values in columns
     )
+
+
+def _wasteful(site: Site) -> str:
+    """Return the SQL for whether a cell may have left cores, GPUs or memory unused."""
+    settings = site.settings
+    return f"""cpu < {settings.low_cpu} * cpu_known_seconds * cores
+        OR gpu < {settings.idle_gpu} * gpu_known_seconds OR memory - peak > {settings.spare_memory}"""
 
 
 def _grouped(rows: list[tuple[object, ...]], key: Callable[[Cell], object]) -> Iterator[list[Cell]]:

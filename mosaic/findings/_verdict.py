@@ -38,3 +38,5 @@ class Verdict(NamedTuple):
     """When the first job failed on the node."""
     full_user: str | None = None
     """`user`, as the scheduler gives it."""
+    like: Kind | None = None
+    """For wasteful short jobs, the finding that they would have had if they had run for longer."""

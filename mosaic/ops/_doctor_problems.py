@@ -40,7 +40,7 @@ def listed_problems(config: Config, fresh: Mapping[str, Entry], now: float) -> I
         subject, remedy = each.source or each.kind, "" if each.remedy == "Run `mosaic doctor`." else f". {each.remedy}"
         if each.acknowledged:
             yield Result("ok", subject, f"{each.text}; acknowledged: {each.note}")
-        elif each.kind == "alerts":
+        elif each.kind in ("alerts", "digest"):
             yield Result("FAILED", subject, each.text + remedy)
         else:
             yield Result("CRITICAL" if each.severity == "critical" else "warning", subject, each.text + remedy)

@@ -18,6 +18,7 @@ from mosaic.config import Config
 from mosaic.config.servers import parse_server
 from mosaic.errors import MosaicError
 from mosaic.files import user_name, why_unwritable
+from mosaic.ops._digests import digest_settings
 from mosaic.ops._doctor_problems import Result, alert_addresses, listed_problems
 from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline._snapshots import Previous
@@ -65,6 +66,7 @@ def _trials(config: Config, sources: Sequence[Source], fresh: dict[str, Entry]) 
     if config.ledger.enabled:
         yield from _ledger(config)
     yield from alert_addresses(config)
+    yield from digest_settings(config)
     sizes, failures = [len(entry.packed) for entry in fresh.values()], set[str]()
     for server in config.memcached:
         for result in _memcached(config, server, sum(sizes), max(sizes, default=0)):

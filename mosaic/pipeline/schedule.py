@@ -13,11 +13,13 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
+from math import inf
 
 from apscheduler.events import EVENT_JOB_MAX_INSTANCES, JobSubmissionEvent
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from mosaic._problems.rounds import LONGEST_ROUND, RETRY, round_is_due
 from mosaic.collector import Source
 from mosaic.config import Config
 from mosaic.store import Store
@@ -38,6 +40,8 @@ class Schedule:
         self._stopping = False
         self._collected = threading.Event()
         self._slow: set[str] = set()
+        self._unasked = {source.name for source in sources}
+        self._rendered = threading.Event()
         self._scheduler = BackgroundScheduler(
             executors={"default": ThreadPoolExecutor(len(sources) or 1)},
             job_defaults={"coalesce": True, "max_instances": 1, "misfire_grace_time": None},
@@ -56,8 +60,9 @@ class Schedule:
             self._scheduler.add_job(
                 self._collect, "interval", [source], id=source.name, seconds=seconds, next_run_time=_now()
             )
-        renderer = threading.Thread(target=self._keep_rendering)
+        renderer, mailer = threading.Thread(target=self._keep_rendering), threading.Thread(target=self._keep_mailing)
         renderer.start()
+        mailer.start()
         self._scheduler.start()
         try:
             while not self._stopping:
@@ -67,7 +72,9 @@ class Schedule:
             self._stopping = True
             self._scheduler.shutdown()
             self._collected.set()
+            self._rendered.set()
             renderer.join()
+            mailer.join()
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
@@ -95,6 +102,7 @@ class Schedule:
                 store.save_failure(source, store.kept(source), f"its collection {death}", time.monotonic() - start)
         if time.monotonic() - start < self._config.interval_of(source):
             self._slow.discard(source.name)
+        self._unasked.discard(source.name)
         self._collected.set()
 
     def _keep_rendering(self) -> None:
@@ -109,12 +117,25 @@ class Schedule:
             due = time.monotonic() + pause
             if death := self._child(["render"], _RENDER_LIMIT):
                 log.error("the render %s", death)
+            self._rendered.set()
 
-    def _child(self, verb: Sequence[str], limit: float) -> str | None:
+    def _keep_mailing(self) -> None:
+        """After a render, send the digests if it is their time. A slow mail server holds up no render."""
+        started = -inf
+        while self._config.digest.smtp and not self._stopping and self._rendered.wait():
+            self._rendered.clear()
+            # A round that cannot even record its start must not be tried after every render.
+            if not self._unasked and time.monotonic() - started > RETRY and round_is_due(self._config, time.time()):
+                started = time.monotonic()
+                options = [each for each in self._options if each != "-t"]
+                if death := self._child(["digest"], LONGEST_ROUND, options):
+                    log.error("`mosaic digest` %s", death)
+
+    def _child(self, verb: Sequence[str], limit: float, options: Sequence[str] | None = None) -> str | None:
         """Run a verb, which reports its own failures. Returns what became of it if it could not."""
         if self._stopping:
             return None
-        command = [sys.executable, "-P", "-m", "mosaic", *verb, *self._options]
+        command = [sys.executable, "-P", "-m", "mosaic", *verb, *(self._options if options is None else options)]
         try:
             child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         except OSError as error:

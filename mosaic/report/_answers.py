@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from mosaic._ledger.waits import UsualWait
 from mosaic._problems import Problem
+from mosaic._told.progress import Progress
 from mosaic.analysis._turns import Turn
 from mosaic.analysis.totals import Summary
 from mosaic.analysis.usage import Holder, Resource, UserUsage
@@ -183,6 +184,8 @@ class UserFacts(Struct, frozen=True, kw_only=True):
     """The costliest findings first, then by size, then those that wait."""
     ended: EndedList | None = None
     """The last week's jobs, with each batch folded."""
+    told: list[Progress] = []
+    """The row of `api/told.json`, if they were told lately; several if several people are shown under this name."""
 
 
 Answer = Overview | JobFacts | NodeFacts | UserFacts | EndedJobFacts | EndedBatchFacts

@@ -13,6 +13,7 @@ from msgspec import structs
 from mosaic import history
 from mosaic._problems import Problem, Seen, Troubles, find_problems, read_seen, save_seen
 from mosaic._problems.problem import TroubleKind
+from mosaic._told.progress import Progress
 from mosaic.analysis import usage
 from mosaic.analysis._capacity import Capacity
 from mosaic.analysis._fit import Fit, Wish, fit
@@ -38,6 +39,7 @@ from mosaic.report._idle import Idle, idle_facts
 from mosaic.report._nodes import LogLine, NodeTable, backdated, change_log
 from mosaic.report._people import find_people
 from mosaic.report._records import named_caveats, named_members, named_request
+from mosaic.report._told import progress
 from mosaic.report._verdicts import Verdicts
 from mosaic.report._waits import Waits
 
@@ -142,6 +144,18 @@ class Report:
         found = find_problems(self.cluster, self.findings, self._seen, self._all_troubles())
         return backdated(found, self.cluster, self.memory.changes)
 
+    @cached_property
+    def told(self) -> list[Progress]:
+        """Who was told lately, and whether it helped."""
+        return self._progress(keep=False)
+
+    def _progress(self, keep: bool) -> list[Progress]:
+        try:
+            return progress(self.cluster, lambda: self.people, keep)
+        except StoreError as error:
+            self.add_trouble("ledger", str(error))
+            return []
+
     def add_trouble(self, kind: TroubleKind, line: str) -> None:
         """Put something that mosaic could not read or write among the problems."""
         self._troubles = [*self._troubles, (kind, line)]
@@ -173,10 +187,11 @@ class Report:
         return _from_ledger(lambda: _ended.attempts_so_far(self.cluster)) or {}
 
     def remember(self) -> None:
-        """Add this moment to the history, and read `memory` anew. The caller holds the render's lock."""
+        """Add this moment to the history, and read `memory` and `told` anew. The caller holds the render's lock."""
         self.memory = history.remember(
             self.cluster, self.verdicts.cost_rates, whole=self.summary, charges=self.findings.charges
         )
+        self.told = self._progress(keep=True)
 
     def record(self) -> None:
         """Add this moment to the history, and read nothing back."""
@@ -266,6 +281,7 @@ class Report:
             findings=[_without_rows(fold) for fold in self._folds_of_user(name)],
             jobs=self._ranked(by_size.tolist()),
             ended=_from_ledger(lambda: _ended.last_week(self.cluster, name)),
+            told=[row for row in self.told if row.user == name],
         )
 
     def wait_of(self, row: int) -> tuple[tuple[str, ...], Turn | None, str]:

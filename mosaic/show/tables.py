@@ -20,6 +20,7 @@ from mosaic.show._job import bounded, efficiency, resource_sections
 from mosaic.show._nodes import _cells, _hosts, trouble_facts
 from mosaic.show._problems import problem_list
 from mosaic.show._search import Matches
+from mosaic.show._told import told_section
 from mosaic.show.answers import Answer, Batch, Device, JobFacts, JobLine, NodeFacts, Overview, UserFacts
 from mosaic.show.layout import (
     duration,
@@ -256,6 +257,7 @@ def _user(user: UserFacts) -> Iterator[RenderableType]:
             ("Efficiency", format_percent(now.efficiency) + percent(now.coverage, ", known for {} of the busy cores")),
             ("Cost of findings", _cost(now.cost) if now.cost else None if user.findings else "none"),
         )
+    yield from told_section(user.told)
     if user.findings:
         yield section("Findings", *_folds(user.findings))
     yield from _jobs(user.jobs, with_user=False)

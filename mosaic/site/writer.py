@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from msgspec import structs
+
 from mosaic._forks import beside
 from mosaic._problems import for_public
 from mosaic.analysis import usage
@@ -123,6 +125,7 @@ def _admin_data(report: Report) -> _Files:
     yield "history.js", script(deflated(report.memory.history))
     yield "changes.js", script(report.change_log)
     yield "words.js", words_script(report)
+    yield "told.js", script([structs.replace(row, messages=[]) for row in report.told])
     yield "nodes.js", nodes_script(report)
     yield "problems.js", problems_script(report)
 
@@ -132,4 +135,5 @@ def _admin_api(report: Report) -> _Files:
     yield "users", api.as_json(usage.users(report.cube))
     yield "groups", api.as_json(usage.groups(report.cube))
     yield "findings", api.json_list(report.findings.rows)
+    yield "told", api.json_list(report.told)
     yield "history", api.as_json(report.memory.history)

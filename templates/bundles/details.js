@@ -529,7 +529,16 @@ const{started,waiting,cores:cores2,memory,gpus,efficiency:efficiency4}=batchTota
 2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(index.jobs.source,row),batch:job.batch},
 job.batch)],["jobs",count(started,"job"),waiting>0&&` started, ${number(waiting)} at the head of the queue`],["cores",number(
 cores2)],["memory held",started>0&&size(memory)],["GPUs",gpus>0&&number(gpus)],["efficiency",started?percent(efficiency4):
-muted("none has started")]]))}var FEW=8;async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2,words]=await Promise.
+muted("none has started")]]))}var RESULTS={improved:"improved",unchanged:"unchanged",worse:"worse",too_few_jobs:"not known"};var FIRST_ROWS=10;var COLUMNS=[
+{title:"user",value:row=>row.person,cell:row=>jobsLink({user:row.user},row.person)},{title:"result",value:row=>RESULTS[row.
+result],cell:row=>el("span",{class:"tag","data-result":row.result},RESULTS[row.result])},{title:"when, and the figures",
+value:row=>row.told,cell:row=>row.text,prose:true},{title:"about",value:row=>row.about,wrap:true},{title:"measure",value:row=>row.
+measure,csvOnly:true},{title:"before",value:row=>row.before.value,csvOnly:true},{title:"jobs before",value:row=>row.before.
+jobs,csvOnly:true},{title:"since",value:row=>row.since.value,csvOnly:true},{title:"jobs since",value:row=>row.since.jobs,
+csvOnly:true}];async function toldSection(generation,user){const all=await generation.file("told");const rows=all.filter(
+row=>user===void 0||row.user===user);return rows.length>0&&section("Did it help?",table("told",COLUMNS,rows,{csv:user===
+void 0,stacked:true,page:FIRST_ROWS}),el("p",{},muted("Before: the four weeks up to the message. Since: the ended jobs t\
+hat were submitted after it.")))}var FEW=8;async function jobsPage(generation){const text=setting("q");const[squares,colours,index,ids,columns2,words]=await Promise.
 all([generation.squares(),generation.colours(),generation.index(),generation.ids(),generation.figures(),text?generation.
 words():void 0]);const terms=parse(text,{nodes:squares.nodes,states:colours.states,index,ids,words});const found=marked(
 matchJobs(terms,Strip.of(squares.cores,colours),index.cores,ids.ids.length));const[started,waiting]=[false,true].map(waits=>found.
@@ -544,8 +553,8 @@ offer&&el("p",{},offer),!found.length&&(past||offer?muted("None runs or waits no
 length>0&&figures([percent(meanEfficiency(started,index)),"efficiency"],[number(started.length),started.length===1?"job":
 "jobs"],[number(sum(started,columns2.cores)),"cores"],[cost(sum(started,columns2.cost)),"core-hours of cost so far"]),started.
 length>0&&await jobTable(generation,"jobs",started),waiting.length>0&&section("At the head of the queue",await jobTable(
-generation,"waiting",waiting,{waiting:true})),habits.length>0&&section("Findings on the last week",await cards(generation,
-habits)),lastWeek,user!==null&&ledgerNotes(ended.notes)]}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
+generation,"waiting",waiting,{waiting:true})),user!==null&&await toldSection(generation,user),habits.length>0&&section("\
+Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.notes)]}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
 troubles[nodes.trouble[row]]??{};var seconds=iso=>Date.parse(iso)/1e3;function when(iso){const[then,today]=[new Date(iso),
 new Date];if(then.getFullYear()!==today.getFullYear())return moment(seconds(iso));const day=then.toDateString()===today.
 toDateString()?{}:{day:"numeric",month:"short"};return moment(seconds(iso),{...day,hour:"2-digit",minute:"2-digit"})}function whenAndAge(iso,now){
@@ -678,27 +687,28 @@ wn.":"Nothing waits.");return[heading(queue.name||"unnamed",tag(queue.word),tag(
 {sort:"-cores",page:15}):muted(isHeard(queue)?"Nothing runs.":"What runs is not known."),rest(queue.more_running))]}var KEYS=["user","group","type","site"];var TOP=5;async function usersPage(generation){const{cube,top,costliest}=await generation.
 file("usage");const asked2=KEYS.filter(key=>setting("by").split(",").includes(key));const by=asked2.length?asked2:["user"];
 const rows=regrouped(cube,by);const button=key=>toggle(key,by.includes(key),{by:KEYS.filter(each=>by.includes(each)!==(each===
-key)).join()});if(!rows.length)return[heading("Users and groups"),nothing("No running job is known.")];return[heading("U\
-sers and groups"),el("div",{class:"columns narrow"},leaders("Costliest findings now, in core-hours",costliest,cost,"None\
- so far."),leaders("Most cores",top.cores,number),leaders("Most memory",top.memory,size),leaders("Most GPUs",top.gpus,number)),
-toggles("A row for each",...KEYS.map(button)),table("usage",[...by.map(keyColumn),...FIGURES2],rows,{sort:"-cost",csv:true}),
-costNote("Here it covers the jobs that run now, since each began, and the bad habits in the last week's ended jobs. What\
- other jobs wasted before they ended is only in History.")]}function regrouped({names,keys,sums},by){const rows=new Map;
-const amounts=Object.entries(sums);for(const cell2 of sums.jobs.keys()){const id=by.map(key=>keys[key][cell2]).join();const row=rows.
-get(id)??{of:Object.fromEntries(by.map(key=>[key,names[key][keys[key][cell2]]])),sums:{}};for(const[name,values]of amounts)
-row.sums[name]=(row.sums[name]??0)+values[cell2];rows.set(id,row)}return[...rows.values()].sort((a,b)=>b.sums.cores-a.sums.
-cores)}var keyColumn=key=>({title:key,value:({of})=>of[key],cell:({of,sums})=>jobsLink(sums.jobs||!of.user?of:{user:of.user},
-of[key]||`no ${key}`)});var efficiency3=({sums})=>sums.used_cores/sums.judged_cores;var FIGURES2=[{title:"cost",value:({
-sums})=>sums.cost,format:cost,unit:"core-hours"},{title:"jobs",value:({sums})=>sums.jobs,format:number},{title:"cores",value:({
-sums})=>sums.cores,format:number},{title:"efficiency",value:efficiency3,format:percent,cell:row=>bar(efficiency3(row))},
-{title:"cores covered",value:({sums})=>sums.judged_cores/sums.busy_cores,format:percent},{title:"unused core-hours",value:({
-sums})=>sums.judged_cores&&sums.wall_jobs?sums.wasted_core_hours:null,format:hours=>number(hours,1)},{title:"wall time",
-value:({sums})=>sums.wall_jobs?Math.round(sums.wall_seconds):null,format:duration,unit:"s"},{title:"CPU time",value:({sums})=>sums.
-cpu_jobs?Math.round(sums.cpu_seconds):null,format:duration,unit:"s"},{title:"memory",value:({sums})=>sums.memory_jobs?sums.
-memory:null,format:size,unit:"bytes"},{title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title,holders,format,none="\
-Nobody holds any."){const rows=holders.slice(0,TOP).flatMap(({user,amount,share:share2})=>[el("dt",{},userLink(user)),el(
-"dd",{},bar(amount/holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title,rows.length?el("dl",
-{class:"facts leaders"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
+key)).join()});const told2=await toldSection(generation);if(!rows.length)return[heading("Users and groups"),nothing("No \
+running job is known."),told2];return[heading("Users and groups"),el("div",{class:"columns narrow"},leaders("Costliest f\
+indings now, in core-hours",costliest,cost,"None so far."),leaders("Most cores",top.cores,number),leaders("Most memory",
+top.memory,size),leaders("Most GPUs",top.gpus,number)),told2,toggles("A row for each",...KEYS.map(button)),table("usage",
+[...by.map(keyColumn),...FIGURES2],rows,{sort:"-cost",csv:true}),costNote("Here it covers the jobs that run now, since e\
+ach began, and the bad habits in the last week's ended jobs. What other jobs wasted before they ended is only in History\
+.")]}function regrouped({names,keys,sums},by){const rows=new Map;const amounts=Object.entries(sums);for(const cell2 of sums.
+jobs.keys()){const id=by.map(key=>keys[key][cell2]).join();const row=rows.get(id)??{of:Object.fromEntries(by.map(key=>[key,
+names[key][keys[key][cell2]]])),sums:{}};for(const[name,values]of amounts)row.sums[name]=(row.sums[name]??0)+values[cell2];
+rows.set(id,row)}return[...rows.values()].sort((a,b)=>b.sums.cores-a.sums.cores)}var keyColumn=key=>({title:key,value:({
+of})=>of[key],cell:({of,sums})=>jobsLink(sums.jobs||!of.user?of:{user:of.user},of[key]||`no ${key}`)});var efficiency3=({
+sums})=>sums.used_cores/sums.judged_cores;var FIGURES2=[{title:"cost",value:({sums})=>sums.cost,format:cost,unit:"core-h\
+ours"},{title:"jobs",value:({sums})=>sums.jobs,format:number},{title:"cores",value:({sums})=>sums.cores,format:number},{
+title:"efficiency",value:efficiency3,format:percent,cell:row=>bar(efficiency3(row))},{title:"cores covered",value:({sums})=>sums.
+judged_cores/sums.busy_cores,format:percent},{title:"unused core-hours",value:({sums})=>sums.judged_cores&&sums.wall_jobs?
+sums.wasted_core_hours:null,format:hours=>number(hours,1)},{title:"wall time",value:({sums})=>sums.wall_jobs?Math.round(
+sums.wall_seconds):null,format:duration,unit:"s"},{title:"CPU time",value:({sums})=>sums.cpu_jobs?Math.round(sums.cpu_seconds):
+null,format:duration,unit:"s"},{title:"memory",value:({sums})=>sums.memory_jobs?sums.memory:null,format:size,unit:"bytes"},
+{title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title,holders,format,none="Nobody holds any."){
+const rows=holders.slice(0,TOP).flatMap(({user,amount,share:share2})=>[el("dt",{},userLink(user)),el("dd",{},bar(amount/
+holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title,rows.length?el("dl",{class:"facts leade\
+rs"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
 users:usersPage};var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;
 var latest=null;var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;
 const[status,content,problems]=await Promise.all([generation.status(),PAGES[page](generation),page==="nodes"&&problemList(

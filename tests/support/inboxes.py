@@ -15,24 +15,32 @@ TOKEN = "s3cretT0ken"
 
 
 class Mailbox:
-    """`mails` has what has come, and `recipients` whom the envelopes named."""
+    """`mails` has what has come, and `recipients` whom the envelopes named. `options` are aiosmtpd's.
 
-    def __init__(self):
-        self.mails, self.recipients, self._port = [], [], free_port()
-        self.url = f"mailto://127.0.0.1:{self._port}?smtp=127.0.0.1&from=mosaic@example.org&to=ops@example.org"
+    `refusals` has the answer to some addresses. `on_mail` is given the connection before a mail is confirmed.
+    """
+
+    def __init__(self, **options):
+        self.mails, self.recipients, self.port, self._options = [], [], free_port(), options
+        self.refusals, self.on_mail = {}, lambda _: None
+        self.url = f"mailto://127.0.0.1:{self.port}?smtp=127.0.0.1&from=mosaic@example.org&to=ops@example.org"
 
     def __enter__(self):
-        self._server = Controller(self, hostname="127.0.0.1", port=self._port, ready_timeout=120)
+        self._server = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=120, **self._options)
         self._server.start()
         return self
 
     def __exit__(self, *_):
         self._server.stop()
 
-    async def handle_DATA(self, _server, _session, envelope):
+    async def handle_RCPT(self, _server, _session, envelope, address, _options):
+        envelope.rcpt_tos += [address] * (address not in self.refusals)
+        return self.refusals.get(address, "250 OK")
+
+    async def handle_DATA(self, server, _session, envelope):
         self.mails.append(message_from_bytes(envelope.content, policy=policy.default))
         self.recipients += envelope.rcpt_tos
-        return "250 OK"
+        return self.on_mail(server) or "250 OK"
 
     def take(self):
         """The subject and plain text of each mail since the last call."""

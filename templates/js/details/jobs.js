@@ -12,6 +12,7 @@ import { endedJobs } from "./endedlist.js";
 import { cards } from "./findings.js";
 import { jobTable } from "./joblist.js";
 import { figures, heading, nothing, section } from "./parts.js";
+import { toldSection } from "./told.js";
 
 const FEW = 8;
 
@@ -57,6 +58,7 @@ export async function jobsPage(generation) {
     started.length > 0 && (await jobTable(generation, "jobs", started)),
     waiting.length > 0 &&
       section("At the head of the queue", await jobTable(generation, "waiting", waiting, { waiting: true })),
+    user !== null && (await toldSection(generation, user)),
     habits.length > 0 && section("Findings on the last week", await cards(generation, habits)),
     lastWeek,
     user !== null && ledgerNotes(ended.notes),

@@ -5,6 +5,7 @@ import { cost, duration, number, percent, size } from "../format.js";
 import { table } from "../table.js";
 import { jobsLink, setting, userLink } from "../url.js";
 import { bar, costNote, heading, nothing, section, toggle, toggles } from "./parts.js";
+import { toldSection } from "./told.js";
 
 /** @typedef {{names: Record<string, string[]>, keys: Record<string, number[]>, sums: Record<string, number[]>}} Cube */
 /** @typedef {{user: string, amount: number, share: number}} Holder */
@@ -23,7 +24,8 @@ export async function usersPage(generation) {
   /** @param {string} key */
   const button = (key) =>
     toggle(key, by.includes(key), { by: KEYS.filter((each) => by.includes(each) !== (each === key)).join() });
-  if (!rows.length) return [heading("Users and groups"), nothing("No running job is known.")];
+  const told = await toldSection(generation);
+  if (!rows.length) return [heading("Users and groups"), nothing("No running job is known."), told];
   return [
     heading("Users and groups"),
     el(
@@ -34,6 +36,7 @@ export async function usersPage(generation) {
       leaders("Most memory", top.memory, size),
       leaders("Most GPUs", top.gpus, number),
     ),
+    told,
     toggles("A row for each", ...KEYS.map(button)),
     table("usage", [...by.map(keyColumn), ...FIGURES], rows, { sort: "-cost", csv: true }),
     costNote(
