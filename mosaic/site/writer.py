@@ -121,9 +121,10 @@ def _admin_data(report: Report) -> _Files:
     cube, findings = report.cube, report.findings
     yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube), "costliest": report.costliest_users(10)})
     yield "queues.js", script(report.queues)
-    yield "findings.js", script({"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals})
+    folds = {"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals}
+    yield "findings.js", script(deflated(folds))
     yield "history.js", script(deflated(report.memory.history))
-    yield "changes.js", script(report.change_log)
+    yield "changes.js", script(deflated(report.change_log))
     yield "words.js", words_script(report)
     yield "told.js", script([structs.replace(row, messages=[]) for row in report.told])
     yield "nodes.js", nodes_script(report)
