@@ -59,13 +59,13 @@ class Waits:
     def of_job(self, source: int, job: Job) -> UsualWait | None:
         """Return the wait of the jobs that were like a waiting one, and like it did not start at once.
 
-        Where nearly all did start at once, it is the wait of all of them. Of several partitions, the quickest counts.
+        Of several partitions, the quickest counts.
         """
         if job.state != "pending" or not job.node_count:
             return None
         amounts = job.cores, job.memory, job.gpus, job.limit or None
         places = (self._place(self._cluster.sources[source].name, name) for name in job.queue.split(","))
-        found = (self._like(*place, True, *amounts) or self._like(*place, False, *amounts) for place in places)
+        found = (self._like(*place, True, *amounts) for place in places)
         return min(filter(None, found), key=lambda wait: (wait.high, wait.low), default=None)
 
     def _place(self, source: str, partition: str) -> tuple[str, str]:
