@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mosaic.analysis._capacity import Capacity
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, exact, ratio, sum_by
 from mosaic.model import NO_JOB, STATES
@@ -29,8 +30,17 @@ class IdleCores(NamedTuple):
         return self.total(cluster.counted & (cluster.node.source == source))
 
 
-def split_idle(cluster: Cluster) -> IdleCores:
-    """Split each node's idle cores. Where its memory is not known, none is stranded.
+def split_idle(capacity: Capacity) -> IdleCores:
+    """Split each node's idle cores. One that is both stranded and kept counts as stranded."""
+    cluster = capacity.cluster
+    stranded = stranded_cores(cluster)
+    rest = cluster.cores[:, STATES.index("idle")] - stranded
+    kept = np.bincount(capacity.places.node[np.isfinite(capacity.kept_from)], minlength=len(rest)) > 0
+    return IdleCores(rest * ~kept, stranded, rest * kept)
+
+
+def stranded_cores(cluster: Cluster) -> Floats:
+    """Return each node's idle cores for which too little memory is left; none where its memory is not known.
 
     A core is taken to need as much as its source's median job has, or the node's own share if that is less.
     """
@@ -40,9 +50,7 @@ def split_idle(cluster: Cluster) -> IdleCores:
     served = np.where(node.memory_free < least, 0, np.floor(ratio(node.memory_free, needed) + 0.05))
     # A scheduler that does not manage memory gives a token size.
     short = (busy > 0) & ~(node.memory <= least) & (served < np.where(served > 0, np.floor(idle), idle))
-    kept = np.zeros(len(idle))
-    stranded = np.where(short & (kept == 0), idle - served, 0)
-    return IdleCores(idle - stranded - kept, stranded, kept)
+    return np.where(short, idle - served, 0)
 
 
 def usual_memory(cluster: Cluster) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mosaic.analysis._idle import split_idle
+from mosaic.analysis._idle import stranded_cores
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, Ints, ratio, sum_by
 from mosaic.analysis.tracking import claim_ages
@@ -116,9 +116,9 @@ def _stranded(jobs: Jobs) -> Cases:
     """Find free cores for which too little memory is left, since the node's newest job began."""
     cluster, settings = jobs.cluster, jobs.settings
     node, run = cluster.node, cluster.run
-    idle, (usable, stranded, _) = cluster.cores[:, STATES.index("idle")], split_idle(cluster)
+    idle, stranded = cluster.cores[:, STATES.index("idle")], stranded_cores(cluster)
     # On a node that still takes jobs, the next few may well even out a small shortfall.
-    which = stranded >= np.where(usable > 0, np.maximum(idle / 4, 2), 1)
+    which = stranded >= np.where(stranded < idle, np.maximum(idle / 4, 2), 1)
     rows = which[run.node]
     seconds = np.full(len(idle), np.nan)
     np.fmin.at(seconds, run.node[rows], run.of_job(cluster.job.wall)[rows])

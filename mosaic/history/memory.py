@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from msgspec import Struct, structs
 
+from mosaic.analysis._idle import IdleCores
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats
 from mosaic.analysis.sources import CLOCK_SLACK, Status
@@ -74,25 +75,32 @@ class Memory(Struct, frozen=True):
 
 
 def remember(
-    cluster: Cluster, cost_rates: Floats | None = None, *, whole: Totals | None = None, charges: Sequence[Charge] = ()
+    cluster: Cluster,
+    cost_rates: Floats | None = None,
+    *,
+    whole: Totals | None = None,
+    charges: Sequence[Charge] = (),
+    idle: IdleCores | None = None,
 ) -> Memory:
     """Record what is new, and return all that is remembered. `whole` is the cluster's totals, if they are at hand."""
     return _recall(
         cluster,
-        record(cluster, cost_rates, charges=charges),
-        partial(_write, cost_rates=cost_rates, charges=charges),
+        record(cluster, cost_rates, charges=charges, idle=idle),
+        partial(_write, cost_rates=cost_rates, charges=charges, idle=idle),
         whole,
     )
 
 
-def record(cluster: Cluster, cost_rates: Floats | None = None, *, charges: Sequence[Charge] = ()) -> list[str]:
+def record(
+    cluster: Cluster, cost_rates: Floats | None = None, *, charges: Sequence[Charge] = (), idle: IdleCores | None = None
+) -> list[str]:
     """Record what is new, and return the problems.
 
     `cost_rates` has what the findings of each of `Cluster.jobs` cost an hour. Without it, this run's cost is unknown.
-    `charges` are those of the findings on ended jobs.
+    `charges` are those of the findings on ended jobs. Give `idle` where it is at hand already.
     """
     problems: list[str] = []
-    write = partial(_write, cost_rates=cost_rates, charges=charges)
+    write = partial(_write, cost_rates=cost_rates, charges=charges, idle=idle)
     _attempt(cluster, write, problems, write, write=True)
     return problems
 
@@ -174,7 +182,11 @@ def _tell(problems: list[str], line: str, bug: Exception | None = None) -> None:
 
 
 def _write(
-    database: sqlite3.Connection, cluster: Cluster, cost_rates: Floats | None, charges: Sequence[Charge]
+    database: sqlite3.Connection,
+    cluster: Cluster,
+    cost_rates: Floats | None,
+    charges: Sequence[Charge],
+    idle: IdleCores | None,
 ) -> None:
     recorded = _recorded(database)
     replayed = {source.name for source in cluster.config.sources if source.files}
@@ -183,7 +195,7 @@ def _write(
         if source.name in replayed and last_time is not None and last_time == source.snapshot.time:
             continue  # the same saved output, read again
         if stretch := _stretch(source, last, cluster.now):
-            series.add(database, source.name, *stretch, series.measure(cluster, number))
+            series.add(database, source.name, *stretch, series.measure(cluster, number, idle))
             own = [charge for charge in charges if charge.source == source.name and charge.rate]
             for shares in (*rankings.measure(cluster, number, cost_rates), *rankings.charged(own)):
                 rankings.add(database, *stretch, shares)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from mosaic.analysis import _idle
+from mosaic.analysis._capacity import Capacity
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats, ratio
 from mosaic.history._stored import array, select
@@ -36,16 +37,16 @@ class Series(Struct, frozen=True):
     """The idle cores that were "usable", "stranded" and "kept"."""
 
 
-def measure(cluster: Cluster, source: int) -> Floats:
-    """A source's figures now."""
+def measure(cluster: Cluster, source: int, idle: _idle.IdleCores | None = None) -> Floats:
+    """A source's figures now. Give `idle` where it is at hand already."""
     job, status = cluster.job, cluster.sources[source]
     cores = (cluster.counted & (cluster.node.source == source)) @ cluster.cores
     jobs = status.jobs
     judged = job.judged_cores[jobs] * ((job.node[jobs] >= 0) & ~job.nested[jobs])
     used = np.nansum(judged * job.efficiency[jobs])
     counts = (job.running[jobs].sum(), status.snapshot.pending, status.snapshot.held)
-    idle = _idle.split_idle(cluster).of_source(cluster, source)
-    return np.array([*cores, judged.sum(), used, *counts, *idle], np.float64)
+    parts = (idle or _idle.split_idle(Capacity(cluster))).of_source(cluster, source)
+    return np.array([*cores, judged.sum(), used, *counts, *parts], np.float64)
 
 
 def add(database: Connection, source: str, start: float, end: float, figures: Floats) -> None:

@@ -18,7 +18,7 @@ from mosaic.analysis import usage
 from mosaic.analysis._capacity import Capacity
 from mosaic.analysis._fit import Fit, Wish, fit
 from mosaic.analysis._free import Free, free
-from mosaic.analysis._idle import split_idle
+from mosaic.analysis._idle import IdleCores, split_idle
 from mosaic.analysis._people import People, Person
 from mosaic.analysis._turns import Turn, turn_lines, turns
 from mosaic.analysis.cluster import Cluster
@@ -118,7 +118,11 @@ class Report:
     @cached_property
     def idle(self) -> Idle:
         """Whether the cluster is full or fragmented."""
-        return idle_facts(self.cluster, split_idle(self.cluster), self.summary.cores)
+        return idle_facts(self.cluster, self._idle_cores, self.summary.cores)
+
+    @cached_property
+    def _idle_cores(self) -> IdleCores:
+        return split_idle(self.capacity)
 
     @cached_property
     def memory(self) -> history.Memory:
@@ -189,13 +193,17 @@ class Report:
     def remember(self) -> None:
         """Add this moment to the history, and read `memory` and `told` anew. The caller holds the render's lock."""
         self.memory = history.remember(
-            self.cluster, self.verdicts.cost_rates, whole=self.summary, charges=self.findings.charges
+            self.cluster,
+            self.verdicts.cost_rates,
+            whole=self.summary,
+            charges=self.findings.charges,
+            idle=self._idle_cores,
         )
         self.told = self._progress(keep=True)
 
     def record(self) -> None:
         """Add this moment to the history, and read nothing back."""
-        history.record(self.cluster, self.verdicts.cost_rates, charges=self.findings.charges)
+        history.record(self.cluster, self.verdicts.cost_rates, charges=self.findings.charges, idle=self._idle_cores)
 
     def costliest_users(self, count: int) -> list[usage.Holder]:
         """Rank the users by the cost of their findings."""

@@ -19,10 +19,10 @@ def read(path: str) -> str:
 @cache
 def assets(admin: bool) -> dict[str, bytes]:
     """By their paths in the site."""
-    sheets = [_colour_properties(), *(read(f"css/{name}.css") for name in ("base", "wall", "attention", "details"))]
-    texts = {"mosaic.css": "\n".join(sheets), "icon.svg": read("icon.svg"), "wall.js": read("bundles/wall.js")}
-    if admin:
-        texts["details.js"] = read("bundles/details.js")
+    sheets = (read(f"css/{name}.css") for name in ("base", "wall", "attention", "details", "free"))
+    texts = {"mosaic.css": "\n".join((_colour_properties(), *sheets)), "icon.svg": read("icon.svg")}
+    for name in ("wall.js", "free.js", "details.js") if admin else ("wall.js", "free.js"):
+        texts[name] = read(f"bundles/{name}")
     return {f"assets/{name}": codecs.BOM_UTF8 + text.encode() for name, text in texts.items()}
 
 

@@ -85,6 +85,7 @@ def _index(cluster: Cluster, verdicts: Verdicts, job_finding: Ints, node_finding
                 "moments": s.snapshot.moments,
                 "unlisted": _has_unlisted(s.snapshot, job.numbers("count")[s.jobs][job.waiting[s.jobs]].sum()),
                 "queue": s.snapshot.words.queue,
+                "order": s.snapshot.words.order,
                 "time": s.snapshot.time,
                 "silent": s.silent,
                 "requests": first_request,

@@ -14,6 +14,7 @@ from mosaic.findings.report import Tally
 from mosaic.site import assets
 from mosaic.site._attention import Attention, node_counts
 from mosaic.site._ended import NO_NOTES, LedgerNotes
+from mosaic.site._free import Notice
 from mosaic.site._templates import environment
 from mosaic.site.badges import Badges, Mark
 from mosaic.site.scripts import script
@@ -52,6 +53,7 @@ class Pages:
     frames: list[int]
     private: Private | None
     problems: Sequence[Problem] = ()
+    maintenance: Notice | None = None
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         def page(template: str, **more: object) -> bytes:
@@ -60,6 +62,7 @@ class Pages:
         for key, view in {**self.wall.views, "index": self.wall.opening}.items():
             view = self.wall.opening if key == "wall" else view
             yield self.address(key), page("wall.html", view=view, page=view.key, heading=view.title)
+        yield "free.html", page("free.html", page="free", heading="What is free")
         for name, heading in _DETAILS.items() if self.private else ():
             yield f"{name}.html", page("details.html", page=name, heading=heading)
 

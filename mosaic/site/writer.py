@@ -17,7 +17,9 @@ from mosaic.report import Report
 from mosaic.site import api
 from mosaic.site._attention import attention
 from mosaic.site._ended import ended_files, ledger_notes
+from mosaic.site._free import free_files, maintenance_notice, reservation_rows
 from mosaic.site._nodes import nodes_script, problems_script
+from mosaic.site._queues import queue_scripts
 from mosaic.site._usage_reports import put_usage_reports
 from mosaic.site._words import words_script
 from mosaic.site.assets import assets
@@ -74,9 +76,12 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
                 (public, api.public_summary(whole), None),
                 (admin, whole, Private(marks, findings.totals, notes, attention(report))),
             )
+            maintenance = maintenance_notice(report)
             for folder, told, private in audiences:
-                pages = Pages(cluster, wall, told, generation, change, times, private, report.problems)
-                for name, data in {**shared_data, "status.js": pages.status_script()}.items():
+                pages = Pages(cluster, wall, told, generation, change, times, private, report.problems, maintenance)
+                free = free_files(report, private=bool(private))
+                folder.put("api/free.json", free.api)
+                for name, data in {**shared_data, "status.js": pages.status_script(), "free.js": free.script}.items():
                     folder.put_data(name, data)
                 for path, data in (*shared.items(), *pages.files()):
                     folder.put(path, data)
@@ -120,9 +125,10 @@ def _put_records(report: Report, admin: Folder) -> None:
 def _admin_data(report: Report) -> _Files:
     cube, findings = report.cube, report.findings
     yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube), "costliest": report.costliest_users(10)})
-    yield "queues.js", script(report.queues)
     folds = {"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals}
     yield "findings.js", script(deflated(folds))
+    yield from queue_scripts(report)
+    yield "reservations.js", script(deflated(list(reservation_rows(report, private=True))))
     yield "history.js", script(deflated(report.memory.history))
     yield "changes.js", script(deflated(report.change_log))
     yield "words.js", words_script(report)

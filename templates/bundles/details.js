@@ -25,15 +25,16 @@ this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
 file("squares");index=()=>this.file("index");ids=()=>this.file("ids");words=()=>this.file("words");figures=()=>this.file(
 "figures");advice=()=>this.file("advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file(
-"changes");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"M\
-ember"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];const caveats2=job.
-caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats2.map(row=>named(fields.Caveat,row));
-if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record("requests",
-job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
-const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
-const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
-entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
-return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
+"changes");reservations=()=>this.file("reservations");job=async number2=>{const job=await this.#record("jobs",number2,"J\
+ob",{parts:"Part",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.
+source.codes[number2]];const caveats2=job.caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=
+caveats2.map(row=>named(fields.Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.
+request<0?null:this.#record("requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"N\
+ode",{gpus:"Gpu"});async#row(shards,number2){const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.
+floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){const{fields}=await this.index();const record=named(
+fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.entries(lists)){record[field]=record[field].
+map(row=>named(fields[kind],row))}return record}};function named(fields,row){return Object.fromEntries(fields.map(([field,
+usual],n)=>[field,n<row.length?row[n]:usual]))}var UNKNOWN="unknown";var FORMATS=[0,1,2,3].map(digits=>new Intl.NumberFormat("en-US",{maximumFractionDigits:digits}));function isKnown(value){
 return typeof value==="number"&&!Number.isNaN(value)}function number(value,digits=3){return isKnown(value)?FORMATS[digits].
 format(value):UNKNOWN}function percent(ratio){return isKnown(ratio)?`${number(ratio*100,0)} %`:UNKNOWN}function count(value,noun){
 return`${number(value)} ${noun}${value===1?"":"s"}`}function cost(hours){if(!isKnown(hours)||hours>=10)return number(hours,
@@ -158,9 +159,9 @@ const columnOf=order=>columns2.find(column=>column.title===order.replace(/^-/,""
 function draw2(){const order=columnOf(setting(key))?setting(key):sort;const descending=order.startsWith("-");const by=columnOf(
 order);const sorted=by?sortedBy(rows,by,descending):rows;const length=lengths.get(name)??page2;const header=(column,n)=>{
 const click=()=>{const down=column===by?!descending:Boolean(column.format);change({[key]:(down?"-":"")+column.title},{quietly:true,
-replace:true});keepingFocus(draw2)};const direction=column===by&&(descending?"descending":"ascending");const title=fixed?
+replace:true});keepingFocus(draw2)};const direction=column===by&&(descending?"descending":"ascending");const title2=fixed?
 column.title:el("button",{type:"button",id:`${key}-${n}`,click},column.title);return el("th",{scope:"col",class:column.format?
-"number":null,"aria-sort":direction},title)};const more=()=>{lengths.set(name,length+PAGE*4);keepingFocus(draw2)};const body=sorted.
+"number":null,"aria-sort":direction},title2)};const more=()=>{lengths.set(name,length+PAGE*4);keepingFocus(draw2)};const body=sorted.
 slice(0,length).map(row=>el("tr",{},...columns2.map(column=>cell(column,row))));const foot=[rows.length>length&&`${number(
 length)} of ${number(rows.length)} rows`,rows.length>length&&el("button",{type:"button",id:`more-${name}`,click:more},"S\
 how more"),csv&&el("button",{type:"button",click:()=>save(name,all,sorted,total)},"Save as CSV")];const sums=total&&columns2.
@@ -174,21 +175,21 @@ title},column.cell?column.cell(row):text)}function sortedBy(rows,column,descendi
 map(column.value);const keys=column.format&&Float64Array.from(values,value=>sign*Number(value??Number.NaN)).map(key=>Number.
 isNaN(key)?Number.MAX_VALUE:key);const order=Uint32Array.from(rows.keys());order.sort((a,b)=>(keys?keys[a]-keys[b]:sign*
 natural(String(values[a]),String(values[b])))||a-b);return Array.from(order,n=>rows[n])}function save(name,columns2,rows,total){
-const header=columns2.map(({title,unit})=>csvCell(unit?`${title} (${unit})`:title));const lines=[header,...rows.map(row=>columns2.
-map(column=>csvCell(column.value(row))))];if(total)lines.push([csvCell("total"),...columns2.slice(1).map(column=>csvCell(
-column.value(total)))]);const href=URL.createObjectURL(new Blob(["\uFEFF",lines.join("\r\n"),"\r\n"],{type:"text/csv"}));
-el("a",{href,download:`${name}.csv`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function csvCell(value){if(typeof value!==
-"string")return isKnown(value)?String(Number(value.toFixed(4))):"";return`"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g,
-"'").replaceAll('"','""')}"`}function heading(title,...beside){return el("div",{class:"heading"},el("h2",{},title),...beside)}function section(title,...content){
-return el("section",{},el("h3",{},title),...content)}function columns(...sections){return el("div",{class:"columns"},...sections)}
+const header=columns2.map(({title:title2,unit})=>csvCell(unit?`${title2} (${unit})`:title2));const lines=[header,...rows.
+map(row=>columns2.map(column=>csvCell(column.value(row))))];if(total)lines.push([csvCell("total"),...columns2.slice(1).map(
+column=>csvCell(column.value(total)))]);const href=URL.createObjectURL(new Blob(["\uFEFF",lines.join("\r\n"),"\r\n"],{type:"\
+text/csv"}));el("a",{href,download:`${name}.csv`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function csvCell(value){
+if(typeof value!=="string")return isKnown(value)?String(Number(value.toFixed(4))):"";return`"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g,
+"'").replaceAll('"','""')}"`}function heading(title2,...beside){return el("div",{class:"heading"},el("h2",{},title2),...beside)}function section(title2,...content){
+return el("section",{},el("h3",{},title2),...content)}function columns(...sections){return el("div",{class:"columns"},...sections)}
 function figures(...items){const each=items.map(item2=>item2&&el("span",{class:"figure"},el("b",{},item2[0]),el("span",{},
 item2[1])));return el("div",{class:"figures"},...each)}function tag(text){return el("span",{class:"tag"},text)}function nothing(...content){
 return el("p",{class:"empty"},...content)}function bar(share2,text=percent(share2)){if(!isKnown(share2))return muted(text);
 const filled=el("i");filled.style.width=`${Math.min(share2,1)*100}%`;return el("span",{class:"bar"},el("span",{class:"tr\
 ack"},filled),el("span",{},text))}function toggle(text,pressed,changes){const id=`toggle-${text.replace(/\W/g,"-")}`;return el(
 "button",{type:"button",id,"aria-pressed":String(pressed),click:()=>change(changes)},text)}function toggles(label2,...buttons){
-return el("div",{class:"toggles",role:"group","aria-label":label2},muted(label2),...buttons)}function callout(title,lines,calm=false){
-return el("section",{class:calm?"callout calm":"callout"},el("h3",{},title),...lines.map(line=>el("p",{},line)))}function toCopy(lines){
+return el("div",{class:"toggles",role:"group","aria-label":label2},muted(label2),...buttons)}function callout(title2,lines,calm=false){
+return el("section",{class:calm?"callout calm":"callout"},el("h3",{},title2),...lines.map(line=>el("p",{},line)))}function toCopy(lines){
 return el("div",{class:"to-copy"},el("code",{},lines),copyButton("Copy",lines))}function copyButton(label2,text){const button=el(
 "button",{type:"button",click:copy},label2);async function copy(){try{await navigator.clipboard.writeText(text)}catch{const area=el(
 "textarea",{},text);button.after(area);area.select();document.execCommand("copy");area.remove();button.focus()}button.textContent=
@@ -196,7 +197,7 @@ return el("div",{class:"to-copy"},el("code",{},lines),copyButton("Copy",lines))}
 const told2=paragraphs.filter(Boolean);const message=[`Job ${alias||shortId(id)} of ${user} on ${source}.`,...told2].join(
 "\n\n");return told2.length>0&&copyButton("Copy message",`${message}
 `)}function findingCallout(index,text){return text&&callout(new Map(index.findings).get(text[0])??text[0],text.slice(1))}
-function plainTable(name,titles,rows){const all=titles.map((title,n)=>({title,value:()=>null,cell:row=>row[n],prose:rows.
+function plainTable(name,titles,rows){const all=titles.map((title2,n)=>({title:title2,value:()=>null,cell:row=>row[n],prose:rows.
 some(row=>typeof row[n]==="string"&&row[n].length>60)}));return table(name,all,rows,{fixed:true})}function costNote(covers){
 return el("p",{class:"muted"},"Cost is that of the ",el("a",{href:"findings.html"},"findings"),", in core-hours, with GP\
 Us and memory counted as the cores that they are worth. ",`${covers} `,"Unused core-hours blame nobody: they include wha\
@@ -209,7 +210,7 @@ some(fold=>fold.jobs.length||fold.nodes.length)&&el("a",{href:onWall},"Show on t
 0),"cores wasted now"],totals.wasted_gpus>0&&[number(totals.wasted_gpus,2),totals.wasted_gpus===1?"GPU held but unused":
 "GPUs held but unused"],[cost(totals.cost),"core-hours of cost: running jobs, and a week's habits"],[number(totals.jobs),
 totals.jobs===1?"job":"jobs"],[number(totals.nodes),totals.nodes===1?"node":"nodes"],totals.habits>0&&[number(totals.habits),
-"on the last week's ended jobs"]),toggles("Only",...kinds.map(([each,title])=>toggle(`${title} (${number(totals.kinds[each])}\
+"on the last week's ended jobs"]),toggles("Only",...kinds.map(([each,title2])=>toggle(`${title2} (${number(totals.kinds[each])}\
 )`,each===kind,{kind:each===kind?"":each}))),text&&shown2.length>0&&el("p",{class:"muted"},`Matches: ${number(shown2.length)}\
  of ${number(folded2.length)}. The figures above are for all.`),shown2.length?await cards(generation,shown2):nothing("No\
  finding matches."),more>0&&muted(`${number(more)} cheaper ones are left out here. `,el("a",{href:address("jobs.html",{q:`\
@@ -218,46 +219,46 @@ index,ids,words]=await Promise.all([generation.squares(),generation.colours(),ge
 words()]);const known={nodes:squares.nodes,states:colours.states,index,ids,words};return termsOf(text).reduce((left,{whole,
 field,word})=>{const terms=parse(whole,known);const jobs=matchJobs(terms,Strip.of(squares.cores,colours),index.cores,ids.
 ids.length);const[isName,isId,isWord]=[patternTest(word),idTest(word),new RegExp(`\\b${escaped(word)}\\b`,"i")];const says2=({
-user,victims,source,kind,examples,title,evidence})=>{const users=[user??"",...victims].flatMap(name=>[name,name.split("@")[0]]);
-const names=Object.entries({user:users,source:[source],finding:[kind]});return names.some(([key,values])=>(!field||field===
-key)&&values.some(isName))||(!field||field==="job")&&examples.some(isId)||!field&&/\p{L}/u.test(word)&&isWord.test(`${title}\
- ${evidence}`)};return left.filter(fold=>fold.jobs.some(job=>jobs[job])||fold.nodes.some(node=>terms[0].nodes[node])||says2(
-fold))},folds)}async function cards(generation,folds){const[index,{ids,alias}]=await Promise.all([generation.index(),generation.
-ids()]);const named2=fold=>[...fold.jobs.slice(0,NAMED).map(job=>jobLink(label(index.jobs.source,job),ids[job],label(alias,
-job))),...fold.nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],fold.source))];return el("div",{class:"ca\
-rds"},...folds.map(fold=>card(fold,named2(fold))))}function card(fold,links){const{user,source,batch:batch2,kind,submit}=fold;
-const all=user===null?address("index.html",{q:query({source,finding:kind})}):address("jobs.html",{q:query({user,source,...batch2?
-{batch:batch2}:{},finding:kind})});const rest=!fold.ended&&fold.count>NAMED&&el("a",{href:all},`all ${number(fold.count)}`);
-const subject=user===null&&fold.ended&&links[0]?links.pop():count(fold.count,user===null?"node":fold.ended?"ended job":"\
-job");const examples=fold.examples.slice(0,NAMED).map(id=>jobLink(source,id));const[before,after]=submit&&fold.advice.includes(
-submit)?fold.advice.split(submit):[fold.advice];return el("article",{class:"card"},el("div",{class:"figure"},el("b",{},cost(
-fold.cost)),el("span",{},"core-hours")),el("div",{},el("h3",{},fold.title," ",muted(joined([user!==null&&userLink(user),
-subject,source]," \xB7 "))),el("p",{class:"muted"},fold.evidence),el("p",{},before,after!==void 0&&el("code",{},submit),
-after),links.length>0&&el("p",{},joined([...links,rest])),examples.length>0&&el("p",{},muted("For example: "),joined(examples)),
-fold.victims.length>0&&el("p",{},muted("All the jobs of "),joined(fold.victims.map(userLink)))),copyButton("Copy message",
-fold.message))}var HOURS=[1,2,3,6,12];var DAYS=[1,2,7,14];var MOST=5;function timeTicks(start,end){const hours=HOURS.find(each=>each*3600*
-MOST>end-start);const days=DAYS.find(each=>each*86400*MOST>end-start);const months=[1,2,3,6].find(each=>each*30*86400*MOST>
-end-start)??12;const from=new Date(start*1e3);const[year,month,day]=[from.getFullYear(),from.getMonth(),from.getDate()];
+user,victims,source,kind,examples,title:title2,evidence})=>{const users=[user??"",...victims].flatMap(name=>[name,name.split(
+"@")[0]]);const names=Object.entries({user:users,source:[source],finding:[kind]});return names.some(([key,values])=>(!field||
+field===key)&&values.some(isName))||(!field||field==="job")&&examples.some(isId)||!field&&/\p{L}/u.test(word)&&isWord.test(
+`${title2} ${evidence}`)};return left.filter(fold=>fold.jobs.some(job=>jobs[job])||fold.nodes.some(node=>terms[0].nodes[node])||
+says2(fold))},folds)}async function cards(generation,folds){const[index,{ids,alias}]=await Promise.all([generation.index(),
+generation.ids()]);const named2=fold=>[...fold.jobs.slice(0,NAMED).map(job=>jobLink(label(index.jobs.source,job),ids[job],
+label(alias,job))),...fold.nodes.slice(0,NAMED).map(node=>nodeLink(index.nodes.names[node],fold.source))];return el("div",
+{class:"cards"},...folds.map(fold=>card(fold,named2(fold))))}function card(fold,links){const{user,source,batch:batch2,kind,
+submit}=fold;const all=user===null?address("index.html",{q:query({source,finding:kind})}):address("jobs.html",{q:query({
+user,source,...batch2?{batch:batch2}:{},finding:kind})});const rest=!fold.ended&&fold.count>NAMED&&el("a",{href:all},`al\
+l ${number(fold.count)}`);const subject=user===null&&fold.ended&&links[0]?links.pop():count(fold.count,user===null?"node":
+fold.ended?"ended job":"job");const examples=fold.examples.slice(0,NAMED).map(id=>jobLink(source,id));const[before,after]=submit&&
+fold.advice.includes(submit)?fold.advice.split(submit):[fold.advice];return el("article",{class:"card"},el("div",{class:"\
+figure"},el("b",{},cost(fold.cost)),el("span",{},"core-hours")),el("div",{},el("h3",{},fold.title," ",muted(joined([user!==
+null&&userLink(user),subject,source]," \xB7 "))),el("p",{class:"muted"},fold.evidence),el("p",{},before,after!==void 0&&
+el("code",{},submit),after),links.length>0&&el("p",{},joined([...links,rest])),examples.length>0&&el("p",{},muted("For e\
+xample: "),joined(examples)),fold.victims.length>0&&el("p",{},muted("All the jobs of "),joined(fold.victims.map(userLink)))),
+copyButton("Copy message",fold.message))}var HOURS=[1,2,3,6,12];var DAYS=[1,2,7,14];var MOST=5;function timeTicks(start2,end){const hours=HOURS.find(each=>each*3600*
+MOST>end-start2);const days=DAYS.find(each=>each*86400*MOST>end-start2);const months=[1,2,3,6].find(each=>each*30*86400*
+MOST>end-start2)??12;const from=new Date(start2*1e3);const[year,month,day]=[from.getFullYear(),from.getMonth(),from.getDate()];
 const nth=n=>{if(hours)return new Date(year,month,day,n*hours);if(days)return new Date(year,month,day+n*days+(days<7?1:(8-
-from.getDay())%7));return new Date(year,n*months)};const times2=new Set;for(let n=0;+nth(n)<=end*1e3;n++)if(+nth(n)>=start*
-1e3)times2.add(+nth(n)/1e3);return{times:[...times2],daily:!hours}}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title,{start,step},series,{format,stacked=false,least=TICKS}){const points=series[0]?.
-values.length??0;let floor=new Array(points).fill(0);const layers=series.map(({values,colour})=>{const[low,high]=[floor,
-values.map((value,n)=>value===null?null:value+floor[n])];if(stacked)floor=high.map((value,n)=>value??low[n]);return{low,
-high,colour}});const top=roundedUp(Math.max(least,...layers.flatMap(({high})=>high.map(Number))));const at=(n,value)=>`${(n/
+from.getDay())%7));return new Date(year,n*months)};const times2=new Set;for(let n=0;+nth(n)<=end*1e3;n++)if(+nth(n)>=start2*
+1e3)times2.add(+nth(n)/1e3);return{times:[...times2],daily:!hours}}var[WIDTH,HEIGHT]=[1e3,100];var TICKS=4;function chart(title2,{start:start2,step},series,{format,stacked=false,least=TICKS}){
+const points=series[0]?.values.length??0;let floor=new Array(points).fill(0);const layers=series.map(({values,colour})=>{
+const[low,high]=[floor,values.map((value,n)=>value===null?null:value+floor[n])];if(stacked)floor=high.map((value,n)=>value??
+low[n]);return{low,high,colour}});const top=roundedUp(Math.max(least,...layers.flatMap(({high})=>high.map(Number))));const at=(n,value)=>`${(n/
 points*WIDTH).toFixed(1)},${(HEIGHT-value/top*HEIGHT).toFixed(2)}`;const trace=(span,values)=>{const[first,last]=[span[0],
 span[span.length-1]];return[at(first,Number(values[first])),...span.map(n=>at(n+.5,Number(values[n]))),at(last+1,Number(
 values[last]))]};const paths=layers.map(({low,high,colour})=>{const shapes=spans(high).map(span=>[...trace(span,high),...stacked?
 trace(span,low).reverse():[]]);const path=svg("path",{d:shapes.map(shape=>`M${shape.join("L")}`).join(""),class:stacked?
 "area":"line"});path.style.color=colour;return path});const picture=svg("svg",{viewBox:`0 0 ${WIDTH} ${HEIGHT}`,preserveAspectRatio:"\
-none",role:"img","aria-label":title});picture.append(...paths);const key=el("figcaption");const cursor=el("i",{class:"cu\
-rsor"});const read=n=>{const items=series.map(({name,colour,values})=>{const mark2=el("i",{class:"swatch"});mark2.style.
+none",role:"img","aria-label":title2});picture.append(...paths);const key=el("figcaption");const cursor=el("i",{class:"c\
+ursor"});const read=n=>{const items=series.map(({name,colour,values})=>{const mark2=el("i",{class:"swatch"});mark2.style.
 background=colour;return el("span",{},mark2,` ${name} `,el("b",{},format(values[n]??null)))});fill(key,el("span",{},moment(
-start+Math.max(n,0)*step)),joined(items," "));cursor.style.left=`${(n+.5)/points*100}%`};const latest2=()=>read(Math.max(
+start2+Math.max(n,0)*step)),joined(items," "));cursor.style.left=`${(n+.5)/points*100}%`};const latest2=()=>read(Math.max(
 ...series.map(({values})=>values.findLastIndex(value=>value!==null))));const plot=el("div",{class:"plot",pointerleave:latest2},
 picture,cursor);plot.addEventListener("pointermove",({x})=>{const box=plot.getBoundingClientRect();read(Math.min(Math.floor(
 (x-box.left)/box.width*points),points-1))});latest2();const ticks=Array.from({length:TICKS+1},(_,n)=>n/TICKS);const{times:times2,
-daily}=timeTicks(start,start+points*step);const labels=times2.map(time=>{const text=el("span",{},moment(time,daily?{day:"\
-numeric",month:"short"}:{timeStyle:"short"}));text.style.left=`${(time-start)/(points*step)*100}%`;return text});return el(
+daily}=timeTicks(start2,start2+points*step);const labels=times2.map(time=>{const text=el("span",{},moment(time,daily?{day:"\
+numeric",month:"short"}:{timeStyle:"short"}));text.style.left=`${(time-start2)/(points*step)*100}%`;return text});return el(
 "figure",{class:"chart"},el("div",{class:"scale-y"},...ticks.map(share2=>el("span",{},format(top*(1-share2))))),plot,el(
 "div",{class:"scale-x"},...labels),key)}function spans(values){const found=[];for(const[n,value]of values.entries()){if(value===
 null)continue;if(n===0||values[n-1]===null)found.push([]);found[found.length-1].push(n)}return found}function roundedUp(value){
@@ -269,29 +270,32 @@ hasOwn(periods,setting("period"))?setting("period"):"day";const period=periods[n
 "p",{class:"notice",role:"alert"},el("b",{},"History: "),line));if(!period&&problems.length)return[heading("History"),...notices];
 if(!period)return[heading("History"),nothing("No history is kept: it is switched off, or this site was built from saved \
 output.")];const sources=Object.keys(period.sources);const source=sources.includes(setting("source"))?setting("source"):
-"";const{cores:cores2,efficiency:efficiency4,running,pending:pending2,held}=source?period.sources[source]:period.total;const format=value=>number(
-value,value!==null&&value<10?1:0);const states=STACK.filter(state=>state==="busy"||cores2[state].some(Boolean)).map(state=>({
-name:state,colour:{busy:"var(--good)",idle:"var(--line)"}[state]??`var(--${state})`,values:cores2[state]}));const jobs=[
-{name:"running",colour:"var(--good)",values:running},{name:"waiting",colour:"var(--link)",values:pending2},{name:"held",
-colour:"var(--warning)",values:held}];return[heading("History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,
-each===name,{period:each}))),sources.length>1&&toggles("Only",...sources.map(each=>toggle(each,each===source,{source:each===
-source?"":each}))),frames.length>1&&el("a",{href:"movie/timelapse.gif"},"Time-lapse of the day")),...notices,section("Co\
-res",chart("Cores by state",period,states,{format,stacked:true})),columns(section("Efficiency",chart("Efficiency",period,
-[{name:"efficiency",colour:"var(--good)",values:efficiency4}],{format:percent,least:1})),section("Jobs",chart("Jobs runn\
-ing, waiting and held",period,jobs,{format}))),columns(ranking("Users","user",period.users,period),ranking("Groups","gro\
-up",period.groups,period)),costNote(`Here it covers the last ${name}, with the jobs that have ended since, so the order \
-can differ from that in Users. A habit of the last week's ended jobs counts a seventh on each day on which it is named.`),
-period.all_users!==null&&period.all_users.cost_coverage<1&&muted(`Cost was recorded for only ${percent(Math.floor(period.
-all_users.cost_coverage*100)/100)} of these core-hours.`)]}function ranking(title,key,ranks,{all_users:total,since:since2,
-until}){const format=hours=>number(hours,0);const all=[{title:key,value:rank=>rank.name,cell:({name})=>jobsLink({[key]:name},
-name||`no ${key}`)},{title:"cost",value:rank=>rank.cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<1?"\
-at least ":"")+cost(rank.cost),unit:"core-hours"},{title:"held",value:rank=>rank.held_core_hours,format,unit:"core-hours"},
-{title:"used",value:rank=>rank.used_core_hours,format,unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,
-format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.efficiency,format:percent,cell:rank=>bar(rank.efficiency)},
-{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},{title:"since",value:()=>since2,csvOnly:true},{title:"\
-until",value:()=>until,csvOnly:true}];const caption=`${title}, in core-hours on all sources`;if(!ranks.length||!total)return section(
-caption,muted("Nothing is recorded yet."));return section(caption,el("p",{class:"muted"},[since2,until].map(time=>moment(
-Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,ranks,{sort:"-cost",csv:true,page:10,total}))}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
+"";const{cores:cores2,idle,efficiency:efficiency4,running,pending:pending2,held}=source?period.sources[source]:period.total;
+const format=value=>number(value,value!==null&&value<10?1:0);const states=STACK.filter(state=>state==="busy"||cores2[state].
+some(Boolean)).map(state=>({name:state,colour:{busy:"var(--good)",idle:"var(--line)"}[state]??`var(--${state})`,values:cores2[state]}));
+const jobs=[{name:"running",colour:"var(--good)",values:running},{name:"waiting",colour:"var(--link)",values:pending2},{
+name:"held",colour:"var(--warning)",values:held}];const parts2=[{name:"usable",colour:"var(--good)",values:idle.usable},
+{name:"stranded for lack of memory",colour:"var(--warning)",values:idle.stranded},{name:"kept for a waiting job",colour:"\
+var(--link)",values:idle.kept}];return[heading("History",toggles("Last",...Object.keys(periods).map(each=>toggle(each,each===
+name,{period:each}))),sources.length>1&&toggles("Only",...sources.map(each=>toggle(each,each===source,{source:each===source?
+"":each}))),frames.length>1&&el("a",{href:"movie/timelapse.gif"},"Time-lapse of the day")),...notices,section("Cores",chart(
+"Cores by state",period,states,{format,stacked:true})),columns(section("Efficiency",chart("Efficiency",period,[{name:"ef\
+ficiency",colour:"var(--good)",values:efficiency4}],{format:percent,least:1})),section("Jobs",chart("Jobs running, waiti\
+ng and held",period,jobs,{format})),section("Idle cores",chart("Idle cores by what keeps them idle",period,parts2,{format,
+stacked:true}))),columns(ranking("Users","user",period.users,period),ranking("Groups","group",period.groups,period)),costNote(
+`Here it covers the last ${name}, with the jobs that have ended since, so the order can differ from that in Users. A hab\
+it of the last week's ended jobs counts a seventh on each day on which it is named.`),period.all_users!==null&&period.all_users.
+cost_coverage<1&&muted(`Cost was recorded for only ${percent(Math.floor(period.all_users.cost_coverage*100)/100)} of the\
+se core-hours.`)]}function ranking(title2,key,ranks,{all_users:total,since:since2,until}){const format=hours=>number(hours,
+0);const all=[{title:key,value:rank=>rank.name,cell:({name})=>jobsLink({[key]:name},name||`no ${key}`)},{title:"cost",value:rank=>rank.
+cost,format:cost,cell:rank=>(rank.cost!==null&&rank.cost_coverage<1?"at least ":"")+cost(rank.cost),unit:"core-hours"},{
+title:"held",value:rank=>rank.held_core_hours,format,unit:"core-hours"},{title:"used",value:rank=>rank.used_core_hours,format,
+unit:"core-hours"},{title:"unused",value:rank=>rank.wasted_core_hours,format,unit:"core-hours"},{title:"efficiency",value:rank=>rank.
+efficiency,format:percent,cell:rank=>bar(rank.efficiency)},{title:"cost coverage",value:rank=>rank.cost_coverage,csvOnly:true},
+{title:"since",value:()=>since2,csvOnly:true},{title:"until",value:()=>until,csvOnly:true}];const caption=`${title2}, in\
+ core-hours on all sources`;if(!ranks.length||!total)return section(caption,muted("Nothing is recorded yet."));return section(
+caption,el("p",{class:"muted"},[since2,until].map(time=>moment(Date.parse(time)/1e3)).join(" to ")),table(`${key}s`,all,
+ranks,{sort:"-cost",csv:true,page:10,total}))}var KEPT_FILES2=120;var files=new Map;function file(name,read){const loading=files.get(name)??load(`ended/${name}.js`).then(
 read);files.delete(name);files.set(name,loading);if(files.size>KEPT_FILES2)files.delete([...files.keys()][0]);loading.catch(
 ()=>files.delete(name));return loading}function shard(ended,part,number2){return file(`${part.name}-${number2}`,({jobs,shared,
 rest})=>{const named2=row=>ended.fields.map((field,n)=>[field,ended.shared.includes(n)?shared[row[n]]:row[n]]);return{jobs:jobs.
@@ -380,11 +384,11 @@ cell:line=>line.wall_seconds!==null&&bar(efficiency2(line),bounded(line,"cpu",ef
 memory",value:line=>line.memory_peak,format:size,unit:"bytes",cell:line=>line.wall_seconds!==null&&bounded(line,"memory",
 line.memory_peak,size)},rows.some(line=>!line.folded)&&{title:"nodes",value:line=>line.folded?"":line.nodes.join(" "),cell:line=>!line.
 folded&&nodeLinks(line.nodes,line.source,NAMED_NODES)}];return table(name,columns2.filter(column=>column!==false),rows,{
-csv:true,page:50})}function attemptsSection(title,attempts,source){const rows=attempts.map((each,n)=>[String(n+1),each.started===
-null?"never":moment(each.started,WHEN),each.wait_seconds===null?"":duration(each.wait_seconds),each.started===null?"":duration(
-each.wall_seconds),nodeLinks(each.nodes,source,NAMED_NODES),each.ending]);return section(title,plainTable("attempts",["a\
-ttempt","started","waited","ran","nodes","outcome"],rows))}var nodeLinks=(names,source,most)=>joined([...names.slice(0,most).
-map(name=>nodeLink(name,source)),names.length>most&&`${number(names.length-most)} more`]);var batchLink=(source,batch2,text=shortId(
+csv:true,page:50})}function attemptsSection(title2,attempts,source){const rows=attempts.map((each,n)=>[String(n+1),each.
+started===null?"never":moment(each.started,WHEN),each.wait_seconds===null?"":duration(each.wait_seconds),each.started===
+null?"":duration(each.wall_seconds),nodeLinks(each.nodes,source,NAMED_NODES),each.ending]);return section(title2,plainTable(
+"attempts",["attempt","started","waited","ran","nodes","outcome"],rows))}var nodeLinks=(names,source,most)=>joined([...names.
+slice(0,most).map(name=>nodeLink(name,source)),names.length>most&&`${number(names.length-most)} more`]);var batchLink=(source,batch2,text=shortId(
 batch2))=>el("a",{href:address("job.html",{source,batch:batch2})},text);function link({source,id,alias,batch:batch2,ended,
 folded:folded2,outcomes}){const jobs=muted(` ${number(jobsIn(outcomes))} jobs`);if(folded2)return el("span",{},batch2?batchLink(
 source,batch2):"others",jobs);return el("a",{href:address("job.html",{source,id,ended:String(ended)})},cut(alias??shortId(
@@ -472,7 +476,7 @@ attempts>1?"time, last attempt":"time";const spent=(ran??0)<3600?timeLimit:durat
 "",...used("time",ran,ratio(ran,limit),spent)]);return section("Resources",plainTable("usage",["resource","asked for","h\
 eld","used","share"],rows))}async function jobTable(generation,name,rows,{waiting=false,first=[]}={}){const[{jobs,findings,excuses},{ids,alias},figures2]=await Promise.
 all([generation.index(),generation.ids(),generation.figures()]);const labelled=key=>({title:key,value:job=>label(jobs[key],
-job)});const numeric=(title,values,format,unit)=>({title,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
+job)});const numeric=(title2,values,format,unit)=>({title:title2,value:job=>values[job],format,unit});const bounded2=(job,value,format=percent)=>withBound(
 jobs.bound[job],value,format);const finding=job=>findings[jobs.finding[job]-1]?.[1];const excuse=job=>excuses[jobs.excuse[job]];
 const started=[{...numeric("efficiency",jobs.efficiency,percent),cell:job=>bar(jobs.efficiency[job],bounded2(job,jobs.efficiency[job]))},
 labelled("basis"),{...numeric("recently",jobs.recent,percent),cell:job=>bounded2(job,jobs.recent[job])},numeric("cost",figures2.
@@ -483,7 +487,17 @@ job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:exc
 job",value:job=>label(alias,job)||ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job],label(alias,job))},{...labelled(
 "user"),cell:job=>userLink(label(jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.
 gpus[job])?[numeric("GPUs",figures2.gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!==
-"running")?[labelled("state")]:[]];return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var NAMED_NODES3=8;var LAST_MOMENT=2e11;async function jobPage(generation){const name=(setting("id")||setting("batch")).
+"running")?[labelled("state")]:[]];return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var SOON={day:"numeric",month:"short",hour:"2-digit",minute:"2-digit"};async function waitingParts(generation,job,row){const index=await generation.
+index();const{whyOf,whys,turns,estimates}=await generation.file(`waiting-${Math.floor(row/index.shard)}`);const[{lines,holders,
+usual},turn,estimate=[]]=[whys[whyOf[row]],turns[row],estimates[row]];const{time,order}=index.sources[index.jobs.source.
+codes[row]];const waited=isKnown(job.submitted)&&isKnown(time)?Math.max(time-job.submitted,0):null;const lost=job.lost_seconds?
+[`It has lost ${duration(job.lost_seconds)} of work in earlier attempts.`]:[];const like=turn&&usual;const place=turn&&`\
+It is number ${number(turn.place)} in line${turn.queue&&` in ${turn.queue}`}, in ${order}.`;const longer=like&&Number(waited)>
+like.high?" This one has waited longer already.":"";const when3=[...estimate,place,like&&like.text+longer].filter(line=>typeof line===
+"string");return{message:[...lines,...lost,...when3],parts:[figures(waited!==null&&[duration(waited),"has waited"],Boolean(
+turn)&&[number(turn.place),"place in line"],estimate.length>0&&[moment(turn.expected,SOON),"the scheduler's estimate of \
+its start"],like?[like.range,`usual wait, by ${count(like.jobs,"job")} like it`]:false),callout(job.state==="held"?"Why \
+it is held":"Why it waits",[...lines,...holders,...lost]),when3.length>0&&callout("When it may start",when3,true)]}}var NAMED_NODES3=8;var LAST_MOMENT=2e11;async function jobPage(generation){const name=(setting("id")||setting("batch")).
 trim();if(!name)return[heading("Job"),nothing("Choose a job on the wall.")];const[index,{ids,alias,batch:batch2}]=await Promise.
 all([generation.index(),generation.ids()]);const source=index.sources.find(each=>each.name===setting("source"));const present=async test=>{
 const rows=[...ids.keys()].filter(n=>test([ids[n],label(alias,n),label(batch2,n)])&&(!source||label(index.jobs.source,n)===
@@ -497,33 +511,30 @@ rd from.`;const unlisted=(source?[source]:index.sources).some(each=>each.unliste
 const[index,advice,ended,job]=await Promise.all([generation.index(),generation.advice(),generation.ended(),generation.job(
 row)]);const{id}=job;const request=await generation.request(job);const excuse=index.excuses[index.jobs.excuse[row]];const source=index.
 sources[index.jobs.source.codes[row]];const waiting=isWaiting(index,row);const earlier=ended.attempts.find(each=>each[0]===
-source.name&&each[1]===id)?.[2];const queues=waiting?await generation.file("queues"):null;const onWall=address("index.ht\
-ml",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.attributes.map((name,n)=>[name,
-attribute(job.attributes[n],source.moments.includes(name))]);const lost=job.lost_seconds?`It has lost ${duration(job.lost_seconds)}\
- of work in earlier attempts.`:"";const why=queues?[...queues.whys[queues.why_of[row]].lines,lost].filter(Boolean):[];const[
-,...found]=advice.texts[advice.job[row]]??[];return[heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(job.phase),
-job.backfill&&tag("backfill"),messageButton(job,label(index.jobs.user,row),source.name,[...found,...why]),!waiting&&el("\
-a",{href:onWall},"Show on the wall")),!waiting&&figures([bounded(job,"cpu",job.efficiency,percent),job.efficiency===null?
-"efficiency":`efficiency, ${job.basis==="rate"?"sampled":job.basis}`],isKnown(index.jobs.recent[row])&&[bounded(job,"cpu",
-index.jobs.recent[row],percent),"recently"],[number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall),"wall t\
-ime"],[bounded(job,"cpu",job.cpu,duration),"CPU time"]),queues&&callout(job.state==="held"?"Why it is held":"Why it wait\
-s",why),!waiting&&job.reason&&callout(job.phase?`Not judged while it is ${job.phase}`:"The scheduler says",[job.reason],
-Boolean(job.phase)),findingCallout(index,advice.texts[advice.job[row]]),excuse&&!(job.phase&&job.reason)&&callout("Why i\
-t is not blamed for low CPU use",[excuse],true),columns(section("About",about2(job,row,index)),el("div",{class:"stack"},
-waiting?wanted(job):usage(job,request),caveats(job),options(request),await batch(generation,job,row))),earlier&&attemptsSection(
-"Earlier attempts",earlier,source.name),members(job),parts(job),...job.tables.map(({title,columns:titles,rows},n)=>section(
-title,plainTable(`table-${n}`,titles,rows))),attributes.some(([,value])=>value)&&section("The scheduler's attributes",facts(
-attributes))]}function attribute(value,isMoment){const seconds2=isMoment?Number(value):0;return seconds2>0&&seconds2<LAST_MOMENT?
-moment(seconds2):String(value??"")}function about2(job,row,index){const source=index.sources[index.jobs.source.codes[row]];
-const waited=isWaiting(index,row)&&isKnown(job.submitted)&&isKnown(source.time)&&source.time-job.submitted;const progress=job.
-limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.wall/job.limit)} of ${timeLimit(job.limit)}`);return facts(
-[["user",userLink(label(index.jobs.user,row))],["group",job.group&&jobsLink({group:job.group},job.group)],["name",job.name],
-["id",job.id,job.alias&&`, also ${job.alias}`],["source",source.name],[source.queue,job.queue],["type",job.type],[job.nodes.
-length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,source.name,NAMED_NODES3)],["submitted",moment(job.submitted)],
-["has waited",waited!==false&&duration(waited)],["started",!isWaiting(index,row)&&moment(job.started)],["time limit",progress||
-(job.limit?timeLimit(job.limit):"none known")],["memory limit",Boolean(job.memory_limit)&&size(job.memory_limit)],["rest\
-arts",number(job.restarts)],["work lost",Boolean(job.lost_seconds)&&`${duration(job.lost_seconds)}, in earlier attempts`],
-["efficiency",!isWaiting(index,row)&&efficiency(job,index.jobs.watched[row],index.oldFigure)]])}async function batch(generation,job,row){
+source.name&&each[1]===id)?.[2];const wait=waiting?await waitingParts(generation,job,row):null;const onWall=address("ind\
+ex.html",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.attributes.map((name,n)=>[
+name,attribute(job.attributes[n],source.moments.includes(name))]);const[,...found]=advice.texts[advice.job[row]]??[];return[
+heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(job.phase),job.backfill&&tag("backfill"),messageButton(job,label(
+index.jobs.user,row),source.name,[...found,...wait?.message??[]]),!waiting&&el("a",{href:onWall},"Show on the wall")),!waiting&&
+figures([bounded(job,"cpu",job.efficiency,percent),job.efficiency===null?"efficiency":`efficiency, ${job.basis==="rate"?
+"sampled":job.basis}`],isKnown(index.jobs.recent[row])&&[bounded(job,"cpu",index.jobs.recent[row],percent),"recently"],[
+number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall),"wall time"],[bounded(job,"cpu",job.cpu,duration),"C\
+PU time"]),...wait?.parts??[],!waiting&&job.reason&&callout(job.phase?`Not judged while it is ${job.phase}`:"The schedul\
+er says",[job.reason],Boolean(job.phase)),findingCallout(index,advice.texts[advice.job[row]]),excuse&&!(job.phase&&job.reason)&&
+callout("Why it is not blamed for low CPU use",[excuse],true),columns(section("About",about2(job,row,index)),el("div",{class:"\
+stack"},waiting?wanted(job):usage(job,request),caveats(job),options(request),await batch(generation,job,row))),earlier&&
+attemptsSection("Earlier attempts",earlier,source.name),members(job),parts(job),...job.tables.map(({title:title2,columns:titles,
+rows},n)=>section(title2,plainTable(`table-${n}`,titles,rows))),attributes.some(([,value])=>value)&&section("The schedul\
+er's attributes",facts(attributes))]}function attribute(value,isMoment){const seconds2=isMoment?Number(value):0;return seconds2>
+0&&seconds2<LAST_MOMENT?moment(seconds2):String(value??"")}function about2(job,row,index){const source=index.sources[index.
+jobs.source.codes[row]];const progress=job.limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.wall/job.limit)}\
+ of ${timeLimit(job.limit)}`);return facts([["user",userLink(label(index.jobs.user,row))],["group",job.group&&jobsLink({
+group:job.group},job.group)],["name",job.name],["id",job.id,job.alias&&`, also ${job.alias}`],["source",source.name],[source.
+queue,job.queue],["type",job.type],[job.nodes.length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,source.name,
+NAMED_NODES3)],["submitted",moment(job.submitted)],["started",!isWaiting(index,row)&&moment(job.started)],["time limit",
+progress||(job.limit?timeLimit(job.limit):"none known")],["memory limit",Boolean(job.memory_limit)&&size(job.memory_limit)],
+["restarts",number(job.restarts)],["work lost",Boolean(job.lost_seconds)&&`${duration(job.lost_seconds)}, in earlier att\
+empts`],["efficiency",!isWaiting(index,row)&&efficiency(job,index.jobs.watched[row],index.oldFigure)]])}async function batch(generation,job,row){
 if(!job.batch)return null;const[index,ids,all]=await Promise.all([generation.index(),generation.ids(),generation.figures()]);
 const{started,waiting,cores:cores2,memory,gpus,efficiency:efficiency4}=batchTotals(row,ids.batch,index,all);if(started+waiting<
 2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(index.jobs.source,row),batch:job.batch},
@@ -554,36 +565,42 @@ length>0&&figures([percent(meanEfficiency(started,index)),"efficiency"],[number(
 "jobs"],[number(sum(started,columns2.cores)),"cores"],[cost(sum(started,columns2.cost)),"core-hours of cost so far"]),started.
 length>0&&await jobTable(generation,"jobs",started),waiting.length>0&&section("At the head of the queue",await jobTable(
 generation,"waiting",waiting,{waiting:true})),user!==null&&await toldSection(generation,user),habits.length>0&&section("\
-Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.notes)]}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
-troubles[nodes.trouble[row]]??{};var seconds=iso=>Date.parse(iso)/1e3;function when(iso){const[then,today]=[new Date(iso),
+Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.notes)]}var title=({maintenance,name})=>[maintenance?"Maintenance":"Reservation",name].filter(Boolean).join(" ");var when=time=>moment(
+time?Date.parse(time)/1e3:null);var start=({begins,begins_in})=>begins_in===null?"in force":`${when(begins)}, in ${duration(
+begins_in)}`;function comingCallout(reservations){const lines=reservations.filter(each=>each.begins_in!==null).map(each=>{const span=`\
+begins ${start(each)}${each.ends?`, and ends ${when(each.ends)}`:""}`;return`${title(each)} ${span}: ${count(each.cores,
+"core")} of ${each.source}, on ${each.where}.`});return lines.length>0&&callout("Coming up",[...lines,"No other job star\
+ts there unless it ends in time."],true)}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
+troubles[nodes.trouble[row]]??{};var seconds=iso=>Date.parse(iso)/1e3;function when2(iso){const[then,today]=[new Date(iso),
 new Date];if(then.getFullYear()!==today.getFullYear())return moment(seconds(iso));const day=then.toDateString()===today.
 toDateString()?{}:{day:"numeric",month:"short"};return moment(seconds(iso),{...day,hour:"2-digit",minute:"2-digit"})}function whenAndAge(iso,now){
-const age=now-seconds(iso);return el("span",{},when(iso),age>=60&&muted(` (${duration(age)})`))}var since=({since:since2,
+const age=now-seconds(iso);return el("span",{},when2(iso),age>=60&&muted(` (${duration(age)})`))}var since=({since:since2,
 since_basis},now)=>since2?joined([whenAndAge(since2,now),since_basis==="seen"&&muted("seen by mosaic")]," "):muted("unkn\
-own");var emptyBy=({empty_by})=>empty_by?`by ${when(empty_by)} at the latest`:muted("unknown: a job has no known end");var reason=outage=>joined(
-[outage.reason??muted("no reason given"),outage.cause==="fault"&&muted("(a fault)")]," ");var noteText=({reason:reason2,
-by,since:since2})=>joined([reason2,(by||since2)&&muted("(",joined([by,since2&&when(since2)]),")")]," ");var transition=({
-was,state})=>was?`${was} \u2192 ${state}`:`found ${state}`;async function nodePage(generation){const[squares,index]=await Promise.all([generation.squares(),generation.index()]);const name=setting(
+own");var emptyBy=({empty_by})=>empty_by?`by ${when2(empty_by)} at the latest`:muted("unknown: a job has no known end");
+var reason=outage=>joined([outage.reason??muted("no reason given"),outage.cause==="fault"&&muted("(a fault)")]," ");var noteText=({
+reason:reason2,by,since:since2})=>joined([reason2,(by||since2)&&muted("(",joined([by,since2&&when2(since2)]),")")]," ");
+var transition=({was,state})=>was?`${was} \u2192 ${state}`:`found ${state}`;async function nodePage(generation){const[squares,index]=await Promise.all([generation.squares(),generation.index()]);const name=setting(
 "name");const rows=find(index.nodes.names,name);const own=rows.filter(row=>label(squares.nodes.source,row)===setting("so\
 urce"));const shown2=await Promise.all((own.length?own:rows).slice(0,20).map(row=>machine(generation,row)));if(shown2.length)
 return shown2.flat();return[heading(name||"Node"),nothing(name?"No source reports this machine now.":"Choose a node on t\
 he wall.")]}function find(names,name){const wanted2=name.toLowerCase();const where2=test=>[...names.keys()].filter(row=>test(
 names[row].toLowerCase()));const exact=where2(each=>each===wanted2);return exact.length?exact:where2(each=>each.startsWith(
 `${wanted2}.`)||wanted2.startsWith(`${each}.`))}async function machine(generation,row){const[squares,colours,index,advice,
-node,log,ended,nodes,status]=await Promise.all([generation.squares(),generation.colours(),generation.index(),generation.
-advice(),generation.node(row),generation.changes(),generation.ended(),generation.nodes(),generation.status()]);const strip=Strip.
-of(squares.cores,colours);const runs=strip.runsOf(row);const cores2=some=>some.reduce((total,run)=>total+strip.millis[run],
-0)/1e3;const states=strip.states.map((state2,code)=>({state:state2,cores:cores2(runs.filter(run=>strip.state[run]===code))})).
-filter(each=>each.cores>0);const gpus=Strip.of(squares.gpus,colours);const working=jobsOn(index.cores,runs);const jobs=[
-...new Set([...working,...jobsOn(index.gpus,gpus.runsOf(row)),...nodes.suspended[row]??[]])];const[state,trouble]=[label(
-nodes.state,row),troubleOf(nodes,row)];const here={title:"cores here",value:job=>cores2(runs.filter(run=>jobsOn(index.cores,
-[run]).includes(job))),format:number};const changes=log.filter(line=>line.nodes.includes(node.name));const[,failing,lately]=ended.
-nodes.find(each=>each[0]===row)??[];const onWall=address(node.glidein?"glidein.html":"index.html",{q:query({node:node.name})});
-return[heading(node.name,tag(state),node.glidein&&tag("glidein"),trouble.health&&tag(trouble.health),el("a",{href:onWall},
-"Show on the wall")),figures([number(cores2(runs)),"cores"],working.length>0&&[percent(efficiencyOn(runs,strip,index)),"\
-efficiency of its jobs"],[number(node.load,2),"load"],[size(node.memory),"memory"]),whyOut(trouble,state,node.note,status.
-time),failing?failure(index,failing):findingCallout(index,advice.texts[advice.node[row]]),columns(section("About",facts(
-[["cores",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.state),` ${number(each.cores)} ${each.state}`)))],
+node,log,ended,nodes,status,reservations]=await Promise.all([generation.squares(),generation.colours(),generation.index(),
+generation.advice(),generation.node(row),generation.changes(),generation.ended(),generation.nodes(),generation.status(),
+generation.reservations()]);const strip=Strip.of(squares.cores,colours);const runs=strip.runsOf(row);const cores2=some=>some.
+reduce((total,run)=>total+strip.millis[run],0)/1e3;const states=strip.states.map((state2,code)=>({state:state2,cores:cores2(
+runs.filter(run=>strip.state[run]===code))})).filter(each=>each.cores>0);const gpus=Strip.of(squares.gpus,colours);const working=jobsOn(
+index.cores,runs);const jobs=[...new Set([...working,...jobsOn(index.gpus,gpus.runsOf(row)),...nodes.suspended[row]??[]])];
+const[state,trouble]=[label(nodes.state,row),troubleOf(nodes,row)];const here={title:"cores here",value:job=>cores2(runs.
+filter(run=>jobsOn(index.cores,[run]).includes(job))),format:number};const changes=log.filter(line=>line.nodes.includes(
+node.name));const[,failing,lately]=ended.nodes.find(each=>each[0]===row)??[];const onWall=address(node.glidein?"glidein.\
+html":"index.html",{q:query({node:node.name})});return[heading(node.name,tag(state),node.glidein&&tag("glidein"),trouble.
+health&&tag(trouble.health),el("a",{href:onWall},"Show on the wall")),figures([number(cores2(runs)),"cores"],working.length>
+0&&[percent(efficiencyOn(runs,strip,index)),"efficiency of its jobs"],[number(node.load,2),"load"],[size(node.memory),"m\
+emory"]),whyOut(trouble,state,node.note,status.time),comingCallout(reservations.filter(each=>each.nodes.includes(node.name))),
+failing?failure(index,failing):findingCallout(index,advice.texts[advice.node[row]]),columns(section("About",facts([["cor\
+es",joined(states.map(each=>el("span",{},each.state!=="busy"&&swatch(each.state),` ${number(each.cores)} ${each.state}`)))],
 ["status",node.status],["source",label(squares.nodes.source,row)],["partitions",label(nodes.partitions,row)],["site",node.
 site],["threads a core",node.threads>1&&number(node.threads)],["memory given out",share(node,node.memory!==null&&node.memory_free!==
 null?node.memory-node.memory_free:null)],["memory in use",share(node,node.memory_used),node.memory_used!==null&&muted(" \
@@ -593,7 +610,7 @@ generation,"jobs",jobs,{first:[here]}):muted("No known job is on it.")),lately&&
 "In the last week: "),outcomeCounts(ended,lately.outcomes)),endedTable(ended,"ended",lately.lines))]}function failure(index,{
 evidence,advice,submit,victims}){const box=callout(new Map(index.findings).get("failing_node")??"",[evidence,submit?advice.
 replace(submit,""):advice]);box.append(submit?toCopy(submit):"",el("p",{},muted("All the jobs of "),joined(victims.map(userLink))));
-return box}var share=(node,bytes)=>bar(node.memory&&isKnown(bytes)?bytes/node.memory:null,size(bytes));var told=line=>[when(
+return box}var share=(node,bytes)=>bar(node.memory&&isKnown(bytes)?bytes/node.memory:null,size(bytes));var told=line=>[when2(
 line.time),transition(line)," ",muted(joined([line.reason,line.by&&`by ${line.by}`]))];function whyOut({outage,noted},state,note,now){
 if(!outage&&!noted)return note&&callout("Note",[note]);const box=callout(outage?"It takes no new jobs":"An operator has \
 marked it as out",[]);const said=[outage?.reason,noted?.reason].filter(Boolean);box.append(facts([["reason",outage&&reason(
@@ -629,29 +646,29 @@ nodes.status,{names:nodes.troubles.map(words),codes:nodes.trouble}];return match
 colours),nodes.state,texts)}var says=({hostlist,reason:reason2,by},text)=>text!==""&&[hostlist,reason2,by].join("\n").toLowerCase().
 includes(text.toLowerCase());function columnsOf(nodes,{nodes:places},names,now){const trouble=row=>troubleOf(nodes,row);
 const stateCell=row=>{const[state,{health}]=[label(nodes.state,row),trouble(row)];return joined([state in SHADES&&swatch(
-SHADES[state]),state,health&&tag(health)]," ")};const numeric=(title,values,format=number,unit="")=>({title,value:row=>values[row],
-format,unit});const ifHeard=(title,values)=>({title,value:row=>label(nodes.state,row)==="unknown"||values[row]<0?null:values[row],
-format:number});const ofGpus=column=>({...column,cell:row=>nodes.gpus.total[row]>0&&cellText(column,row)});const ofOutage=(title,field,cell2)=>({
-title,value:row=>trouble(row).outage?.[field]??"",cell:row=>{const{outage}=trouble(row);return outage&&(cell2?cell2(outage,
-row):outage[field])},csvOnly:!cell2&&field!=="by"});const gpus=[numeric("GPUs",nodes.gpus.total),ifHeard("GPUs free",nodes.
-gpus.idle),{title:"GPU model",value:row=>label(nodes.gpuModel,row)}];return{identity:[{title:"node",value:row=>names[row],
-cell:row=>nodeLink(names[row],label(places.source,row))},{title:"state",value:row=>label(nodes.state,row),cell:stateCell},
-{title:"source",value:row=>label(places.source,row)},{title:"partitions",value:row=>label(nodes.partitions,row),csvOnly:!nodes.
-partitions.names.some(Boolean)},{title:"status",value:row=>label(nodes.status,row),csvOnly:true}],figures:[numeric("core\
-s",nodes.cores),ifHeard("busy",nodes.busy),ifHeard("idle",nodes.idle),numeric("memory",nodes.memory,size,"bytes"),numeric(
-"memory free",nodes.memoryFree,size,"bytes"),...nodes.gpus.total.some(Boolean)?gpus.map(ofGpus):[],numeric("load",nodes.
-load,load2=>number(load2,1)),ifHeard("jobs",nodes.jobs)],why:[{title:"reason",value:row=>[trouble(row).outage?.reason,HEALTH[trouble(
-row).health??""]].filter(Boolean).join("; "),cell:row=>{const{outage,health}=trouble(row);return(outage||health)&&joined(
-[outage&&reason(outage),health&&HEALTH[health]],"; ")},wrap:true},ofOutage("cause","cause"),ofOutage("by","by"),ofOutage(
-"since","since",outage=>since(outage,now)),ofOutage("since basis","since_basis"),ofOutage("empty","empty_by",(outage,row)=>label(
-nodes.state,row)==="draining"&&emptyBy(outage)),{title:"note",value:row=>trouble(row).noted?.reason??"",cell:row=>{const{
-noted}=trouble(row);return noted&&noteText(noted)},wrap:true}]}}var cellText=({value,format},row)=>format?format(value(row)):
-String(value(row));function logTable(lines){const hosts=({nodes,hostlist})=>{if(nodes.length===1)return nodeLink(hostlist);
-const shown2=hostlist.length>LONGEST_LIST?`${hostlist.slice(0,LONGEST_LIST)}\u2026`:hostlist;return el("span",{},shown2,
-muted(` (${count(nodes.length,"node")})`))};const columns2=[{title:"seen",value:line=>line.time,cell:line=>when(line.time)},
-{title:"change",value:transition},{title:"nodes",value:line=>line.hostlist,cell:hosts,wrap:true},{title:"reason",value:line=>line.
-reason??"",wrap:true},{title:"by",value:line=>line.by??"",csvOnly:!lines.some(line=>line.by)}];return table("changes",columns2,
-lines,{page:15,csv:true,stacked:true})}var FIRST=8;var toSearch=()=>byId("search").scrollIntoView();async function problemList(generation){const[problems,{time}]=await Promise.
+SHADES[state]),state,health&&tag(health)]," ")};const numeric=(title2,values,format=number,unit="")=>({title:title2,value:row=>values[row],
+format,unit});const ifHeard=(title2,values)=>({title:title2,value:row=>label(nodes.state,row)==="unknown"||values[row]<0?
+null:values[row],format:number});const ofGpus=column=>({...column,cell:row=>nodes.gpus.total[row]>0&&cellText(column,row)});
+const ofOutage=(title2,field,cell2)=>({title:title2,value:row=>trouble(row).outage?.[field]??"",cell:row=>{const{outage}=trouble(
+row);return outage&&(cell2?cell2(outage,row):outage[field])},csvOnly:!cell2&&field!=="by"});const gpus=[numeric("GPUs",nodes.
+gpus.total),ifHeard("GPUs free",nodes.gpus.idle),{title:"GPU model",value:row=>label(nodes.gpuModel,row)}];return{identity:[
+{title:"node",value:row=>names[row],cell:row=>nodeLink(names[row],label(places.source,row))},{title:"state",value:row=>label(
+nodes.state,row),cell:stateCell},{title:"source",value:row=>label(places.source,row)},{title:"partitions",value:row=>label(
+nodes.partitions,row),csvOnly:!nodes.partitions.names.some(Boolean)},{title:"status",value:row=>label(nodes.status,row),
+csvOnly:true}],figures:[numeric("cores",nodes.cores),ifHeard("busy",nodes.busy),ifHeard("idle",nodes.idle),numeric("memo\
+ry",nodes.memory,size,"bytes"),numeric("memory free",nodes.memoryFree,size,"bytes"),...nodes.gpus.total.some(Boolean)?gpus.
+map(ofGpus):[],numeric("load",nodes.load,load2=>number(load2,1)),ifHeard("jobs",nodes.jobs)],why:[{title:"reason",value:row=>[
+trouble(row).outage?.reason,HEALTH[trouble(row).health??""]].filter(Boolean).join("; "),cell:row=>{const{outage,health}=trouble(
+row);return(outage||health)&&joined([outage&&reason(outage),health&&HEALTH[health]],"; ")},wrap:true},ofOutage("cause","\
+cause"),ofOutage("by","by"),ofOutage("since","since",outage=>since(outage,now)),ofOutage("since basis","since_basis"),ofOutage(
+"empty","empty_by",(outage,row)=>label(nodes.state,row)==="draining"&&emptyBy(outage)),{title:"note",value:row=>trouble(
+row).noted?.reason??"",cell:row=>{const{noted}=trouble(row);return noted&&noteText(noted)},wrap:true}]}}var cellText=({value,
+format},row)=>format?format(value(row)):String(value(row));function logTable(lines){const hosts=({nodes,hostlist})=>{if(nodes.
+length===1)return nodeLink(hostlist);const shown2=hostlist.length>LONGEST_LIST?`${hostlist.slice(0,LONGEST_LIST)}\u2026`:
+hostlist;return el("span",{},shown2,muted(` (${count(nodes.length,"node")})`))};const columns2=[{title:"seen",value:line=>line.
+time,cell:line=>when2(line.time)},{title:"change",value:transition},{title:"nodes",value:line=>line.hostlist,cell:hosts,
+wrap:true},{title:"reason",value:line=>line.reason??"",wrap:true},{title:"by",value:line=>line.by??"",csvOnly:!lines.some(
+line=>line.by)}];return table("changes",columns2,lines,{page:15,csv:true,stacked:true})}var FIRST=8;var toSearch=()=>byId("search").scrollIntoView();async function problemList(generation){const[problems,{time}]=await Promise.
 all([generation.file("problems"),generation.status()]);if(!problems.length)return[el("p",{class:"well"},"Nothing is know\
 n to be wrong.")];const all=Boolean(setting("problems"));const shown2=all?problems:problems.slice(0,FIRST);return[el("h2",
 {},"Problems"),el("ul",{},...shown2.map(problem=>item(problem,time))),problems.length>FIRST&&toggle(`Show all ${number(problems.
@@ -659,32 +676,41 @@ length)}`,all,{problems:all?"":"all"})]}function item({severity,acknowledged,tex
 const level=acknowledged?"acknowledged":severity;const about3=[el("span",{},"since ",whenAndAge(since2,now)),source&&!text.
 includes(source)&&source,note,hostlist&&el("a",{href:address("nodes.html",{q:hostlist}),click:toSearch},"list the nodes")];
 return el("li",{class:`problem ${level}`},el("b",{class:`level ${level}`},level),el("p",{},text),el("p",{},muted(joined(
-[...about3,!acknowledged&&remedy]," \xB7 "))))}async function queuesPage(generation){const{queues,gpu_models,whys}=await generation.file("queues");const activeOnly=isOn(
-"active");const all=[...queues,...gpu_models].filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(
-queue)===setting("queue"))??all.find(queue=>queue.waits.length)??all[0];const top=heading("Queues",toggles("Show",toggle(
-"active only",activeOnly,{active:activeOnly?"":"1"})));if(!chosen)return[top,nothing("There is no queue to show.")];return[
-top,overview(all,chosen),...inDetail(chosen,whys)]}var keyOf=({source,word,name})=>[source,word,name].join("/");var isHeard=({
-open,running})=>open!==null||running>0;var openness=({open})=>open===null?"unknown":open?"open":"closed";function overview(all,chosen){
-const opener=queue=>{const click=()=>change({queue:keyOf(queue)});const attributes={type:"button",id:`queue-${all.indexOf(
-queue)}`,class:"opener","aria-pressed":String(queue===chosen),click};return el("button",attributes,queue.name||"unnamed")};
-const waiting=key=>({title:key==="held"?key:"waiting",value:queue=>queue[key],format:number,cell:queue=>(queue.exact||queue[key]===
-null?"":"at least ")+number(queue[key])});const columns2=[{title:"name",value:queue=>queue.name,cell:opener},{title:"kin\
-d",value:queue=>queue.word},{title:"source",value:queue=>queue.source},{title:"state",value:openness},{title:"running",value:queue=>isHeard(
-queue)?queue.running:null,format:number},{title:"cores",value:queue=>isHeard(queue)?queue.cores:null,format:number},waiting(
-"pending"),waiting("held"),{title:"note",prose:true,value:({note,gpus,open})=>gpus&&open!==null?`${number(gpus.busy)} of\
- ${count(gpus.total,"GPU")} busy, ${number(gpus.idle)} free`:note}];return table("queues",columns2,all,{page:20})}function inDetail(queue,whys){
-const{source}=queue;const name=row=>joined([row.count>1&&row.batch?jobsLink({source,batch:row.batch},shortId(row.batch)):
-jobLink(source,row.id,row.alias),row.name&&muted(row.name.slice(0,40))]," ");const common=[{title:"job",value:row=>row.alias||
-row.id,cell:name},{title:"user",value:row=>row.user,cell:row=>userLink(row.user)},{title:"state",value:row=>row.state},{
-title:"jobs",value:row=>row.count,format:number},{title:"cores",value:row=>row.cores,format:number},{title:"GPUs",value:row=>row.
-gpus,format:number}];const waits=[...common,{title:"has waited",value:row=>row.seconds,format:duration},{title:"why",value:row=>whys[row.
-why].lines.join(" "),prose:true}];const runs=[...common,{title:"has run",value:row=>row.seconds,format:duration},{title:"\
-of its time limit",value:row=>row.progress,format:percent,cell:row=>bar(row.progress)}];const rest=more=>more>0&&el("p",
-{class:"table-foot"},`And ${count(more,"more job")}.`);const noneWaits=muted(queue.pending===null?"What waits is not kno\
-wn.":"Nothing waits.");return[heading(queue.name||"unnamed",tag(queue.word),tag(openness(queue)),muted(source)),section(
-`Waiting: the head of the queue in ${queue.order}`,queue.waits.length?table("waits",waits,queue.waits,{fixed:true,page:15}):
-!queue.more_waiting&&noneWaits,rest(queue.more_waiting)),section("Running",queue.runs.length?table("runs",runs,queue.runs,
-{sort:"-cores",page:15}):muted(isHeard(queue)?"Nothing runs.":"What runs is not known."),rest(queue.more_running))]}var KEYS=["user","group","type","site"];var TOP=5;async function usersPage(generation){const{cube,top,costliest}=await generation.
+[...about3,!acknowledged&&remedy]," \xB7 "))))}function waitCell(usual){return usual?el("span",{title:usual.text},usual.range," ",muted(`(${count(usual.jobs,"job")})`)):
+muted("unknown")}async function queuesPage(generation){const{queues,idle,coming}=await generation.file("queues");const activeOnly=isOn("a\
+ctive");const all=queues.filter(queue=>queue.active||!activeOnly);const chosen=all.find(queue=>keyOf(queue)===setting("q\
+ueue"))??all.find(queue=>queue.waits)??all[0];const top=[heading("Queues",toggles("Show",toggle("active only",activeOnly,
+{active:activeOnly?"":"1"}))),el("p",{},`${idle} `,el("a",{href:"free.html"},"What is free")),comingCallout(coming)];if(!chosen)
+return[...top,nothing("There is no queue to show.")];const{rows,whys}=await generation.file(`queue-${chosen.shard}`);return[
+...top,overview(all,chosen),...inDetail(chosen,rows[queues.indexOf(chosen)],whys)]}var keyOf=({source,word,name})=>[source,
+word,name].join("/");var isHeard=({open,running})=>open!==null||running>0;var openness=({open})=>open===null?"unknown":open?
+"open":"closed";function overview(all,chosen){const opener=queue=>{const click=()=>change({queue:keyOf(queue)});const attributes={
+type:"button",id:`queue-${all.indexOf(queue)}`,class:"opener","aria-pressed":String(queue===chosen),click};return el("bu\
+tton",attributes,queue.name||"unnamed")};const waiting=key=>({title:key==="held"?key:"waiting",value:queue=>queue[key],format:number,
+cell:queue=>(queue.exact||queue[key]===null?"":"at least ")+number(queue[key])});const columns2=[{title:"name",value:queue=>queue.
+name,cell:opener},{title:"kind",value:queue=>queue.word},{title:"source",value:queue=>queue.source},{title:"state",value:openness},
+{title:"running",value:queue=>isHeard(queue)?queue.running:null,format:number},{title:"cores",value:queue=>isHeard(queue)?
+queue.cores:null,format:number},waiting("pending"),waiting("held"),{title:"note",prose:true,value:({note,gpus,open})=>gpus&&
+open!==null?`${number(gpus.busy)} of ${count(gpus.total,"GPU")} busy, ${number(gpus.idle)} free`:note}];return table("qu\
+eues",columns2,all,{page:20,csv:true})}function inDetail(queue,rows,whys){const{source}=queue;const name=row=>joined([row.
+count>1&&row.batch?jobsLink({source,batch:row.batch},shortId(row.batch)):jobLink(source,row.id,row.alias),row.name&&muted(
+row.name.slice(0,40))]," ");const common=[{title:"job",value:row=>row.alias||row.id,cell:name},{title:"name",value:row=>row.
+name,csvOnly:true},{title:"user",value:row=>row.user,cell:row=>userLink(row.user)},{title:"state",value:row=>row.state},
+{title:"jobs",value:row=>row.count,format:number},{title:"cores",value:row=>row.cores,format:number},{title:"GPUs",value:row=>row.
+gpus,format:number}];const usual=row=>row.place?whys[row.why].usual:null;const isBlank=({title:title2})=>title2==="state"||
+title2==="GPUs"&&!rows.waits.some(row=>row.gpus);const waits=[...common.map(column=>({...column,csvOnly:column.csvOnly||
+isBlank(column)})),{title:"place",value:row=>row.place,format:place=>place?number(place):""},{title:"has waited",value:row=>row.
+seconds,format:duration,unit:"s"},{title:"estimated start",value:({expected})=>expected?new Date(expected*1e3).toISOString():
+"",cell:({expected})=>Boolean(expected)&&moment(expected,SOON),csvOnly:!rows.waits.some(row=>row.expected)},{title:"usua\
+l wait",value:row=>usual(row)?.range??"",cell:row=>usual(row)&&waitCell(usual(row)),csvOnly:!rows.waits.some(usual)},{title:"\
+why",value:row=>whys[row.why].lines.join(" "),prose:true}];const runs=[...common,{title:"has run",value:row=>row.seconds,
+format:duration,unit:"s"},{title:"of its time limit",value:row=>row.progress,format:percent,cell:row=>bar(row.progress)}];
+const rest=more=>more>0&&el("p",{class:"table-foot"},`And ${count(more,"more job")}.`);const noneWaits=muted(queue.pending===
+null?"What waits is not known.":"Nothing waits.");return[heading(queue.name||"unnamed",tag(queue.word),tag(openness(queue)),
+muted(source)),section(`Waiting: the head of the queue in ${queue.order}`,queue.waits?table("waiting",waits,rows.waits,{
+fixed:true,page:15,csv:true,stacked:true}):!queue.more_waiting&&noneWaits,rest(queue.more_waiting)),section("Running",queue.
+runs?table("runs",runs,rows.runs,{sort:"-cores",page:15,csv:true}):muted(isHeard(queue)?"Nothing runs.":"What runs is no\
+t known."),rest(queue.more_running))]}var KEYS=["user","group","type","site"];var TOP=5;async function usersPage(generation){const{cube,top,costliest}=await generation.
 file("usage");const asked2=KEYS.filter(key=>setting("by").split(",").includes(key));const by=asked2.length?asked2:["user"];
 const rows=regrouped(cube,by);const button=key=>toggle(key,by.includes(key),{by:KEYS.filter(each=>by.includes(each)!==(each===
 key)).join()});const told2=await toldSection(generation);if(!rows.length)return[heading("Users and groups"),nothing("No \
@@ -705,10 +731,10 @@ judged_cores/sums.busy_cores,format:percent},{title:"unused core-hours",value:({
 sums.wasted_core_hours:null,format:hours=>number(hours,1)},{title:"wall time",value:({sums})=>sums.wall_jobs?Math.round(
 sums.wall_seconds):null,format:duration,unit:"s"},{title:"CPU time",value:({sums})=>sums.cpu_jobs?Math.round(sums.cpu_seconds):
 null,format:duration,unit:"s"},{title:"memory",value:({sums})=>sums.memory_jobs?sums.memory:null,format:size,unit:"bytes"},
-{title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title,holders,format,none="Nobody holds any."){
+{title:"GPUs",value:({sums})=>sums.gpus,format:number}];function leaders(title2,holders,format,none="Nobody holds any."){
 const rows=holders.slice(0,TOP).flatMap(({user,amount,share:share2})=>[el("dt",{},userLink(user)),el("dd",{},bar(amount/
-holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title,rows.length?el("dl",{class:"facts leade\
-rs"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
+holders[0].amount,format(amount)),muted(percent(share2)))]);return section(title2,rows.length?el("dl",{class:"facts lead\
+ers"},...rows):muted(none))}var PAGES={findings:findingsPage,history:historyPage,job:jobPage,jobs:jobsPage,node:nodePage,nodes:nodesPage,queues:queuesPage,
 users:usersPage};var page=document.documentElement.dataset.page??"";var siteTitle=document.querySelector("h1")?.textContent;
 var latest=null;var requests=0;async function draw(){const[generation,request]=[latest,++requests];if(!generation)return;
 const[status,content,problems]=await Promise.all([generation.status(),PAGES[page](generation),page==="nodes"&&problemList(

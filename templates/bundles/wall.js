@@ -17,15 +17,16 @@ this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.
 file("squares");index=()=>this.file("index");ids=()=>this.file("ids");words=()=>this.file("words");figures=()=>this.file(
 "figures");advice=()=>this.file("advice");ended=()=>this.file("ended");nodes=()=>this.file("nodes");changes=()=>this.file(
-"changes");job=async number2=>{const job=await this.#record("jobs",number2,"Job",{parts:"Part",tables:"Table",members:"M\
-ember"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.source.codes[number2]];const caveats=job.
-caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats.map(row=>named(fields.Caveat,row));
-if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<0?null:this.#record("requests",
-job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"Gpu"});async#row(shards,number2){
-const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){
-const{fields}=await this.index();const record=named(fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.
-entries(lists)){record[field]=record[field].map(row=>named(fields[kind],row))}return record}};function named(fields,row){
-return Object.fromEntries(fields.map(([field,usual],n)=>[field,n<row.length?row[n]:usual]))}function el(tag,attributes={},...children){const element=document.createElement(tag);for(const[name,value]of Object.entries(
+"changes");reservations=()=>this.file("reservations");job=async number2=>{const job=await this.#record("jobs",number2,"J\
+ob",{parts:"Part",tables:"Table",members:"Member"});const{sources,jobs,fields}=await this.index();const first=sources[jobs.
+source.codes[number2]];const caveats=job.caveats<0?[]:await this.#row("caveats",first.caveats+job.caveats);job.caveats=caveats.
+map(row=>named(fields.Caveat,row));if(job.request>=0)job.request+=first.requests;return job};request=async job=>job.request<
+0?null:this.#record("requests",job.request,"Request",{asks:"Ask"});node=number2=>this.#record("nodes",number2,"Node",{gpus:"\
+Gpu"});async#row(shards,number2){const{shard:shard2}=await this.index();return(await this.file(`${shards}-${Math.floor(number2/
+shard2)}`))[number2%shard2]}async#record(shards,number2,type,lists){const{fields}=await this.index();const record=named(
+fields[type],await this.#row(shards,number2));for(const[field,kind]of Object.entries(lists)){record[field]=record[field].
+map(row=>named(fields[kind],row))}return record}};function named(fields,row){return Object.fromEntries(fields.map(([field,
+usual],n)=>[field,n<row.length?row[n]:usual]))}function el(tag,attributes={},...children){const element=document.createElement(tag);for(const[name,value]of Object.entries(
 attributes)){if(typeof value==="function")element.addEventListener(name,value);else if(value!==false&&value!==null)element.
 setAttribute(name,value===true?"":String(value))}return fill(element,...children)}function fill(element,...children){element.
 replaceChildren(...children.filter(Boolean));return element}function byId(id,_type){return document.getElementById(id)}function facts(rows){

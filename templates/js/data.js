@@ -114,6 +114,8 @@ export class Generation {
   nodes = () => this.file("nodes");
   /** @type {() => Promise<LogLine[]>} */
   changes = () => this.file("changes");
+  /** @type {() => Promise<import("./free/types.js").Reservation[]>} */
+  reservations = () => this.file("reservations");
 
   /** @type {(number: number) => Promise<Job>} */
   job = async (number) => {

@@ -45,7 +45,7 @@
  * @property {number} shard
  * @property {Record<string, [string, unknown][]>} fields
  * @property {{name: string, attributes: string[], moments: string[], queue: string, time: number | null, silent: boolean,
- *   unlisted: boolean, requests: number, caveats: number}[]} sources the last two say where its own begin in the shards
+ *   order: string, unlisted: boolean, requests: number, caveats: number}[]} sources the last two say where its own begin in the shards
  * @property {[string, string][]} findings
  * @property {string[]} excuses
  * @property {number} oldFigure

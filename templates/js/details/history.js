@@ -9,7 +9,7 @@ import { bar, columns, costNote, heading, nothing, section, toggle, toggles } fr
 
 /**
  * The records of mosaic/history/.
- * @typedef {Record<"efficiency" | "running" | "pending" | "held", (number | null)[]> & {cores: Record<string, (number | null)[]>}} Series
+ * @typedef {Record<"efficiency" | "running" | "pending" | "held", (number | null)[]> & Record<"cores" | "idle", Record<string, (number | null)[]>>} Series
  * @typedef {Record<"held_core_hours" | "used_core_hours" | "wasted_core_hours" | "efficiency" | "cost", number | null>
  *   & {name: string, cost_coverage: number}} Rank
  * @typedef {{start: number, step: number, total: Series, sources: Record<string, Series>, users: Rank[], groups: Rank[],
@@ -34,7 +34,7 @@ export async function historyPage(generation) {
 
   const sources = Object.keys(period.sources);
   const source = sources.includes(setting("source")) ? setting("source") : "";
-  const { cores, efficiency, running, pending, held } = source ? period.sources[source] : period.total;
+  const { cores, idle, efficiency, running, pending, held } = source ? period.sources[source] : period.total;
   /** @param {number | null} value */
   const format = (value) => number(value, value !== null && value < 10 ? 1 : 0);
   const states = STACK.filter((state) => state === "busy" || cores[state].some(Boolean)).map((state) => ({
@@ -46,6 +46,11 @@ export async function historyPage(generation) {
     { name: "running", colour: "var(--good)", values: running },
     { name: "waiting", colour: "var(--link)", values: pending },
     { name: "held", colour: "var(--warning)", values: held },
+  ];
+  const parts = [
+    { name: "usable", colour: "var(--good)", values: idle.usable },
+    { name: "stranded for lack of memory", colour: "var(--warning)", values: idle.stranded },
+    { name: "kept for a waiting job", colour: "var(--link)", values: idle.kept },
   ];
   return [
     heading(
@@ -69,6 +74,7 @@ export async function historyPage(generation) {
         }),
       ),
       section("Jobs", chart("Jobs running, waiting and held", period, jobs, { format })),
+      section("Idle cores", chart("Idle cores by what keeps them idle", period, parts, { format, stacked: true })),
     ),
     columns(ranking("Users", "user", period.users, period), ranking("Groups", "group", period.groups, period)),
     costNote(

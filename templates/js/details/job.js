@@ -24,6 +24,7 @@ import {
   tag,
 } from "./parts.js";
 import { caveats, members, options, parts, usage, wanted } from "./resources.js";
+import { waitingParts } from "./waiting.js";
 
 /** @import { Generation } from "../data.js" */
 /** @import { Index, Job } from "../types.js" */
@@ -80,8 +81,7 @@ async function presentJob(generation, row) {
   const source = index.sources[index.jobs.source.codes[row]];
   const waiting = isWaiting(index, row);
   const earlier = ended.attempts.find((each) => each[0] === source.name && each[1] === id)?.[2];
-  /** @type {import("./queues.js").Queues | null} */
-  const queues = waiting ? await generation.file("queues") : null;
+  const wait = waiting ? await waitingParts(generation, job, row) : null;
   // In quotes, as an array's last task has the id of the whole array.
   const onWall = address("index.html", { q: `${query({ source: source.name })} job:${JSON.stringify(id)}` });
   /** @type {[string, string][]} */
@@ -89,8 +89,6 @@ async function presentJob(generation, row) {
     name,
     attribute(job.attributes[n], source.moments.includes(name)),
   ]);
-  const lost = job.lost_seconds ? `It has lost ${duration(job.lost_seconds)} of work in earlier attempts.` : "";
-  const why = queues ? [...queues.whys[queues.why_of[row]].lines, lost].filter(Boolean) : [];
   const [, ...found] = advice.texts[advice.job[row]] ?? [];
   return [
     heading(
@@ -98,7 +96,7 @@ async function presentJob(generation, row) {
       tag(job.state),
       job.phase && tag(job.phase),
       job.backfill && tag("backfill"),
-      messageButton(job, label(index.jobs.user, row), source.name, [...found, ...why]),
+      messageButton(job, label(index.jobs.user, row), source.name, [...found, ...(wait?.message ?? [])]),
       !waiting && el("a", { href: onWall }, "Show on the wall"),
     ),
     !waiting &&
@@ -112,7 +110,7 @@ async function presentJob(generation, row) {
         [duration(job.wall), "wall time"],
         [bounded(job, "cpu", job.cpu, duration), "CPU time"],
       ),
-    queues && callout(job.state === "held" ? "Why it is held" : "Why it waits", why),
+    ...(wait?.parts ?? []),
     !waiting &&
       job.reason &&
       callout(
@@ -157,7 +155,6 @@ function attribute(value, isMoment) {
  */
 function about(job, row, index) {
   const source = index.sources[index.jobs.source.codes[row]];
-  const waited = isWaiting(index, row) && isKnown(job.submitted) && isKnown(source.time) && source.time - job.submitted;
   const progress =
     job.limit &&
     isKnown(job.wall) &&
@@ -172,7 +169,6 @@ function about(job, row, index) {
     ["type", job.type],
     [job.nodes.length > 1 ? "nodes" : "node", job.nodes.length > 0 && nodeLinks(job.nodes, source.name, NAMED_NODES)],
     ["submitted", moment(job.submitted)],
-    ["has waited", waited !== false && duration(waited)],
     ["started", !isWaiting(index, row) && moment(job.started)],
     ["time limit", progress || (job.limit ? timeLimit(job.limit) : "none known")],
     ["memory limit", Boolean(job.memory_limit) && size(job.memory_limit)],

@@ -3,6 +3,7 @@
 import { label } from "../data.js";
 import { el, facts, joined, muted, swatch } from "../dom.js";
 import { isKnown, number, percent, size, sizeAndPeak } from "../format.js";
+import { comingCallout } from "../reservations.js";
 import { jobsOn, Strip } from "../strip.js";
 import { table } from "../table.js";
 import { efficiencyOn } from "../totals.js";
@@ -48,7 +49,7 @@ function find(names, name) {
  * @param {number} row
  */
 async function machine(generation, row) {
-  const [squares, colours, index, advice, node, log, ended, nodes, status] = await Promise.all([
+  const [squares, colours, index, advice, node, log, ended, nodes, status, reservations] = await Promise.all([
     generation.squares(),
     generation.colours(),
     generation.index(),
@@ -58,6 +59,7 @@ async function machine(generation, row) {
     generation.ended(),
     generation.nodes(),
     generation.status(),
+    generation.reservations(),
   ]);
   const strip = Strip.of(squares.cores, colours);
   const runs = strip.runsOf(row);
@@ -94,6 +96,7 @@ async function machine(generation, row) {
       [size(node.memory), "memory"],
     ),
     whyOut(trouble, state, node.note, status.time),
+    comingCallout(reservations.filter((each) => each.nodes.includes(node.name))),
     failing ? failure(index, failing) : findingCallout(index, advice.texts[advice.node[row]]),
     columns(
       section(
