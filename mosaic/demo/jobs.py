@@ -37,6 +37,8 @@ class Batch(Struct, frozen=True, gc=False):
     """When it stops waiting."""
     obstacle: str = ""
     """What keeps it waiting, other than its turn."""
+    machines: tuple[Machine, ...] = ()
+    """Those that it will get, if its turn comes."""
 
 
 class Job(Struct, frozen=True, gc=False):
@@ -149,7 +151,9 @@ class Timetable:
             habit, user = habits.WASTEFUL_SWEEP, self._sweeper
         submitted = int(due - dice.uniform(0.05, 0.5) * min(stream.period, 4 * 3600) * demand_at(due))
         partition = stream.machines[0].model.partition
-        batch = Batch(number, habit, user, len(stream.seats), stream.seats[0], partition, submitted, due)
+        batch = Batch(
+            number, habit, user, len(stream.seats), stream.seats[0], partition, submitted, due, "", stream.machines
+        )
         return batch, [self._job(batch, task, dice) for task in range(batch.size)]
 
     def _job(self, batch: Batch, task: int, dice: Random) -> Job:

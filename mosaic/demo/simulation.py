@@ -10,6 +10,7 @@ from msgspec import convert
 from mosaic.collector import Document, Source
 from mosaic.collector.registry import collector_class
 from mosaic.demo import _kubernetes, habits, htcondor, slurm
+from mosaic.demo._reservations import too_long_for_maintenance
 from mosaic.demo.hardware import CAMPUS, HPC, Cluster, machines, share
 from mosaic.demo.jobs import DAY, Batch, Job, Scene, Timetable, demand_at
 from mosaic.demo.streams import Planner, Seat, Users
@@ -83,6 +84,7 @@ class ClusterDay:
             self.timetables.append(Timetable(stream, seed, number, stride, sweeper))
             number += len(stream.seats)
         self._backlog = list(self._long_waits(cores, users, dice)) if streams else []
+        self._backlog += too_long_for_maintenance(streams, _FIRST_NUMBER - (len(_BACKLOG) + 1) * 100_000)
 
     def scene(self, moment: float) -> Scene:
         now = int(moment) - self._end

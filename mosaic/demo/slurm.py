@@ -4,9 +4,11 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from mosaic.collector import Document
+from mosaic.demo._reservations import reservation_lines
 from mosaic.demo._slurm_steps import clock, host_list, step_tables, tasks_on_each
+from mosaic.demo.habits import Habit
 from mosaic.demo.hardware import Machine
-from mosaic.demo.jobs import Batch, Job, Scene
+from mosaic.demo.jobs import DAY, Batch, Job, Scene
 from mosaic.hosts import short_name
 
 _SHARDS = 4
@@ -39,12 +41,13 @@ _REASONS = {
     "input": "Dependency",
     "memory": "JobHeldAdmin",
     "size": "PartitionConfig",
+    "maintenance": "ReqNodeNotAvail,_Reserved_for_maintenance",
     "limit": "QOSMaxCpuPerUserLimit",
 }
 
 
 def write(scene: Scene) -> list[Document]:
-    """The configuration, nodes, partitions, jobs and their steps."""
+    """The configuration, nodes, partitions, reservations, jobs and their steps."""
     jobs = scene.jobs_by_machine()
     records = [_running(job, scene) for job in scene.jobs] + [_waiting(batch, scene) for batch in scene.waiting]
     live, accounted = step_tables(scene)
@@ -52,6 +55,7 @@ def write(scene: Scene) -> list[Document]:
         _document("config.txt", [_CONFIG.format(time=scene.end + scene.now, accounting=scene.accounting)]),
         _document("nodes.txt", (_node(machine, jobs[machine.name], scene) for machine in scene.machines)),
         _document("partitions.txt", _partitions(scene.machines)),
+        _document("reservations.txt", [*reservation_lines(scene)] or ["No reservations in the system"]),
         _document("jobs.txt", records or ["No jobs in the system"]),
         _document("sstat.txt", live),
         _document("sacct.txt", accounted),
@@ -123,8 +127,15 @@ def _partitions(machines: list[Machine]) -> Iterator[str]:
     for name in dict.fromkeys(machine.model.partition for machine in machines):
         members = [machine for machine in machines if machine.model.partition == name]
         cores = sum(machine.model.cores for machine in members)
+        longest = max(
+            _limit(habit)
+            for model in {each.model.prefix: each.model for each in members}.values()
+            for habit in model.habits
+        )
+        days = next(days for days in (2, 3, 7, 21) if days * DAY >= longest)
         yield (
-            f"PartitionName={name} AllowGroups=ALL AllowAccounts=ALL Hidden=NO Nodes={host_list(members)} "
+            f"PartitionName={name} AllowGroups=ALL AllowAccounts=ALL DefaultTime=04:00:00 Hidden=NO "
+            f"MaxTime={clock(days * DAY)} Nodes={host_list(members)} "
             f"OverSubscribe=NO State=UP TotalCPUs={cores} TotalNodes={len(members)}"
         )
 
@@ -141,10 +152,13 @@ def _record(batch: Batch, task: int, tasks: str, state: str) -> str:
     )
 
 
+def _limit(habit: Habit) -> int:
+    return 3600 * int(habit.hours * 1.4 + 1)
+
+
 def _times(batch: Batch, age: int, scene: Scene) -> str:
-    limit = 3600 * int(batch.habit.hours * 1.4 + 1)
     return (
-        f"BatchFlag=1 Reboot=0 ExitCode=0:0 RunTime={clock(age)} TimeLimit={clock(limit)} TimeMin=N/A "
+        f"BatchFlag=1 Reboot=0 ExitCode=0:0 RunTime={clock(age)} TimeLimit={clock(_limit(batch.habit))} TimeMin=N/A "
         f"SubmitTime={scene.end + batch.submitted} EligibleTime={scene.end + batch.submitted}"
     )
 
@@ -155,8 +169,8 @@ def _request(batch: Batch, nodes: int, held_nodes: int, offer: str = "") -> tupl
     cores = habit.asks or seat.cores
     tres = _tres(cores * nodes, seat.memory * nodes, 0 if offer == "shard" else habit.gpus * nodes, nodes)
     size = (
-        f"NumNodes={held_nodes or nodes} NumCPUs={seat.cores * held_nodes or cores * nodes} NumTasks={tasks * nodes} "
-        f"CPUs/Task={cores // tasks} ReqB:S:C:T=0:0:*:* ReqTRES={tres}"
+        f"NumNodes={held_nodes or f'{nodes}-{nodes}'} NumCPUs={seat.cores * held_nodes or cores * nodes} "
+        f"NumTasks={tasks * nodes} CPUs/Task={cores // tasks} ReqB:S:C:T=0:0:*:* ReqTRES={tres}"
     )
     memory, options = f"MinMemoryNode={seat.memory}M", ""
     if habit.memory_per == "core":
@@ -205,9 +219,12 @@ def _shards(jobs: list[Job]) -> str:
 def _waiting(batch: Batch, scene: Scene) -> str:
     reason = _REASONS.get(batch.obstacle, "Resources" if batch.due - scene.now < 600 else "Priority")
     size, options = _request(batch, batch.habit.nodes, 0)
+    # Slurm plans only so far down the queue, and counts on jobs using all of their time.
+    start = scene.end + int(batch.due + 0.2 * batch.habit.hours * 3600) if batch.due - scene.now < 3600 else "Unknown"
+    planned = f"SchedNodeList={host_list(batch.machines)} " if reason == "Resources" else ""
     return (
         f"{_record(batch, 0, _span(0, batch.size), f'PENDING Reason={reason}')} Restarts=0 "
-        f"{_times(batch, 0, scene)} StartTime=Unknown EndTime=Unknown Deadline=N/A SuspendTime=None SecsPreSuspend=0 "
+        f"{_times(batch, 0, scene)} StartTime={start} EndTime=Unknown Deadline=N/A SuspendTime=None SecsPreSuspend=0 "
         f"Partition={batch.partition} AllocNode:Sid=login1:0 ReqNodeList=(null) ExcNodeList=(null) NodeList= "
-        f"{size} AllocTRES=(null) Socks/Node=* CoreSpec=* {options}"
+        f"{planned}{size} AllocTRES=(null) Socks/Node=* CoreSpec=* {options}"
     )

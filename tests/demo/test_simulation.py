@@ -12,7 +12,9 @@ from mosaic.collector.saved import read_saved
 from mosaic.config.findings import KINDS
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
-from mosaic.model import STATES
+from mosaic.model import STATES, Reading
+from mosaic.report import Report
+from tests.support.records import cluster
 
 END = 1_800_000_000
 HOUR = 3600
@@ -126,6 +128,16 @@ def test_nodes_are_out_for_reasons_that_the_scheduler_tells():
     assert any(all(run.state == "busy" for run in node.runs) for node in out)
     told = {(node.outage.reason, node.outage.by, node.outage.since) for node in out if node.outage.cause == "down"}
     assert told >= {("power supply failed", "ops", END - 7 * HOUR), ("Not responding", "slurm", END - 3000)}
+
+
+def test_a_maintenance_is_near_which_running_jobs_end_before_and_a_waiting_one_would_run_into():
+    hpc = snapshots()["hpc"]
+    (coming,) = (each for each in hpc.reservations if each.maintenance and not each.active)
+    assert max(job.started + job.limit for job in hpc.jobs if set(job.nodes) & set(coming.nodes)) < coming.begins
+    report = Report(cluster(Reading(name="hpc", kind="slurm", interval=300, snapshot=hpc, collected=END)))
+    assert any("would run into the maintenance" in why.lines[0] for why in report.queues.whys)
+    assert any(turn.expected for turn in report.queues.turn_of.values())
+    assert min(report.idle.usable, report.idle.stranded, report.idle.kept) > 0
 
 
 def test_a_wasteful_batch_arrives():
