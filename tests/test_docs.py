@@ -65,6 +65,13 @@ def test_the_manual_lists_exactly_the_fields_of_the_api(demo_site, name):
     assert listed - ({"group"} if name == "users" else set()) == set(value if name == "summary" else value[0])
 
 
+def test_the_manual_lists_exactly_the_fields_of_what_is_free(demo_site):
+    section = (ROOT / "docs/api.md").read_text().split("### free.json")[1].split("\n### ")[0]
+    listed = {field for row in re.findall(r"^\|(.*?)\|", section, re.M) for field in re.findall(r"`(\w+)`", row)}
+    value = api(demo_site, "free")
+    assert listed == {*value, *value["partitions"][0]}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_every_link_leads_somewhere(page):
     def is_there(target):

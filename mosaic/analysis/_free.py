@@ -86,6 +86,8 @@ class FreePartition(Struct, frozen=True, kw_only=True):
     """What could keep a job from free cores and was not read."""
     rooms: list[Room]
     """Most cores first."""
+    most: dict[str, float | None]
+    """The most "cores", "memory" and "gpus" that any one node or slot has, free or not."""
 
 
 class Booking(Struct, frozen=True, kw_only=True):
@@ -149,7 +151,7 @@ class _Lister:
         capacity, places = self._capacity, self._capacity.places
         status, rows = capacity.cluster.sources[source], capacity.in_partitions(source, name)
         terms, policy, supply = capacity.terms(source, name), status.snapshot.policy, places.free()
-        gpu = capacity.cluster.gpu
+        gpu, whole = capacity.cluster.gpu, places.whole()
         nodes = np.unique(places.node[rows])
         models = sorted(gpu.model.names[code] for code in np.unique(gpu.model.codes[np.isin(gpu.node, nodes)]).tolist())
         idle = rows[supply.cores[rows] > 0]
@@ -173,6 +175,11 @@ class _Lister:
             memory_step=policy.memory_step,
             unseen=policy.unseen,
             rooms=rooms,
+            most={
+                "cores": exact(whole.cores[rows].max(initial=0)),
+                "memory": finite(whole.memory[rows].max(initial=0)),
+                "gpus": int(whole.gpus[rows].max(initial=0)),
+            },
         )
 
     def _rooms(self, source: int, rows: Ints, models: list[str], terms: Terms) -> list[Room]:

@@ -25,7 +25,7 @@ def queue_scripts(report: Report) -> Iterator[tuple[str, bytes]]:
     sizes = np.array([len(view.runs) + len(view.waits) for view in views], np.int64)
     shards = ((sizes.cumsum() - sizes) // max(_SHARD_ROWS, sizes.sum() // _MOST_SHARDS)).tolist()
     heads = [_head(view, shard) for view, shard in zip(views, shards, strict=True)]
-    coming = [row for row in reservation_rows(report, private=True) if not row["active"]][:_RESERVATIONS]
+    coming = [row for row in reservation_rows(report, private=True) if row["begins_in"] is not None][:_RESERVATIONS]
     top = {"queues": deflated(heads), "idle": report.idle.text, "coming": [{**row, "nodes": ()} for row in coming]}
     yield "queues.js", script(top)
     for shard, members in groupby(range(len(views)), shards.__getitem__):

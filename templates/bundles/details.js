@@ -487,17 +487,24 @@ job)}`),cell:job=>finding(job)??(excuse(job)&&el("span",{class:"muted",title:exc
 job",value:job=>label(alias,job)||ids[job],cell:job=>jobLink(label(jobs.source,job),ids[job],label(alias,job))},{...labelled(
 "user"),cell:job=>userLink(label(jobs.user,job))},...first,numeric("cores",figures2.cores,number),...rows.some(job=>figures2.
 gpus[job])?[numeric("GPUs",figures2.gpus,number)]:[],...waiting?queued:started,...rows.some(job=>label(jobs.state,job)!==
-"running")?[labelled("state")]:[]];return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var SOON={day:"numeric",month:"short",hour:"2-digit",minute:"2-digit"};async function waitingParts(generation,job,row){const index=await generation.
-index();const{whyOf,whys,turns,estimates}=await generation.file(`waiting-${Math.floor(row/index.shard)}`);const[{lines,holders,
-usual},turn,estimate=[]]=[whys[whyOf[row]],turns[row],estimates[row]];const{time,order}=index.sources[index.jobs.source.
-codes[row]];const waited=isKnown(job.submitted)&&isKnown(time)?Math.max(time-job.submitted,0):null;const lost=job.lost_seconds?
-[`It has lost ${duration(job.lost_seconds)} of work in earlier attempts.`]:[];const like=turn&&usual;const place=turn&&`\
-It is number ${number(turn.place)} in line${turn.queue&&` in ${turn.queue}`}, in ${order}.`;const longer=like&&Number(waited)>
-like.high?" This one has waited longer already.":"";const when3=[...estimate,place,like&&like.text+longer].filter(line=>typeof line===
-"string");return{message:[...lines,...lost,...when3],parts:[figures(waited!==null&&[duration(waited),"has waited"],Boolean(
-turn)&&[number(turn.place),"place in line"],estimate.length>0&&[moment(turn.expected,SOON),"the scheduler's estimate of \
-its start"],like?[like.range,`usual wait, by ${count(like.jobs,"job")} like it`]:false),callout(job.state==="held"?"Why \
-it is held":"Why it waits",[...lines,...holders,...lost]),when3.length>0&&callout("When it may start",when3,true)]}}var NAMED_NODES3=8;var LAST_MOMENT=2e11;async function jobPage(generation){const name=(setting("id")||setting("batch")).
+"running")?[labelled("state")]:[]];return table(name,columns2,rows,{sort:waiting?"":"-cost",csv:true})}var TOLD=5;var title=({maintenance,name})=>[maintenance?"Maintenance":"Reservation",name].filter(Boolean).join(" ");var when=time=>moment(
+time?Date.parse(time)/1e3:null);var start=({active,begins,begins_in})=>begins_in===null?active?"in force":when(begins):`${when(
+begins)}, in ${duration(begins_in)}`;function comingCallout(reservations){const lines=reservations.filter(each=>each.begins_in!==null).slice(0,TOLD).map(each=>{
+const span=`begins ${start(each)}${each.ends?`, and ends ${when(each.ends)}`:""}`;return`${title(each)} ${span}: ${count(
+each.cores,"core")} of ${each.source}, on ${each.where}.`});return lines.length>0&&callout("Coming up",[...lines,"No oth\
+er job starts there unless it ends in time."],true)}var SOON={day:"numeric",month:"short",hour:"2-digit",minute:"2-digit"};async function waitingParts(generation,job,row){const[
+index,reservations]=await Promise.all([generation.index(),generation.reservations()]);const{whyOf,whys,turns,estimates}=await generation.
+file(`waiting-${Math.floor(row/index.shard)}`);const[{lines,holders,usual},turn,estimate=[]]=[whys[whyOf[row]],turns[row],
+estimates[row]];const{name,time,order}=index.sources[index.jobs.source.codes[row]];const waited=isKnown(job.submitted)&&
+isKnown(time)?Math.max(time-job.submitted,0):null;const lost=job.lost_seconds?[`It has lost ${duration(job.lost_seconds)}\
+ of work in earlier attempts.`]:[];const like=turn&&usual;const place=turn&&`It is number ${number(turn.place)} in line${turn.
+queue&&` in ${turn.queue}`}, in ${order}.`;const longer=like&&Number(waited)>like.high?" This one has waited longer alre\
+ady.":"";const when3=[...estimate,place,like&&like.text+longer].filter(line=>typeof line==="string");return{message:[...lines,
+...lost,...when3],parts:[figures(waited!==null&&[duration(waited),"has waited"],Boolean(turn)&&[number(turn.place),"plac\
+e in line"],estimate.length>0&&[moment(turn.expected,SOON),"the scheduler's estimate of its start"],like?[like.range,`us\
+ual wait of ${count(like.jobs,"job")} like it`]:false),callout(job.state==="held"?"Why it is held":"Why it waits",[...lines,
+...holders,...lost]),when3.length>0&&callout("When it may start",when3,true),turn&&comingCallout(reservations.filter(each=>each.
+source===name&&reaches(each,turn.queue)))]}}var reaches=({partitions},queue)=>!partitions.length||partitions.includes(queue);var NAMED_NODES3=8;var LAST_MOMENT=2e11;async function jobPage(generation){const name=(setting("id")||setting("batch")).
 trim();if(!name)return[heading("Job"),nothing("Choose a job on the wall.")];const[index,{ids,alias,batch:batch2}]=await Promise.
 all([generation.index(),generation.ids()]);const source=index.sources.find(each=>each.name===setting("source"));const present=async test=>{
 const rows=[...ids.keys()].filter(n=>test([ids[n],label(alias,n),label(batch2,n)])&&(!source||label(index.jobs.source,n)===
@@ -565,12 +572,7 @@ length>0&&figures([percent(meanEfficiency(started,index)),"efficiency"],[number(
 "jobs"],[number(sum(started,columns2.cores)),"cores"],[cost(sum(started,columns2.cost)),"core-hours of cost so far"]),started.
 length>0&&await jobTable(generation,"jobs",started),waiting.length>0&&section("At the head of the queue",await jobTable(
 generation,"waiting",waiting,{waiting:true})),user!==null&&await toldSection(generation,user),habits.length>0&&section("\
-Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.notes)]}var title=({maintenance,name})=>[maintenance?"Maintenance":"Reservation",name].filter(Boolean).join(" ");var when=time=>moment(
-time?Date.parse(time)/1e3:null);var start=({begins,begins_in})=>begins_in===null?"in force":`${when(begins)}, in ${duration(
-begins_in)}`;function comingCallout(reservations){const lines=reservations.filter(each=>each.begins_in!==null).map(each=>{const span=`\
-begins ${start(each)}${each.ends?`, and ends ${when(each.ends)}`:""}`;return`${title(each)} ${span}: ${count(each.cores,
-"core")} of ${each.source}, on ${each.where}.`});return lines.length>0&&callout("Coming up",[...lines,"No other job star\
-ts there unless it ends in time."],true)}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
+Findings on the last week",await cards(generation,habits)),lastWeek,user!==null&&ledgerNotes(ended.notes)]}var HEALTH={sick:"Jobs run far slower there than elsewhere",failing:"Jobs fail at once there"};var troubleOf=(nodes,row)=>nodes.
 troubles[nodes.trouble[row]]??{};var seconds=iso=>Date.parse(iso)/1e3;function when2(iso){const[then,today]=[new Date(iso),
 new Date];if(then.getFullYear()!==today.getFullYear())return moment(seconds(iso));const day=then.toDateString()===today.
 toDateString()?{}:{day:"numeric",month:"short"};return moment(seconds(iso),{...day,hour:"2-digit",minute:"2-digit"})}function whenAndAge(iso,now){

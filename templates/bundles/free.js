@@ -94,12 +94,12 @@ now()/1e3;for(const time of document.querySelectorAll("time")){const age=now-Dat
 -120?`at ${time.title}`:age<60?"just now":`${duration(age)} ago`;if(time.textContent!==text)time.textContent=text}for(const notice of byId(
 "notices").querySelectorAll("p"))notice.hidden=now<Number(notice.dataset.from??0);root.toggleAttribute("data-stale",Boolean(
 byId("notices").querySelector("p:not([hidden])")))}var title=({maintenance,name})=>[maintenance?"Maintenance":"Reservation",name].filter(Boolean).join(" ");var when=time=>moment(
-time?Date.parse(time)/1e3:null);var start=({begins,begins_in})=>begins_in===null?"in force":`${when(begins)}, in ${duration(
-begins_in)}`;function reservationTable(reservations){const columns=[{title:"what",value:title},{title:"source",value:each=>each.
-source},{title:"begins",value:start},{title:"ends",value:each=>when(each.ends)},{title:"cores",value:each=>each.cores,format:number},
-{title:"nodes",value:each=>each.where,wrap:true},{title:"partitions",value:each=>each.partitions.join(", "),wrap:true}];
-return reservations.length>0&&section("Reservations and maintenance",table("reservations",columns,reservations,{fixed:true,
-stacked:true,page:10}))}var SLACK=1e-6;var SHORTEST_LIMIT=60;function fit(partition,wish){const seconds=limitIn(partition,wish)??Number.POSITIVE_INFINITY;
+time?Date.parse(time)/1e3:null);var start=({active,begins,begins_in})=>begins_in===null?active?"in force":when(begins):`${when(
+begins)}, in ${duration(begins_in)}`;function reservationTable(reservations){const columns=[{title:"what",value:title},{
+title:"source",value:each=>each.source},{title:"begins",value:start},{title:"ends",value:each=>when(each.ends)},{title:"\
+cores",value:each=>each.cores,format:number},{title:"nodes",value:each=>each.where,wrap:true},{title:"partitions",value:each=>each.
+partitions.join(", "),wrap:true}];return reservations.length>0&&section("Reservations and maintenance",table("reservatio\
+ns",columns,reservations,{fixed:true,stacked:true,page:10}))}var SLACK=1e-6;var SHORTEST_LIMIT=60;function fit(partition,wish){const seconds=limitIn(partition,wish)??Number.POSITIVE_INFINITY;
 const obstacle=refusal(partition,wish,seconds);if(obstacle)return{jobs:0,nodes:[],obstacle};const able=partition.rooms.filter(
 room=>times(partition,room,wish)>0);const open=able.filter(room=>!room.choosy);const sure=open.filter(room=>room.seconds===
 null||room.seconds>=seconds);const jobs=sure.reduce((sum,room)=>sum+times(partition,room,wish)*room.count,0);if(jobs)return{
@@ -113,15 +113,16 @@ partition.default_seconds;var memoryIn=({default_memory,default_per},wish)=>wish
 cores,node:1}[default_per]??0);var ofModel=(gpus,model)=>Object.entries(gpus).flatMap(([name,free2])=>!model||name.toLowerCase()===
 model.toLowerCase()?[free2]:[]);function refusal(partition,wish,seconds){if(partition.gpus===null)return"unknown";if(wish.
 gpus&&!ofModel(partition.gpus,wish.gpu_model).length)return"gpus";if(!partition.open)return"closed";if(partition.least_nodes>
-1)return"nodes";return partition.time_limit!==null&&seconds>partition.time_limit?"limit":""}function times(partition,room,wish){
-const memory=memoryIn(partition,wish);const per=wish.memory===null?partition.default_per:"";const whole=wish.whole_nodes||
-partition.whole_nodes;const alone=whole||per==="all";const least=Math.max(wish.cores,partition.core_memory?Math.ceil(memory/
-partition.core_memory):0);const cores=Math.ceil(least/room.threads)*room.threads;const byCore=per==="core"&&partition.default_memory;
-const size2=Math.max(byCore?byCore*(whole?room.cores:cores):memory,1);if(alone&&!room.empty||size2>(partition.node_memory||
-size2))return 0;const step=partition.memory_step||1;const bounds=[Math.floor(room.cores/cores+SLACK)];if(room.memory!==null)
-bounds.push(Math.floor((room.memory-size2)/(Math.ceil(size2/step)*step))+1);if(wish.gpus)bounds.push(Math.floor(ofModel(
-room.gpus,wish.gpu_model).reduce((a,b)=>a+b,0)/wish.gpus));if(alone||room.one_job)bounds.push(1);return Math.max(Math.min(
-...bounds),0)}var PARTS=["usable","stranded","kept"];function partitionName({name,source,restricted,hidden}){const tags=[restricted&&tag(
+1)return"nodes";const[{most},memory]=[partition,memoryIn(partition,wish)];if(wish.cores>most.cores||wish.gpus>most.gpus||
+memory>(most.memory??memory))return"size";if(memory>(partition.node_memory||memory))return"memory";return partition.time_limit!==
+null&&seconds>partition.time_limit?"limit":""}function times(partition,room,wish){const memory=memoryIn(partition,wish);
+const per=wish.memory===null?partition.default_per:"";const whole=wish.whole_nodes||partition.whole_nodes;const alone=whole||
+per==="all";const least=Math.max(wish.cores,partition.core_memory?Math.ceil(memory/partition.core_memory):0);const cores=Math.
+ceil(least/room.threads)*room.threads;const byCore=per==="core"&&partition.default_memory;const size2=Math.max(byCore?byCore*
+(whole?room.cores:cores):memory,1);if(alone&&!room.empty||size2>(partition.node_memory||size2))return 0;const step=partition.
+memory_step||1;const bounds=[Math.floor(room.cores/cores+SLACK)];if(room.memory!==null)bounds.push(Math.floor((room.memory-
+size2)/(Math.ceil(size2/step)*step))+1);if(wish.gpus)bounds.push(Math.floor(ofModel(room.gpus,wish.gpu_model).reduce((a,b)=>a+
+b,0)/wish.gpus));if(alone||room.one_job)bounds.push(1);return Math.max(Math.min(...bounds),0)}var PARTS=["usable","stranded","kept"];function partitionName({name,source,restricted,hidden}){const tags=[restricted&&tag(
 "restricted"),hidden&&tag("hidden")];return joined([el("strong",{},name||source),name&&muted(source),...tags]," ")}function partitionTable(partitions){
 const columns=[{title:"partition",value:each=>each.name||each.source,cell:partitionName},{title:"source",value:each=>each.
 source,csvOnly:true},{title:"free cores",value:each=>each.cores,format:number,cell:each=>joined([number(each.cores,1),muted(
@@ -134,23 +135,23 @@ usual_wait?.jobs??null,csvOnly:true}];return section("Free in each partition",ta
 stacked:true,page:30}),el("p",{class:"muted note"},"The largest job is one that could start now on one node. A node that\
  is in two partitions counts in both. ","The usual wait is that of four in five jobs of the last week."))}function waitCell(usual){
 return usual?el("span",{title:usual.text},usual.range," ",muted(`(${count(usual.jobs,"job")})`)):muted("unknown")}var lines=texts=>texts.
-length>0&&el("span",{class:"lines"},texts.join("\n"));var freeGpus=({gpus})=>Object.entries(gpus??{}).map(([model,free2])=>`${number(
-free2)} \xD7 ${model||"GPU"}`);function largest({largest:all,open,least_nodes}){if(open===null)return["unknown"];if(!open)
-return["closed"];const write=({cores,memory,gpus,seconds})=>[count(cores,"core"),memory!==null&&size(memory),gpus>0&&count(
-gpus,"GPU"),seconds!==null&&`up to ${timeLimit(Math.floor(seconds/60)*60)}`].filter(Boolean).join(", ");const found=[...new Set(
-Object.values(all).map(write))];return found.length?found:[least_nodes>1?`none under ${count(least_nodes,"node")}`:"none"]}
-function idleSummary(idle){const parts=PARTS.filter(part=>idle[part]);const pieces=parts.map(part=>{const piece=el("i",{
-"data-part":part});piece.style.flexGrow=String(idle[part]);return piece});const key=parts.map(part=>el("span",{},el("i",
-{class:"swatch","data-part":part}),` ${part}`));return el("div",{class:"idle"},el("p",{},idle.text),parts.length>1&&el("\
-div",{"aria-hidden":"true"},el("span",{class:"split"},...pieces),...key))}function idleSections({sources,jobs}){const bySource=[
-{title:"source",value:each=>each.source},...PARTS.map(part=>({title:part,value:each=>each[part],format:cores=>number(cores,
-1)})),{title:"usual memory a core",value:each=>each.memory_per_core,format:size}];const byJob=[{title:"job",value:job=>job.
-alias||job.id,cell:job=>jobLink(job.source,job.id,job.alias??"")},{title:"user",value:job=>job.user,cell:job=>userLink(job.
-user)},{title:"strands",value:job=>job.stranded,format:cores=>count(cores,"core")},{title:"holds",value:job=>`${size(job.
-memory)} for ${count(job.cores,"core")}`},{title:"peak",value:job=>size(job.memory_peak)+(job.needed?", so it appears to\
- need it":"")}];return[sources.length>0&&section("Idle cores",table("idle",bySource,sources,{fixed:true}),el("p",{class:"\
-muted note"},"A stranded core's node has too little memory left for a usual job. A kept one is set aside for a waiting j\
-ob.")),jobs.length>0&&section("The jobs that strand the most",table("stranders",byJob,jobs,{fixed:true,stacked:true}))]}var AMOUNTS=["cores","memory","hours","gpus"];var NAMED_NODES=4;var SHOWN=12;var GIB=2**30;var field=name=>byId(name,HTMLInputElement);
+length>0&&el("span",{class:"lines"},texts.join("\n"));var freeGpus=({gpus})=>Object.entries(gpus??{}).map(([model,free2])=>model?
+`${number(free2)} \xD7 ${model}`:count(free2,"GPU"));function largest({largest:all,open,least_nodes}){if(open===null)return[
+"unknown"];if(!open)return["closed"];const write=({cores,memory,gpus,seconds})=>[count(cores,"core"),memory!==null&&size(
+memory),gpus>0&&count(gpus,"GPU"),seconds!==null&&`up to ${timeLimit(Math.floor(seconds/60)*60)}`].filter(Boolean).join(
+", ");const found=[...new Set(Object.values(all).map(write))];return found.length?found:[least_nodes>1?`none under ${count(
+least_nodes,"node")}`:"none"]}function idleSummary(idle){const parts=PARTS.filter(part=>idle[part]);const pieces=parts.map(
+part=>{const piece=el("i",{"data-part":part});piece.style.flexGrow=String(idle[part]);return piece});const key=parts.map(
+part=>el("span",{},el("i",{class:"swatch","data-part":part}),` ${part}`));return el("div",{class:"idle"},el("p",{},idle.
+text),parts.length>1&&el("div",{"aria-hidden":"true"},el("span",{class:"split"},...pieces),...key))}function idleSections({
+sources,jobs}){const bySource=[{title:"source",value:each=>each.source},...PARTS.map(part=>({title:part,value:each=>each[part],
+format:cores=>number(cores,1)})),{title:"usual for a core",value:each=>each.memory_per_core,format:size}];const byJob=[{
+title:"job",value:job=>job.alias||job.id,cell:job=>jobLink(job.source,job.id,job.alias??"")},{title:"user",value:job=>job.
+user,cell:job=>userLink(job.user)},{title:"strands",value:job=>job.stranded,format:cores=>count(cores,"core")},{title:"h\
+olds",value:job=>`${size(job.memory)} for ${count(job.cores,"core")}`},{title:"peak",value:job=>size(job.memory_peak)+(job.
+needed?", so it appears to need it":"")}];return[sources.length>0&&section("Idle cores",table("idle",bySource,sources,{fixed:true}),
+el("p",{class:"muted note"},"A stranded core's node has too little memory left for a usual job. A kept one is set aside \
+for a waiting job.")),jobs.length>0&&section("The jobs that strand the most",table("stranders",byJob,jobs,{fixed:true,stacked:true}))]}var AMOUNTS=["cores","memory","hours","gpus"];var NAMED_NODES=4;var SHOWN=12;var GIB=2**30;var field=name=>byId(name,HTMLInputElement);
 function bindForm(){byId("wish").addEventListener("submit",event=>event.preventDefault());byId("wish").addEventListener(
 "input",()=>{const typed=Object.fromEntries([...AMOUNTS,"model"].map(name=>[name,field(name).value]));change({...typed,whole:field(
 "whole").checked?"1":""},{step:"wish",quietly:true});dispatchEvent(new Event("wish"))})}function showForm(partitions){const models=[
@@ -159,32 +160,35 @@ function bindForm(){byId("wish").addEventListener("submit",event=>event.preventD
 value)))fill(select,...choices.map(value=>el("option",{value},value||"any")));for(const name of[...AMOUNTS,"model"])if(field(
 name).value!==setting(name))field(name).value=setting(name);field("whole").checked=isOn("whole");for(const name of["gpus",
 "model"])field(name).closest("label")?.toggleAttribute("hidden",!models.length&&!setting(name));byId("ask").hidden=!partitions.
-length}function showAnswer(partitions){const wrong=AMOUNTS.map(field).find(input=>!input.validity.valid);if(wrong){const name=wrong.
-labels?.[0].textContent?.trim();fill(byId("answer"),el("p",{class:"failure"},`${name}: ${wrong.validationMessage}`));return}
-const wish=readWish();const fits=partitions.map(partition=>({partition,found:fit(partition,wish)}));const rank=({jobs,longest})=>jobs||
-(longest&&shorterLimit(longest)?.5:0);const listed=fits.filter(({found})=>found.obstacle!=="gpus").sort((a,b)=>rank(b.found)-
-rank(a.found));const items=listed.map(({partition,found})=>answer(partition,wish,found));const more=items.splice(SHOWN);
-fill(byId("answer"),items.length?el("ul",{class:"fits"},...items):el("p",{},"No partition has such GPUs."),more.length>0&&
-el("details",{},el("summary",{},count(more.length,"more partition")),el("ul",{class:"fits"},...more)),el("p",{class:"mut\
-ed"},"For a job on one node. Your own limits, and jobs ahead of yours, can still make it wait."))}function readWish(){const[
-cores,memory,hours,gpus]=AMOUNTS.map(name=>field(name).valueAsNumber);const model=field("model").value;return{cores:cores||
-1,memory:Math.round(memory*GIB)||null,seconds:Math.round(hours*3600)||null,gpus:Number.isNaN(gpus)?Number(Boolean(model)):
-gpus,gpu_model:model,whole_nodes:field("whole").checked}}function answer(partition,wish,found){const[kind,verdict,detail]=found.
-jobs?fitting(partition,found):lacking(partition,wish,found);const usual=["","time","choosy","room"].includes(found.obstacle)&&
-usualWait(partition,wish);return el("li",{"data-fit":kind},el("p",{},partitionName(partition),el("b",{},verdict)),el("p",
-{},detail),usual&&el("p",{title:usual.text},muted(`Usual wait: ${usual.range}, by ${count(usual.jobs,"job")} like it`)))}
-function fitting({source,unseen},{jobs,nodes}){const named2=nodes.slice(0,NAMED_NODES).map(name=>nodeLink(name,source));
-const rest=nodes.length>NAMED_NODES&&` and ${number(nodes.length-NAMED_NODES)} more`;const where=named2.length>0&&el("sp\
-an",{},", on ",joined(named2),rest);const doubt=unseen&&` Not checked: ${unseen}.`;return["yes","Fits now",el("span",{},
-`Room for ${count(jobs,"such job")}`,where,".",doubt)]}function lacking(partition,wish,{obstacle,longest}){if(longest){const limit=shorterLimit(
-longest);const cause=longest.until==="kept"?"kept for a waiting job":"reserved";if(!limit)return["no","Not now",`The fre\
-e nodes that could hold it are ${cause}.`];return["maybe","Fits if shorter",`With a time limit of up to ${timeLimit(limit)}\
-. Then the nodes are ${cause}.`]}if(obstacle==="unknown")return["maybe","Not known",`${partition.source} has not been he\
-ard from.`];if(obstacle==="choosy")return["maybe","May fit","The nodes with room have rules about which jobs they take."];
-if(obstacle==="closed")return["no","Closed","It starts no new jobs."];if(obstacle==="nodes")return["no","Not allowed",`I\
-ts jobs need ${count(partition.least_nodes,"node")} or more.`];if(obstacle==="limit")return["no","Too long",`Its time li\
-mit is ${timeLimit(partition.time_limit)}.`];const whole=wish.whole_nodes||partition.whole_nodes;return["no","Not now",whole?
-"No empty node has that much.":"No node has that much free."]}var free=null;function draw(){if(!free)return;const{idle,partitions,reservations}=free;const sections=[partitions.length?
+length}function showAnswer(partitions){const wrong=AMOUNTS.map(field).find(input=>!input.validity.valid||input.value!==setting(
+input.id));if(wrong){const name=wrong.labels?.[0].textContent?.trim();fill(byId("answer"),el("p",{class:"failure"},`${name}\
+: ${wrong.validationMessage||"Enter a number."}`));return}const wish=readWish();const fits=partitions.map(partition=>({partition,
+found:fit(partition,wish)}));const rank=({jobs,longest})=>jobs||(longest&&shorterLimit(longest)?.5:0);const listed=fits.
+filter(({found})=>found.obstacle!=="gpus").sort((a,b)=>rank(b.found)-rank(a.found));const items=listed.map(({partition,found})=>answer(
+partition,wish,found));const more=items.splice(SHOWN);fill(byId("answer"),items.length?el("ul",{class:"fits"},...items):
+el("p",{},"No partition has such GPUs."),more.length>0&&el("details",{},el("summary",{},count(more.length,"more partitio\
+n")),el("ul",{class:"fits"},...more)),el("p",{class:"muted"},"For a job on one node. Your own limits, and jobs ahead of \
+yours, can still make it wait."))}function readWish(){const[cores,memory,hours,gpus]=AMOUNTS.map(name=>field(name).valueAsNumber);
+const model=field("model").value;return{cores:cores||1,memory:Math.round(memory*GIB)||null,seconds:Math.round(hours*3600)||
+null,gpus:Number.isNaN(gpus)?Number(Boolean(model)):gpus,gpu_model:model,whole_nodes:field("whole").checked}}function answer(partition,wish,found){
+const[kind,verdict,detail]=found.jobs?fitting(partition,found):lacking(partition,wish,found);const usual=["","time","cho\
+osy","room"].includes(found.obstacle)&&usualWait(partition,wish);return el("li",{"data-fit":kind},el("p",{},partitionName(
+partition),el("b",{},verdict)),el("p",{},detail),usual&&el("p",{title:usual.text},muted(`Usual wait: ${usual.range} (${count(
+usual.jobs,"job")})`)))}function fitting({source,unseen},{jobs,nodes}){const named2=nodes.slice(0,NAMED_NODES).map(name=>nodeLink(
+name,source));const rest=nodes.length>NAMED_NODES&&` and ${number(nodes.length-NAMED_NODES)} more`;const where=named2.length>
+0&&el("span",{},", on ",joined(named2),rest);const doubt=unseen&&` Not checked: ${unseen}.`;return["yes","Fits now",el("\
+span",{},`Room for ${count(jobs,"such job")}`,where,".",doubt)]}function lacking(partition,wish,{obstacle,longest}){if(longest){
+const limit=shorterLimit(longest);const cause=longest.until==="kept"?"kept for a waiting job":"reserved";if(!limit)return[
+"no","Not now",`The free nodes that could hold it are ${cause}.`];return["maybe","Fits if shorter",`With a time limit of\
+ up to ${timeLimit(limit)}. Then the nodes are ${cause}.`]}if(obstacle==="unknown")return["maybe","Not known",`${partition.
+source} has not been heard from.`];if(obstacle==="choosy")return["maybe","May fit","The nodes with room have rules about\
+ which jobs they take."];if(obstacle==="closed")return["no","Closed","It starts no new jobs."];if(obstacle==="nodes")return[
+"no","Not allowed",`Its jobs need ${count(partition.least_nodes,"node")} or more.`];if(obstacle==="limit")return["no","T\
+oo long",`Its time limit is ${timeLimit(partition.time_limit)}.`];if(obstacle==="memory")return["no","Too large",`It all\
+ows a job ${size(partition.node_memory)} on a node.`];if(obstacle==="size")return["no","Too large",`None of its nodes ha\
+s more than ${ceiling(partition,wish)}.`];const whole=wish.whole_nodes||partition.whole_nodes;return["no","Not now",whole?
+"No empty node has that much.":"No node has that much free."]}function ceiling({most},wish){if(wish.cores>most.cores)return count(
+most.cores,"core");return wish.gpus>most.gpus?count(most.gpus,"GPU"):`${size(most.memory)} of memory`}var free=null;function draw(){if(!free)return;const{idle,partitions,reservations}=free;const sections=[partitions.length?
 partitionTable(partitions):nothing("No node is known."),reservationTable(reservations),...idleSections(idle)];keepingFocus(
 ()=>{fill(byId("content"),heading("What is free"),idleSummary(idle));fill(byId("rest"),...sections)});showForm(partitions);
 showAnswer(partitions)}bindForm();addEventListener("wish",()=>free&&showAnswer(free.partitions));addEventListener("popst\

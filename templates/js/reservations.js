@@ -6,6 +6,8 @@ import { table } from "./table.js";
 
 /** @import { Reservation } from "./free/types.js" */
 
+const TOLD = 5;
+
 /** @param {Reservation} reservation */
 const title = ({ maintenance, name }) => [maintenance ? "Maintenance" : "Reservation", name].filter(Boolean).join(" ");
 
@@ -13,8 +15,8 @@ const title = ({ maintenance, name }) => [maintenance ? "Maintenance" : "Reserva
 const when = (time) => moment(time ? Date.parse(time) / 1000 : null);
 
 /** @param {Reservation} reservation */
-const start = ({ begins, begins_in }) =>
-  begins_in === null ? "in force" : `${when(begins)}, in ${duration(begins_in)}`;
+const start = ({ active, begins, begins_in }) =>
+  begins_in === null ? (active ? "in force" : when(begins)) : `${when(begins)}, in ${duration(begins_in)}`;
 
 /** @param {Reservation[]} reservations */
 export function reservationTable(reservations) {
@@ -38,12 +40,13 @@ export function reservationTable(reservations) {
 }
 
 /**
- * Those that have yet to begin.
+ * The next of those that have yet to begin.
  * @param {Reservation[]} reservations
  */
 export function comingCallout(reservations) {
   const lines = reservations
     .filter((each) => each.begins_in !== null)
+    .slice(0, TOLD)
     .map((each) => {
       const span = `begins ${start(each)}${each.ends ? `, and ends ${when(each.ends)}` : ""}`;
       return `${title(each)} ${span}: ${count(each.cores, "core")} of ${each.source}, on ${each.where}.`;

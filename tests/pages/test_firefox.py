@@ -106,6 +106,7 @@ def test_new_data_arrives_without_a_reload(window, tmp_path, address):
         ("nodes.html", "disk swap"),
         ("users.html", "carol"),
         ("queues.html", "Queues"),
+        ("free.html", "What is free"),
         ("findings.html#q=brian", "2.0"),
         ("history.html", "Efficiency"),
     ],

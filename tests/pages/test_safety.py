@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mosaic.config import Badge
-from mosaic.model import Gpu, Job, Outage, Queue, Table
+from mosaic.model import Gpu, Job, Outage, Queue, Reservation, Table
 from tests.pages.pool import NAVY
 from tests.support.browser import squares, tooltip_at
 from tests.support.cli import api
@@ -40,12 +40,14 @@ def marked_up(tmp_path_factory):
             gpus=(Gpu("idle", m),),
         )
     ]
-    source = reading(nodes, jobs, m, error=m, warnings=(m,), attributes=(m,), queues=(Queue(m, 1, note=m),))
+    more = {"queues": (Queue(m, 1, note=m),), "reservations": (Reservation(m, 2e9, None, (m,), maintenance=True),)}
+    source = reading(nodes, jobs, m, error=m, warnings=(m,), attributes=(m,), **more)
     return publish(tmp_path_factory.mktemp("markup"), source, title=m, badges=(Badge(user="__*", letter="<", label=m),))
 
 
 def test_markup_in_a_name_stays_text(visit, marked_up, over):
     paths = ["index.html#table=1", "users.html", "queues.html", "findings.html", "jobs.html", "nodes.html"]
+    paths += [f"free.html#{urlencode({'model': MARKUP})}"]
     paths += [f"job.html#{urlencode({'id': MARKUP})}", "job.html#id=waits", f"node.html#{urlencode({'name': MARKUP})}"]
     for path in paths:
         page = visit(marked_up, f"admin/{path}", over)
@@ -91,6 +93,7 @@ def every_page(site):
         "nodes.html",
         "users.html",
         "queues.html",
+        "free.html#cores=8&hours=30",
         "findings.html#kind=one_thread",
         "history.html",
         "jobs.html#q=finding:no_cpu",
@@ -100,7 +103,9 @@ def every_page(site):
     failing = next(row for row in api(site, "findings") if row["kind"] == "failing_node")
     one += [f"job.html#{urlencode({'id': habit['examples'][0]})}", f"node.html#name={failing['node']}"]
     one += [f"jobs.html#q=user:{habit['user']}", "job.html#id=unheard-of"]
-    return ["public/index.html", *(f"admin/{path}" for path in wall + lists + one)]
+    waiting = next(row for row in api(site, "jobs") if row["state"] == "pending" and row["source"] == "hpc")
+    one += [f"job.html#source=hpc&id={waiting['id']}"]
+    return ["public/index.html", "public/free.html", *(f"admin/{path}" for path in wall + lists + one)]
 
 
 def test_every_page_passes_axe(visit, demo_site):

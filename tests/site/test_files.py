@@ -29,7 +29,7 @@ def test_both_folders_have_every_promised_file(site):
     assert [name for name in SHARED for folder in ("public", "admin") if not (site / folder / name).is_file()] == []
     for folder, page in (("public", "sysview.html"), ("admin", "mosaic.html")):
         assert (site / folder / page).read_bytes() == (site / folder / "index.html").read_bytes()
-    assert {path.name for path in (site / "public/api").iterdir()} == {"summary.json", "problems.json"}
+    assert {path.name for path in (site / "public/api").iterdir()} == {"summary.json", "problems.json", "free.json"}
 
 
 def test_the_summary(site):

@@ -10,7 +10,7 @@ from PIL import Image
 
 from mosaic._ledger import SourceLedger
 from mosaic.config import Badge
-from mosaic.model import STATES, Gpu, Job, Queue, Table
+from mosaic.model import STATES, Gpu, Job, Queue, Reservation, Table
 from tests.support.cli import api
 from tests.support.ended import add, eaten, present
 from tests.support.ledger import NOON, attempt
@@ -27,6 +27,9 @@ def source(secret, state="down", glidein=False, failed=True):
     ]  # fmt: skip
     machine = node(s, ("busy", 2, 0), (state, 2), note=s, status=s, glidein=glidein, gpus=(Gpu("busy", "A100", 0),))
     more = {"queues": (Queue(s, 1, note=s),), "warnings": (s,), "attributes": (s,), "memo": s.encode()}
+    machine = structs.replace(machine, hidden_partitions=(s,), features=(s,), memory=1 << 36, memory_free=0)
+    jobs[0] = structs.replace(jobs[0], memory=1 << 36)
+    more["reservations"] = (Reservation(s, NOW + 3600, None, (s,), maintenance=True),)
     return reading([machine], jobs, error=s if failed else None, **more)
 
 

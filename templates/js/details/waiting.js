@@ -1,6 +1,7 @@
 /* Why a job waits, and when it may start. */
 
 import { count, duration, isKnown, moment, number } from "../format.js";
+import { comingCallout } from "../reservations.js";
 import { callout, figures } from "./parts.js";
 
 /**
@@ -21,11 +22,11 @@ export const SOON = { day: "numeric", month: "short", hour: "2-digit", minute: "
  * @param {number} row
  */
 export async function waitingParts(generation, job, row) {
-  const index = await generation.index();
+  const [index, reservations] = await Promise.all([generation.index(), generation.reservations()]);
   /** @type {Waiting} */
   const { whyOf, whys, turns, estimates } = await generation.file(`waiting-${Math.floor(row / index.shard)}`);
   const [{ lines, holders, usual }, turn, estimate = []] = [whys[whyOf[row]], turns[row], estimates[row]];
-  const { time, order } = index.sources[index.jobs.source.codes[row]];
+  const { name, time, order } = index.sources[index.jobs.source.codes[row]];
   const waited = isKnown(job.submitted) && isKnown(time) ? Math.max(time - job.submitted, 0) : null;
   const lost = job.lost_seconds ? [`It has lost ${duration(job.lost_seconds)} of work in earlier attempts.`] : [];
   // What waits for another job, or for its owner, is not in line, and the waits of others say nothing of it.
@@ -40,10 +41,14 @@ export async function waitingParts(generation, job, row) {
         waited !== null && [duration(waited), "has waited"],
         Boolean(turn) && [number(turn.place), "place in line"],
         estimate.length > 0 && [moment(turn.expected, SOON), "the scheduler's estimate of its start"],
-        like ? [like.range, `usual wait, by ${count(like.jobs, "job")} like it`] : false,
+        like ? [like.range, `usual wait of ${count(like.jobs, "job")} like it`] : false,
       ),
       callout(job.state === "held" ? "Why it is held" : "Why it waits", [...lines, ...holders, ...lost]),
       when.length > 0 && callout("When it may start", when, true),
+      turn && comingCallout(reservations.filter((each) => each.source === name && reaches(each, turn.queue))),
     ],
   };
 }
+
+/** @type {(reservation: import("../free/types.js").Reservation, queue: string) => boolean} */
+const reaches = ({ partitions }, queue) => !partitions.length || partitions.includes(queue);

@@ -1,4 +1,4 @@
-/* How many of a job fit into a partition's rooms, as mosaic/analysis/_fit.py counts. tests/scripts/fit.json tests both. */
+/* How many of a job fit into a partition's rooms, as mosaic/analysis/_fit.py counts. tests/scripts/fit.json is for both. */
 
 /** @import { Partition, Room, UsualWait, Wish } from "./types.js" */
 
@@ -9,7 +9,8 @@ const SHORTEST_LIMIT = 60;
  * @typedef {object} Fit
  * @property {number} jobs how many could start now
  * @property {string[]} nodes on which, where the site names them
- * @property {"" | "unknown" | "closed" | "nodes" | "limit" | "gpus" | "time" | "choosy" | "room"} obstacle
+ * @property {"" | "unknown" | "closed" | "nodes" | "limit" | "memory" | "gpus" | "size" | "time"
+ *   | "choosy" | "room"} obstacle
  * @property {Room} [longest] where time is the obstacle, the room that stays free for longest
  */
 
@@ -83,6 +84,9 @@ function refusal(partition, wish, seconds) {
   if (wish.gpus && !ofModel(partition.gpus, wish.gpu_model).length) return "gpus";
   if (!partition.open) return "closed";
   if (partition.least_nodes > 1) return "nodes";
+  const [{ most }, memory] = [partition, memoryIn(partition, wish)];
+  if (wish.cores > most.cores || wish.gpus > most.gpus || memory > (most.memory ?? memory)) return "size";
+  if (memory > (partition.node_memory || memory)) return "memory";
   return partition.time_limit !== null && seconds > partition.time_limit ? "limit" : "";
 }
 

@@ -1,7 +1,7 @@
 /* The form that asks about a job, and its answer. What is typed is kept in the address. */
 
 import { byId, el, fill, joined, muted } from "../dom.js";
-import { count, number, timeLimit } from "../format.js";
+import { count, number, size, timeLimit } from "../format.js";
 import { change, isOn, nodeLink, setting } from "../url.js";
 import { fit, shorterLimit, usualWait } from "./fit.js";
 import { partitionName } from "./tables.js";
@@ -48,10 +48,11 @@ export function showForm(partitions) {
 
 /** @param {Partition[]} partitions */
 export function showAnswer(partitions) {
-  const wrong = AMOUNTS.map(field).find((input) => !input.validity.valid);
+  // A field drops what is not a number, if that comes from the address.
+  const wrong = AMOUNTS.map(field).find((input) => !input.validity.valid || input.value !== setting(input.id));
   if (wrong) {
     const name = wrong.labels?.[0].textContent?.trim();
-    fill(byId("answer"), el("p", { class: "failure" }, `${name}: ${wrong.validationMessage}`));
+    fill(byId("answer"), el("p", { class: "failure" }, `${name}: ${wrong.validationMessage || "Enter a number."}`));
     return;
   }
   const wish = readWish();
@@ -100,8 +101,7 @@ function answer(partition, wish, found) {
     { "data-fit": kind },
     el("p", {}, partitionName(partition), el("b", {}, verdict)),
     el("p", {}, detail),
-    usual &&
-      el("p", { title: usual.text }, muted(`Usual wait: ${usual.range}, by ${count(usual.jobs, "job")} like it`)),
+    usual && el("p", { title: usual.text }, muted(`Usual wait: ${usual.range} (${count(usual.jobs, "job")})`)),
   );
 }
 
@@ -139,6 +139,18 @@ function lacking(partition, wish, { obstacle, longest }) {
   if (obstacle === "nodes")
     return ["no", "Not allowed", `Its jobs need ${count(partition.least_nodes, "node")} or more.`];
   if (obstacle === "limit") return ["no", "Too long", `Its time limit is ${timeLimit(partition.time_limit)}.`];
+  if (obstacle === "memory") return ["no", "Too large", `It allows a job ${size(partition.node_memory)} on a node.`];
+  if (obstacle === "size") return ["no", "Too large", `None of its nodes has more than ${ceiling(partition, wish)}.`];
   const whole = wish.whole_nodes || partition.whole_nodes;
   return ["no", "Not now", whole ? "No empty node has that much." : "No node has that much free."];
+}
+
+/**
+ * The size of a partition's nodes, in the resource of which the job asks too much.
+ * @param {Partition} partition
+ * @param {Wish} wish
+ */
+function ceiling({ most }, wish) {
+  if (wish.cores > most.cores) return count(most.cores, "core");
+  return wish.gpus > most.gpus ? count(most.gpus, "GPU") : `${size(most.memory)} of memory`;
 }

@@ -65,7 +65,8 @@ export function waitCell(usual) {
 const lines = (texts) => texts.length > 0 && el("span", { class: "lines" }, texts.join("\n"));
 
 /** @param {Partition} partition */
-const freeGpus = ({ gpus }) => Object.entries(gpus ?? {}).map(([model, free]) => `${number(free)} × ${model || "GPU"}`);
+const freeGpus = ({ gpus }) =>
+  Object.entries(gpus ?? {}).map(([model, free]) => (model ? `${number(free)} × ${model}` : count(free, "GPU")));
 
 /** @param {Partition} partition */
 function largest({ largest: all, open, least_nodes }) {
@@ -115,7 +116,7 @@ export function idleSections({ sources, jobs }) {
       value: (/** @type {SourceIdle} */ each) => each[part],
       format: (/** @type {number} */ cores) => number(cores, 1),
     })),
-    { title: "usual memory a core", value: (each) => each.memory_per_core, format: size },
+    { title: "usual for a core", value: (each) => each.memory_per_core, format: size },
   ];
   /** @type {Column<Strander>[]} */
   const byJob = [
