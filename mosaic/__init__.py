@@ -1,3 +1,3 @@
 """A whole compute cluster as a wall: one square per core."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
