@@ -1,17 +1,16 @@
 """The records of jobs from scontrol's text, read many at a time and by the column."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import chain
+from sys import intern
 
 from mosaic.model import JobState
 
 from . import _attributes, _layouts, _text, _wants
-from ._columns import ROWS, Table, structs
+from ._columns import Table, structs
 from ._records import Asked, Cluster, JobRecord, Share, Wants, job_state
-from ._text import JobText
 from ._values import BLANKS, MIB, count, duration, gres, memory_and_gpus, moment, size, spans, word
 
 SHARE = re.compile(r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
@@ -27,30 +26,10 @@ _OPTIONS = (
 
 def read(records: Iterable[str], cluster: Cluster) -> list[JobRecord]:
     """Return the jobs, in no order. Those that cannot be read go into the cluster's faults."""
-    jobs: list[JobRecord] = []
-    # Records with as many words have few layouts.
-    alike: dict[int, list[JobText]] = defaultdict(list)
-    for record in records:
-        try:
-            text = _text.job_text(record, cluster.listing)
-        except ValueError as error:
-            cluster.faults[_text.title(record)] = str(error)
-            continue
-        (group := alike[text.fields.count(" ")]).append(text)
-        if len(group) == ROWS:
-            jobs += _of_any_layout(group, cluster)
-            group.clear()
-    for group in alike.values():
-        jobs += _of_any_layout(group, cluster)
-    return jobs
+    return list(chain.from_iterable(_jobs(table, cluster) for table in _layouts.tables(records, cluster)))
 
 
-def _of_any_layout(group: Sequence[JobText], cluster: Cluster) -> Iterator[JobRecord]:
-    return chain.from_iterable(_jobs(texts, table, cluster) for texts, table in _layouts.tables(group))
-
-
-def _jobs(texts: Sequence[JobText], table: Table, cluster: Cluster) -> Iterator[JobRecord]:
-    ids = _layouts.table([text.ids for text in texts])
+def _jobs(table: Table, cluster: Cluster) -> Iterator[JobRecord]:
     priority = table.read(int, [cell or "1" for cell in table["Priority"]], instead=1)
     for key in ("JobState", "NumCPUs"):
         if not all(table[key]):
@@ -59,24 +38,24 @@ def _jobs(texts: Sequence[JobText], table: Table, cluster: Cluster) -> Iterator[
     placed = [state in ("running", "suspended") for state in states]
     sizes = table.read(_size, *(table[key] for key in _SIZE), instead=_size(*[""] * len(_SIZE)))
     cpus, min_nodes, max_nodes, memory, gpus, gpu_model = zip(*sizes, strict=True)
-    array, tasks, het = ids["ArrayJobId"], ids["ArrayTaskId"], ids["HetJobId"]
-    shown = [map(_or_none, tasks if key == "ArrayTaskId" else table[key]) for key in _attributes.DEFAULT]
-    extra = [[_attribute(text, name) for text in texts] for name in cluster.attributes[len(shown) :]]
+    array, tasks, het = table["ArrayJobId"], table["ArrayTaskId"], table["HetJobId"]
+    shown = [map(_or_none, table[key]) for key in _attributes.DEFAULT]
+    extra = [map(partial(_attribute, name), table["ids"], table["fields"]) for name in cluster.attributes[len(shown) :]]
     jobs = structs(
         JobRecord,
-        id=map(str, table.read(int, ids["JobId"], instead=0)),
+        id=map(str, table.read(int, table["JobId"], instead=0)),
         state=states,
-        aliases=map(_aliases, array, tasks, het, ids["HetJobOffset"], ids["SLUID"], table["SLUID"]),
+        aliases=map(_aliases, array, tasks, het, table["HetJobOffset"], table["SLUID"]),
         batch=[one or other for one, other in zip(array, het, strict=True)],
         tasks=tasks,
-        name=[text.name for text in texts],
-        user=[text.user for text in texts],
+        name=table["name"],
+        user=map(intern, table["user"]),
         account=map(word, table["Account"]),
         partition=map(word, table["Partition"]),
         qos=map(word, table["QOS"]),
         reservation=map(word, table["Reservation"]),
         priority=priority,
-        reason=["" if runs else _reason(text) for text, runs in zip(texts, placed, strict=True)],
+        reason=["" if runs else _reason(text) for text, runs in zip(table["fields"], placed, strict=True)],
         scripted=[cell != "0" for cell in table["BatchFlag"]],
         restarts=table.read(_number, table["Restarts"], instead=0),
         submitted=map(moment, table["SubmitTime"]),
@@ -92,7 +71,7 @@ def _jobs(texts: Sequence[JobText], table: Table, cluster: Cluster) -> Iterator[
         gpus=gpus,
         gpu_model=gpu_model,
         batch_host=map(word, table["BatchHost"]),
-        shares=table.read(partial(_shares, cluster.expand), texts, table["NodeList"], placed, instead=()),
+        shares=table.read(partial(_shares, cluster.expand), table["fields"], table["NodeList"], placed, instead=()),
         asked=table.read(_asked, *(table[key] for key in _OPTIONS), instead=Asked()),
         resized=map(moment, table["ResizeTime"]),
         booting=[cell == "CONFIGURING" for cell in table["JobState"]],
@@ -100,7 +79,7 @@ def _jobs(texts: Sequence[JobText], table: Table, cluster: Cluster) -> Iterator[
         wants=table.read(partial(_wanted, table), range(table.size), states, instead=None),
     )
     for row, fault in table.faults.items():
-        cluster.faults[_text.title(texts[row].ids)] = fault
+        cluster.faults[_text.title(table["ids"][row])] = fault
     return (job for row, job in enumerate(jobs) if row not in table.faults) if table.faults else jobs
 
 
@@ -121,13 +100,13 @@ def _number(text: str) -> int:
     return count(text) or 0
 
 
-def _aliases(array: str, task: str, het: str, offset: str, sluid: str, later_sluid: str) -> tuple[str, ...]:
+def _aliases(array: str, task: str, het: str, offset: str, sluid: str) -> tuple[str, ...]:
     label = (f"{array}_{task}",) if array else (f"{het}+{offset}",) if het else ()
-    return (*label, sluid or later_sluid) if sluid or later_sluid else label
+    return (*label, sluid) if sluid else label
 
 
-def _reason(text: JobText) -> str:
-    found = JOB_REASON.search(text.fields)
+def _reason(fields: str) -> str:
+    found = JOB_REASON.search(fields)
     return word(found[1]) if found else ""
 
 
@@ -152,15 +131,15 @@ def _asked(*values: str) -> Asked:
     )
 
 
-def _shares(expand: Callable[[str], tuple[str, ...]], text: JobText, hostlist: str, placed: bool) -> tuple[Share, ...]:
+def _shares(expand: Callable[[str], tuple[str, ...]], fields: str, hostlist: str, placed: bool) -> tuple[Share, ...]:
     """Without `-d` there is only the list of nodes."""
     if not placed:
         return ()
-    start = text.fields.find("NumCPUs=")
-    end = text.fields.find("MinCPUsNode=", start)
+    start = fields.find("NumCPUs=")
+    end = fields.find("MinCPUsNode=", start)
     shares = [
         Share(expand(nodes), spans(ids), (), None, size(memory, MIB) or None, gres(devices))
-        for nodes, ids, memory, devices in SHARE.findall(text.fields, start, end if end > 0 else len(text.fields))
+        for nodes, ids, memory, devices in SHARE.findall(fields, start, end if end > 0 else len(fields))
     ]
     return tuple(shares) or (Share(expand(hostlist)),)
 
@@ -170,8 +149,8 @@ def _or_none(text: str) -> str | None:
     return None if text in BLANKS else text
 
 
-def _attribute(text: JobText, name: str) -> str | int | None:
-    found = _attribute_pattern(name).search(f" {text.ids} {text.fields}")
+def _attribute(name: str, ids: str, fields: str) -> str | int | None:
+    found = _attribute_pattern(name).search(f" {ids} {fields}")
     return _attributes.value(name, word(found[1].strip()) or None) if found else None
 
 

@@ -226,7 +226,7 @@ class Account(Struct, gc=False, array_like=True):
     """The age of each step that has not finished."""
     tasks: dict[str, int] = {}
     """How many tasks each of those began with."""
-    across_resize: frozenset[str] = frozenset()
+    across_resize: tuple[str, ...] = ()
     """The steps that were running when the job was resized."""
 
 

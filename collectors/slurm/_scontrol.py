@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from statistics import median_high
 
 from msgspec.structs import force_setattr
@@ -38,7 +39,7 @@ def read(document: Document, cluster: Cluster) -> None:
         except (KeyError, ValueError) as error:
             cluster.faults[_text.title(record)] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
     cluster.kinds.update(kind.decode().lower() for kind in _text.NOTHING.findall(document.head))
-    jobs = _job_text.read((record for record in records if record.startswith("JobId")), cluster)
+    jobs = _job_text.read(_taken(records), cluster)
     running = (job for job in jobs if job.state == "running")
     moments = [zero + job.wall for job in running if (zero := job.zero) and job.wall is not None]
     now = median_high(moments) if moments else None
@@ -46,6 +47,13 @@ def read(document: Document, cluster: Cluster) -> None:
     for job in jobs:
         force_setattr(job, "seen", now)
         keep(cluster.jobs, job.id, job)
+
+
+def _taken(records: list[str]) -> Iterator[str]:
+    """Yield the jobs' records, and free the memory of each."""
+    while records:
+        if (record := records.pop()).startswith("JobId"):
+            yield record
 
 
 def _node(record: str) -> NodeRecord:

@@ -1,5 +1,6 @@
 """The output of sstat and sacct, cut into tables."""
 
+import io
 import re
 from collections.abc import Iterator
 
@@ -26,9 +27,8 @@ def tables(document: Document) -> Iterator[Table | str]:
     separator, key = "|", 0
     columns: list[str] = []
     rows: list[list[str]] = []
-    lines = document.data.decode().replace('"', "").split("\n")
-    for line in lines:
-        text = line.strip(" ")
+    for line in io.TextIOWrapper(io.BytesIO(document.data), "utf-8", newline="\n"):
+        text = line.replace('"', "").strip(" \n")
         names = header or (_SSTAT if "cpu=" in text else _SACCT)
         cells = text.split(separator, len(names) - 1)
         if len(cells) == len(names) > 1 and _STEP_ID.fullmatch(cells[key]):
@@ -43,7 +43,7 @@ def tables(document: Document) -> Iterator[Table | str]:
                 key = next((header.index(name) for name in _IDS if name in header), 0)
             yield text
             continue
-        if line is lines[-1] and _is_cut_off(names, cells, document):
+        if line[-1] != "\n" and _is_cut_off(names, cells, document):
             raise SourceError(f"{document.name} is cut off in its last line; save it again")
         if names is not columns or len(rows) == ROWS:
             yield from _table(columns, rows)

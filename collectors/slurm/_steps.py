@@ -98,7 +98,7 @@ def _lacks_tasks(live: Mapping[str, Step], account: Account) -> bool:
 
 def _since_resize(job: JobRecord, steps: Mapping[str, Step], account: Account | None, wall: float) -> float | None:
     """Return for how long a job has had its present size; None unless the steps' CPU time is of that time alone."""
-    if account is None or job.resized is None or job.zero is None or not account.across_resize <= steps.keys():
+    if account is None or job.resized is None or job.zero is None or not steps.keys() >= {*account.across_resize}:
         return None
     seconds = min(job.zero + wall - job.resized, wall)
     older = (step for name, step in steps.items() if name not in account.running and name not in account.finished)

@@ -85,7 +85,7 @@ def _add_accounts(table: Table, found: Steps, earlier_run: str) -> str:
             earlier_run = "" if state in _UNFINISHED or "state" not in table.columns else job
         if job == earlier_run:
             if step and state == "RESIZING":
-                _account(found, job).across_resize |= {step}
+                _account(found, job).across_resize += (step,)
             continue
         account = _account(found, job)
         try:
@@ -94,7 +94,8 @@ def _add_accounts(table: Table, found: Steps, earlier_run: str) -> str:
             elif row in table.faults:
                 _leave_out(job, step, table.faults[row], found)
             elif step:
-                account.running[step] = max(account.running.get(step, 0), _LONGEST if age is None else age)
+                if (seconds := _LONGEST if age is None else age) >= account.running.get(step, 0):
+                    account.running[intern(step)] = seconds
                 if step[0].isdecimal() and (number := count(tasks[row])):
                     account.tasks[step] = number
             elif age and age > (account.wall or 0):
@@ -124,7 +125,7 @@ def _steps(table: Table, found: Steps, delays: Mapping[str, float]) -> Iterator[
     steps = structs(
         Step,
         cpu=cpu,
-        nodes=table["nodelist"],
+        nodes=map(intern, table["nodelist"]),
         resident=_sizes(table, usage["mem"]),
         peak=_for_all(_sizes(table, table["maxrss"]), tasks),
         virtual=_sizes(table, usage["vmem"]),
@@ -138,7 +139,7 @@ def _steps(table: Table, found: Steps, delays: Mapping[str, float]) -> Iterator[
         if row in table.faults:
             _leave_out(job, name, table.faults[row], found)
         else:
-            yield job, name, step
+            yield job, intern(name), step
 
 
 class _Usage:
