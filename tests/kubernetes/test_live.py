@@ -1,9 +1,11 @@
 """Against a real API server and scheduler, as the list-only account that the manual sets up."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
+from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
@@ -27,6 +29,7 @@ from tests.kubernetes.objects import (
     requested,
     thing,
 )
+from tests.support.calls import Recorder
 from tests.support.cli import mosaic, write_config
 from tests.support.kubernetes import control_plane, gateway, metrics_service, old_kubectl
 from tests.support.needs import free_port, wait_for
@@ -311,3 +314,20 @@ def test_build_puts_the_live_cluster_on_the_wall(plane, tmp_path):
     summary = json.loads((tmp_path / "site/admin/api/summary.json").read_text())
     assert summary["cores"]["total"] == pytest.approx(15.89 + 8 + 7.91 + 31.5 + 8 + 8)
     assert summary["gpus"] == {"total": 4, "busy": 2}
+
+
+@pytest.mark.parametrize("size", [500, 4])
+def test_a_collection_with_its_ledger_asks_once_for_each_page(plane, tmp_path, size):
+    recorder = Recorder(tmp_path, plane.programs / "kubectl")
+    source = {"kind": "kubernetes", "kubeconfig": plane.reader, "kubectl": recorder.program, "page_size": size}
+    mosaic("collect", "-c", write_config(tmp_path, source))
+    asked = Counter(re.findall(r"--raw=([\w/.]+)", "\n".join(recorder.take())))
+    finished = sum(each["status"]["phase"] in ("Succeeded", "Failed") for each in plane.pods())
+    nodes, jobs = (len(plane.kubectl("get", what, "-A", "-o", "name").split()) for what in ("nodes", "jobs"))
+    lists = {"/api/v1/nodes": [nodes], "/apis/batch/v1/jobs": [jobs]}
+    lists["/api/v1/pods"] = [finished, len(plane.pods()) - finished]
+    # No metrics service runs, so its second list is not asked for.
+    assert asked.pop("/apis/metrics.k8s.io/v1beta1/pods") == 1
+    assert asked.keys() == lists.keys()
+    for path, sizes in lists.items():
+        assert len(sizes) <= asked[path] <= sum(each // size + 1 for each in sizes)

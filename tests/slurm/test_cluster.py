@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -13,6 +14,7 @@ from mosaic.units import Duration
 from mosaic_collectors.slurm import Slurm
 from tests.slurm.conftest import NAP
 from tests.slurm.outputs import collect, cpus_of, jobs, nodes, parse, slurm, states
+from tests.support.calls import Recorder
 from tests.support.cli import COMMAND, api, mosaic, write_config
 from tests.support.needs import ROOT, need_program, wait_for
 from tests.support.slurm import REST_URL
@@ -223,6 +225,25 @@ def test_a_long_queue_is_counted_exactly_and_listed_in_part(cluster):
     assert (snapshot.pending, snapshot.held, waiting[0], len(waiting)) == (211, 30, first, 3)
     if cluster.suite != "host":
         assert sum(document.data.count(b'"job_id"') for document in documents) == len(cluster.jobs) + 4
+
+
+def test_a_collection_with_its_ledger_runs_the_commands_that_the_manual_counts(cluster, tmp_path):
+    recorder = Recorder(tmp_path)
+    config = write_config(tmp_path, {"kind": "slurm", "prefix": [recorder.program]})
+    mosaic("collect", "-c", config)
+    recorder.take()
+    ended = cluster.submit("bob", "true", "-H")
+    cluster.cancel(ended)
+    wait_for(lambda: "CANCELLED" in cluster.run("sacct", "-aXn", "-j", ended, "-o", "State"), "slurmdbd")
+    mosaic("collect", "-c", config)
+    asked = [call for call in recorder.take() if "--version" not in call]
+    calls = Counter(
+        re.search(r"\b(scontrol|squeue|sstat|sacct -a -D|sacct|sacctmgr|sdiag|sinfo) ", c)[1] for c in asked
+    )
+    assert calls["scontrol"] + calls["squeue"] == 6
+    assert (calls["sstat"], calls["sacct"]) == (1, 1)
+    assert (calls["sdiag"], calls["sacctmgr"], calls["sinfo"]) == (1, 1, 0)
+    assert 2 <= calls["sacct -a -D"] <= 3
 
 
 def test_an_anonymised_recording_names_nobody_and_replays(cluster, tmp_path):

@@ -244,6 +244,32 @@ def test_the_notes_in_a_recording_of_1_0_0_are_still_read():
         assert snapshot.warnings == ("sstat did not reach 1 job within `sstat_budget`; they go first next time",)
 
 
+def test_sstat_is_called_once_for_every_twenty_jobs(tmp_path):
+    collect(bin=install(tmp_path, count=100))
+    assert [line.count(",") for line in (tmp_path / "asked").read_text().split()] == [19] * 5
+
+
+def test_slurmrestd_gets_the_requests_that_the_manual_counts():
+    asked = []
+    ledger = {"diag": {"meta": {"slurm": {"cluster": "c"}}}, "watcher": {"users": []}, "jobs": {"jobs": []}}
+
+    def respond(request):
+        asked.append(path := request.path.partition("?")[0])
+        if "/v0.0.40/" in path and (path.startswith("/slurmdb") or path.endswith("diag")):
+            return 200, {}, json.dumps(ledger[path.rpartition("/")[2]]).encode()
+        return recorded_rest(request)
+
+    with serving(respond) as url:
+        slurm(url=url).fetch(None, Deadline(600))
+        slurm(url=url).fetch_ended("", time.time() - 3600, Deadline(600))
+    answered = [path.replace("/v0.0.40", "") for path in asked if "/v0.0.40/" in path]
+    assert answered == [
+        *(f"/slurm/{what}" for what in ("nodes", "partitions", "reservations", "jobs", "diag")),
+        *("/slurmdb/jobs", "/slurmdb/user/watcher"),
+    ]
+    assert len(asked) - len(answered) == 2 * len(["v0.0.44", "v0.0.43", "v0.0.42", "v0.0.41"])
+
+
 def test_a_refusal_is_met_once(tmp_path):
     refuse = "echo 'sstat: error: problem getting step_layout for StepId=1.batch: Invalid user id' >&2; exit"
     collect(bin=install(tmp_path, sstat=refuse, count=100))
