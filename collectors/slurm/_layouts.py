@@ -81,7 +81,7 @@ def _pattern(layout: str) -> tuple[list[str], re.Pattern[str]]:
 
 
 def _words(layout: str, wanted: frozenset[str]) -> tuple[list[str], str]:
-    """Return the wanted keys of words such as "Priority= Nice=", and a pattern with a group for each one's first use."""
+    """Return the wanted keys of words such as "Priority= Nice=", and a pattern that captures the first of each."""
     keys: list[str] = []
 
     def of_word(word: re.Match[str]) -> str:

@@ -238,7 +238,7 @@ def test_a_collection_with_its_ledger_runs_the_commands_that_the_manual_counts(c
     mosaic("collect", "-c", config)
     asked = [call for call in recorder.take() if "--version" not in call]
     calls = Counter(
-        re.search(r"\b(scontrol|squeue|sstat|sacct -a -D|sacct|sacctmgr|sdiag|sinfo) ", c)[1] for c in asked
+        re.search(r"\b(scontrol|squeue|sstat|sacct -a -D|sacct|sacctmgr|sdiag|sinfo)\b", c)[1] for c in asked
     )
     assert calls["scontrol"] + calls["squeue"] == 6
     assert (calls["sstat"], calls["sacct"]) == (1, 1)
