@@ -73,6 +73,7 @@ _TIMED = {
     "node": "node time",
     "billing": "billed time",
     "license": "licence time",
+    "wall": "running time",
 }
 
 
@@ -129,15 +130,21 @@ def _key(reason: str) -> str:
 def _limit(key: str) -> str | None:
     if not (match := _LIMIT.fullmatch(key)):
         return None
-    whose = "QOS" if match[1] in ("qos", "") else "account"
-    if "minutes" in match[3] or "runmins" in match[3]:
-        return _limit_on_time(whose, match[3])
-    what = next((f" on {noun}" for stem, noun in _LIMITED.items() if stem in match[3]), "")
-    if match[2] == "min":
+    whose, kind, limit = "QOS" if match[1] in ("qos", "") else "account", match[2], match[3]
+    if "minutes" in limit or "runmins" in limit or (kind == "grp" and limit.startswith("wall")):
+        return _limit_on_time(whose, limit)
+    what = next((f" on {noun}" for stem, noun in _LIMITED.items() if stem in limit), "")
+    if kind == "min":
         return f"It asks for less than its {whose}'s lower limit{what}"
-    if "perjob" in match[3] or "pernode" in match[3]:
-        return f"It asks for more than its {whose}'s limit{what}"
-    return f"Its {whose}'s limit{what} is reached"
+    if "perjob" in limit or "pernode" in limit:
+        return f"It asks for more than its {whose}'s limit{what} for one {'job' if 'perjob' in limit else 'node'}"
+    if kind == "max":
+        # What an account has as MaxJobs holds for each of its users.
+        one = "account" if "peraccount" in limit else "user"
+        return f"Starting it would exceed its {whose}'s limit{what} for one {one}"
+    # An association is a user in an account, or any account above, and the reason does not say which.
+    owner = "owner's or " if whose == "account" else ""
+    return f"Starting it would exceed its {owner}{whose}'s limit{what}"
 
 
 def _limit_on_time(whose: str, limit: str) -> str:

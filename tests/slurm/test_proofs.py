@@ -230,7 +230,8 @@ def test_a_reserved_flag_counts_unless_no_reservation_is_known_to_be_in_force(mo
         ("AssocGrpCPURunMinutesLimit", "Running jobs have booked so much CPU time"),
         ("MaxNodeRunMinsPerUser", "Running jobs have booked so much node time"),
         ("QOSMaxCpuMinutesPerJobLimit", "more CPU time than its QOS allows one job"),
-        ("AssocGrpCpuLimit", "limit on CPUs is reached"),
+        ("AssocGrpCpuLimit", "its owner's or account's limit on CPUs"),
+        ("QOSGrpWallLimit", "QOS's budget of running time"),
     ],
 )
 def test_a_limit_on_minutes_is_worded_as_one_on_time(reason, words):

@@ -66,10 +66,16 @@ def test_gpus_that_accounting_does_not_track_are_still_asked_for():
     ("reason", "words"),
     [
         ("Priority", "Jobs of higher priority are ahead of it (Priority)"),
-        ("QOSMaxCpuPerUserLimit", "Its QOS's limit on CPUs is reached (QOSMaxCpuPerUserLimit)"),
+        (
+            "QOSMaxMemoryPerUser",
+            "Starting it would exceed its QOS's limit on memory for one user (QOSMaxMemoryPerUser)",
+        ),
+        ("MaxCpuPerAccount", "Starting it would exceed its QOS's limit on CPUs for one account (MaxCpuPerAccount)"),
+        ("QOSGrpNodeLimit", "Starting it would exceed its QOS's limit on nodes (QOSGrpNodeLimit)"),
+        ("QOSMaxCpuPerNode", "It asks for more than its QOS's limit on CPUs for one node (QOSMaxCpuPerNode)"),
         (
             "AssocMaxWallDurationPerJobLimit",
-            "It asks for more than its account's limit on time (AssocMaxWallDurationPerJobLimit)",
+            "It asks for more than its account's limit on time for one job (AssocMaxWallDurationPerJobLimit)",
         ),
         ("launch_failed_requeued_held", "It failed to launch"),
         ("burst_buffer/lua:_cannot_read_/home/alice/key", "Slurm says: burst buffer"),

@@ -16,6 +16,7 @@ from tests.slurm.outputs import collect
 from tests.support.cli import mosaic, write_config
 from tests.support.needs import wait_for
 from tests.support.records import report_of
+from tests.support.slurm import Cluster
 
 MIB = 1 << 20
 FORMATS = ("auto", "text")
@@ -159,6 +160,7 @@ def _started(cluster, asked):
 
 
 def test_each_reason_has_one_sentence_with_its_number(cluster):
+    """A trailing space tells two jobs with one reason apart."""
     first = cluster.jobs["steady"]
     failed = cluster.submit("bob", "exit 1", "-w", "cn01")
     begin = int(time.time()) + 5 * 86400
@@ -199,11 +201,15 @@ def test_each_reason_has_one_sentence_with_its_number(cluster):
             ["-pgpu", "--gres=gpu:3"],
             r"Jobs of higher priority are ahead of it \(Priority\)\. GPUs are short .*",
         ),
-        "JobArrayTaskLimit": (["-podd", "-a1-3%1"], r"Its array already runs as many tasks as it may \(\w+\)\."),
+        "Dependency ": (["-dsingleton"], r"It waits for its owner's earlier jobs of the same name to end \(\w+\)\."),
+        "JobHeldAdmin": (["-H"], r"It is held: An administrator put it on hold \(\w+\)\. There is room for it once .*"),
+        "Resources ": (["-podd", "-wcc01", "--exclusive"], r"It needs a node to itself, and jobs run on cc01\."),
+        "JobArrayTaskLimit": (["-psecret", "-a1-3%1"], r"Its array already runs as many tasks as it may \(\w+\)\."),
     }
     try:
         with reserved(cluster, "later", "starttime=now+2days", "nodes=cn03", "users=alice"):
             jobs = {code: cluster.submit("alice", NAP, *asked) for code, (asked, _) in sentences.items()}
+            cluster.run("scontrol", "hold", jobs["JobHeldAdmin"])
             for code, job in jobs.items():
                 wait_for(lambda: code.strip() in cluster.field(job, "%r"), f"the reason {code}")  # noqa: B023
             wait_for(lambda: cluster.field(jobs["Resources"], "%S") != "N/A", "Slurm's estimate")
@@ -221,7 +227,7 @@ def test_each_reason_has_one_sentence_with_its_number(cluster):
         )
         said = {code: " ".join(each.why.lines) for code, each in told.items()}
         assert {code: text for code, text in said.items() if not re.fullmatch(sentences[code][1], text)} == {}
-        assert {code for code, each in told.items() if each.why.holders} == {"Resources", "Priority"}
+        assert {code for code, each in told.items() if each.why.holders} == {"Resources", "Resources ", "Priority"}
         assert told["Resources"].why.holder_lines == ("Who holds the most GPUs there: carol (2).",)
         assert [told[code].turn.place for code in ("Resources", "Priority")] == [1, 2]
         assert told["Resources"].turn.expected == ends
@@ -245,3 +251,46 @@ def test_the_time_limit_that_is_advised_before_a_maintenance_starts_the_job(clus
         assert [(each.maintenance, each.active) for each in found.free.reservations] == [(True, True), (True, False)]
         cluster.run("scontrol", "update", f"job={job}", f"timelimit={advice[1]}", user="alice")
         cluster.wait_for_state(job, "RUNNING")
+
+
+@pytest.mark.long
+def test_a_limit_or_a_licence_is_the_whole_reason(tmp_path, monkeypatch):
+    sentences = {
+        "Licenses": ("alice", ["-Lsolver"], "It waits for a licence"),
+        "AssocMaxJobsLimit": ("bob", [], "Starting it would exceed its account's limit on jobs for one user"),
+        "AssocGrpCpuLimit": ("carol", ["-c3"], "Starting it would exceed its owner's or account's limit on CPUs"),
+        "QOSMaxJobsPerUserLimit": (
+            "alice",
+            ["--qos=one"],
+            "Starting it would exceed its QOS's limit on jobs for one user",
+        ),
+        "QOSMaxWallDurationPerJobLimit": (
+            "alice",
+            ["--qos=brief", "-t30"],
+            "It asks for more than its QOS's limit on time for one job",
+        ),
+    }
+    with Cluster(tmp_path, nodes="", conf="Licenses=solver:1\nAccountingStorageEnforce=limits,qos") as cluster:
+        monkeypatch.setenv("PATH", cluster.env["PATH"])
+        for change in (
+            "add qos one MaxJobsPerUser=1",
+            "add qos brief MaxWall=10",
+            "modify user alice set qos+=one,brief",
+            "modify user bob set MaxJobs=1",
+            "modify user carol set GrpTRES=cpu=2",
+        ):
+            cluster.run("sacctmgr", "-i", *change.split())
+        wait_for(lambda: "cpu=2(" in cluster.run("scontrol", "show", "assoc_mgr", "users=carol"), "the limits")
+        for user, asked in (("alice", ["-Lsolver", "--qos=one"]), ("bob", [])):
+            cluster.wait_for_state(cluster.submit(user, NAP, *asked), "RUNNING")
+        jobs = {code: cluster.submit(user, NAP, *asked) for code, (user, asked, _) in sentences.items()}
+        for code, job in jobs.items():
+            wait_for(lambda: cluster.field(job, "%r") == code, f"the reason {code}")  # noqa: B023
+        held = cluster.submit("alice", NAP, "-H", "-Lsolver")
+        reports = [report(form) for form in FORMATS]
+    for found in reports:
+        assert {code: facts(found, job).why.lines for code, job in jobs.items()} == {
+            code: (f"{text} ({code}).",) for code, (_, _, text) in sentences.items()
+        }
+        assert [facts(found, job).turn for job in jobs.values()] == [None] * len(jobs)
+        assert facts(found, held).why.verdict == "unknown"
