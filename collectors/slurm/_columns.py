@@ -25,10 +25,6 @@ class Table:
         """Return a column. One that is missing has empty cells."""
         return self.columns.get(name) or [""] * self.size
 
-    def row(self, row: int) -> dict[str, str]:
-        """Return a row's cells by their names."""
-        return {name: cells[row] for name, cells in self.columns.items()}
-
     def where(self, wanted: Sequence[bool]) -> "Table":
         """Return some of the rows."""
         return Table({name: list(compress(cells, wanted)) for name, cells in self.columns.items()}, sum(wanted))

@@ -6,11 +6,9 @@ from functools import lru_cache, partial
 from itertools import chain
 from sys import intern
 
-from mosaic.model import JobState
-
 from . import _attributes, _layouts, _text, _wants
 from ._columns import Table, structs
-from ._records import Asked, Cluster, JobRecord, Share, Wants, job_state
+from ._records import Asked, Cluster, JobRecord, Share, job_state
 from ._values import BLANKS, MIB, count, duration, gres, memory_and_gpus, moment, size, spans, word
 
 SHARE = re.compile(r" Nodes=(\S+) CPU_IDs=(\S*) Mem=(\d+)(?: (?:GRES|Gres|GRES_IDX)=(\S*))?")
@@ -76,7 +74,7 @@ def _jobs(table: Table, cluster: Cluster) -> Iterator[JobRecord]:
         resized=map(moment, table["ResizeTime"]),
         booting=[cell == "CONFIGURING" for cell in table["JobState"]],
         attributes=zip(*shown, *extra, strict=True),
-        wants=table.read(partial(_wanted, table), range(table.size), states, instead=None),
+        wait=_wants.from_text(table, [state in ("pending", "held") for state in states]),
     )
     for row, fault in table.faults.items():
         cluster.faults[_text.title(table["ids"][row])] = fault
@@ -108,10 +106,6 @@ def _aliases(array: str, task: str, het: str, offset: str, sluid: str) -> tuple[
 def _reason(fields: str) -> str:
     found = JOB_REASON.search(fields)
     return word(found[1]) if found else ""
-
-
-def _wanted(table: Table, row: int, state: JobState | None) -> Wants | None:
-    return _wants.from_text(table.row(row)) if state in ("pending", "held") else None
 
 
 @lru_cache(1 << 12)

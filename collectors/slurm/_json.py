@@ -206,7 +206,7 @@ def _job(raw: Raw, now: float | None, cluster: Cluster) -> JobRecord | None:
             *map(_plain_text, defaults),
             *_more_attributes(raw, cluster.attributes[len(_attributes.DEFAULT) :]),
         ),
-        wants=_wants.from_json(job) if state in ("pending", "held") else None,
+        wait=_wants.from_json(job) if state in ("pending", "held") else None,
         seen=now,
     )
 

@@ -2,15 +2,16 @@
 
 import re
 from functools import lru_cache
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from mosaic import hosts
 from mosaic.collector import Catalog
-from mosaic.model import Job, Needs
+from mosaic.model import Cause, Job, Needs
 
 from ._reasons import cause_of, with_dependency
-from ._records import Cluster, JobRecord, Wants
+from ._records import Cluster, JobRecord, Wait, Wants
 from ._seats import NodeFinder
 from ._values import gres
 
@@ -19,6 +20,7 @@ _ONLY_GPUS = re.compile(r"(?:(?:gres[:/])?gpu(?:[:=][^,]*)?|cpu[:=]\d+|,)*")
 _MOST_SETS = 64
 _NEVER = 300 * 86400
 """Slurm takes a job without a time limit to run for a year, and dates those behind it accordingly."""
+_request = attrgetter("asked", "cpus", "memory", "min_nodes", "max_nodes", "gpu_model", "reservation")
 
 
 class NeedsMaker:
@@ -27,25 +29,31 @@ class NeedsMaker:
     def __init__(self, cluster: Cluster, find: NodeFinder, now: float | None) -> None:
         self._cluster, self._find, self._now = cluster, find, now
         self._named: dict[str, tuple[str, ...] | None] = {}
+        self._numbers: dict[object, int] = {}
         self.catalog: Catalog[Needs] = Catalog()
 
     def added(self, job: Job, record: JobRecord) -> Job:
         """Return the job with its needs and its expected start."""
-        wants = record.wants or Wants(others="its options")
-        needs = self._needs(record, wants)
+        wait, cause = record.wait or Wait(), cause_of(record.reason)
+        later = cause == "begin" or (job.state == "held" and (wait.eligible or 0) > (self._now or float("inf")))
+        begins, joined = wait.eligible if later else None, any("+" in alias for alias in record.aliases)
+        other = "its other components" if joined else "its dependency" if wait.dependency else ""
+        if (key := (_request(record), wait.wants, cause, begins, other)) not in self._numbers:
+            self._numbers[key] = self.catalog.index(self._needs(record, *key[1:]))
         since = self._now or record.submitted or 0
-        timed = job.state == "pending" and needs.cause in ("room", "turn", "nodes")
+        timed = job.state == "pending" and cause in ("room", "turn", "nodes")
         expected = record.started if timed and since <= (record.started or -1) < since + _NEVER else None
         return replace(
             job,
-            reason=with_dependency(record.reason, wants.dependency) or job.reason,
-            needs=self.catalog.index(needs),
+            reason=(wait.dependency and with_dependency(record.reason, wait.dependency)) or job.reason,
+            needs=self._numbers[key],
             expected=expected,
-            planned=self._nodes(wants.planned) or () if timed else (),
+            planned=self._nodes(wait.planned) or () if timed else (),
         )
 
-    def _needs(self, job: JobRecord, wants: Wants) -> Needs:
-        asked, cause = job.asked, cause_of(job.reason)
+    def _needs(self, job: JobRecord, wants: Wants, cause: Cause, begins: float | None, other: str) -> Needs:
+        """Return a request's needs. Of the job, only what `_request` gives may be read."""
+        asked = job.asked
         nodes, excluded, features = self._nodes(wants.nodes), self._nodes(wants.excluded), feature_sets(wants.features)
         # From 23.02 a list that is longer than the job's number of nodes is a choice.
         choice = bool(nodes and len(nodes) > job.max_nodes)
@@ -57,16 +65,13 @@ class NeedsMaker:
             "its generic resources": not _ONLY_GPUS.fullmatch(resources) or "," in job.gpu_model,
             "what it asks for each GPU": bool(asked.cpus_per_gpu or asked.memory_per_gpu or asked.tasks_per_gpu),
             "its layout of GPUs": bool(asked.per_socket) or (job.max_nodes > 1 and bool(gres(asked.per_task))),
-            "its other components": any("+" in alias for alias in job.aliases),
-            "its dependency": bool(wants.dependency),
         }
         task_cores = asked.cpus_per_task or max(job.cpus // (asked.tasks or job.cpus or 1), 1)
-        later = cause == "begin" or (job.state == "held" and (wants.eligible or 0) > (self._now or float("inf")))
         by_node = not (asked.memory_per_cpu or asked.memory_per_gpu or wants.all_memory)
         return Needs(
             cause,
-            next((noun for noun, present in unchecked.items() if present), ""),
-            begins=wants.eligible if later else None,
+            next((noun for noun, present in unchecked.items() if present), other),
+            begins=begins,
             nodes=() if choice else nodes or (),
             excluded=excluded or (),
             features=features or (),

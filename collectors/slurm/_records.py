@@ -96,13 +96,19 @@ class Wants(NamedTuple):
     nodes: str = ""
     excluded: str = ""
     features: str = ""
-    dependency: str = ""
-    eligible: float | None = None
     least_seconds: float | None = None
     all_memory: bool = False
     nice: bool = False
     others: str = ""
     """Any further condition, as a noun."""
+
+
+class Wait(NamedTuple):
+    """A waiting job's options, which like jobs share, and what is its own."""
+
+    wants: Wants = Wants(others="its options")
+    dependency: str = ""
+    eligible: float | None = None
     planned: str = ""
     """The nodes that the backfill scheduler means to give it."""
 
@@ -147,7 +153,7 @@ class JobRecord(_Record, frozen=True):
     booting: bool
     """It has its nodes, and waits for them to be ready."""
     attributes: tuple[str | int | None, ...]
-    wants: Wants | None = None
+    wait: Wait | None = None
     """Only while it waits."""
     seen: float | None = None
 
