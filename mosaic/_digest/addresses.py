@@ -19,6 +19,8 @@ _USER_TITLES = ("username", "user", "login", "loginname", "userid", "netid", "ui
 _ADDRESS_TITLES = ("email", "emailaddress", "mail", "mailaddress", "address")
 _FILE_FORM = "each line should be like `ada ada@example.org`"
 _COMMENT = re.compile(r"(?:^|\s)#.*")
+_QUOTED_CELL = re.compile(r"""(?<![^\t;,|\n])"(?:[^"]|""){0,4096}"(?![^\t;,|\n])|(?<![^\n])#.*""")
+"""Or a comment, whose quotes open no cell."""
 _WORDS = re.compile(r"([^\s:=]+)(?:\s*[:=]\s*|\s+)(.*)")
 _USER_AND_ADDRESS = re.compile(r"[^\s:=]+[\s:=]+[^\s:=<@]+@")
 
@@ -49,6 +51,8 @@ class AddressFile:
             raise MosaicError(printable(f"{path} {error}")) from None
         if "\0" in text.strip("\0"):
             raise MosaicError(f"{path} is not text; save a spreadsheet as CSV")
+        if not text.strip():  # as a failed export leaves it
+            raise MosaicError(f"{path} is empty; {_FILE_FORM}, or begin with # if there is no address yet")
         self._read(text)
         if not self.addresses and any(_rows(text)):
             raise MosaicError(next(iter(self.faults.values()), f"{path} has no address; {_FILE_FORM}"))
@@ -119,23 +123,49 @@ class Addresses:
 
 def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the number and cells of each line that has any. A rule such as `|---|---|` has none."""
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line[:_LONGEST_LINE].strip("\0\x1a\ufeff").replace("\u200b", "").replace("mailto:", "")
-        if '"' not in line.partition("#")[0]:
-            line = _COMMENT.sub("", line)
-        if re.search(r"[^\W_]", line):
-            yield number, [cell.strip().strip("\"'“”") for cell in _cells(line)]
+    separator, width = "", 0
+    for number, line in _lines(text):
+        if len(line) > _LONGEST_LINE:
+            line = line[:_LONGEST_LINE] + "…"  # so that an address which is cut is none
+        line = line.strip("\0\x1a\ufeff").replace("\u200b", "").replace("mailto:", "")
+        # Under a header, a whole row is split as the header was, whatever its other cells hold.
+        if separator and not line.lstrip(" ").startswith("#") and len(cells := _split(line, separator)) >= width:
+            cells = [_COMMENT.sub("", cell) for cell in cells]
+        else:
+            cells = _cells(line := line if '"' in line.partition("#")[0] else _COMMENT.sub("", line))
+        if re.search(r"[^\W_]", "".join(cells)):
+            cells = [cell.strip().strip("\"'“”") for cell in cells]
+            if _header(cells) and (commonest := _separator(line)) in line:
+                separator, width = commonest, len(cells)
+            yield number, cells
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield each line after its number. A line break in a spreadsheet's quoted cell becomes a space."""
+    number = 1
+    # The text has plain line ends, so "\r" is free to stand for such a break.
+    for line in _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text).split("\n"):
+        yield number, line.replace("\r", " ")
+        number += 1 + line.count("\r")
 
 
 def _cells(line: str) -> list[str]:
     bare = re.sub(r'"[^"]*"', "", line).strip()
-    separator, words = max("\t;,|", key=bare.count), _WORDS.fullmatch(line.strip())
+    separator, words = _separator(bare), _WORDS.fullmatch(line.strip())
     # In `ada: a@example.org, b@example.org` the comma only parts the addresses.
     if separator in bare and not _USER_AND_ADDRESS.match(bare.partition(separator)[0]):
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        return _split(line, separator)
     if not words:
         return [line]
     return [words[1], words[2]] if "<" in words[2] else [words[1], *_COMMENT.sub("", words[2]).split()]
+
+
+def _separator(line: str) -> str:
+    return max("\t;,|", key=line.count)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
 def _header(cells: Sequence[str]) -> _Columns | None:
