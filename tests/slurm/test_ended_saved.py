@@ -185,6 +185,12 @@ def test_whole_numbers_that_went_through_pandas_keep_their_meaning():
     assert (found.reason, found.time_limit, found.core_seconds) == ("its owner cancelled it", 5400, 14400)
 
 
+@pytest.mark.parametrize(("column", "cell", "warned"), [("AllocCPUS", "2", True), ("AllocTRES", "cpu=2", False)])
+def test_a_table_that_cannot_tell_of_gpus_says_so(column, cell, warned):
+    [part] = parts(f"JobID|User|State|End|Elapsed|{column}\n7|ada|COMPLETED|2026-11-01T00:00:00|00:00:09|{cell}\n")
+    assert (part.attempts[0].core_seconds, ["no GPUs" in line for line in part.warnings]) == (18, [True] * warned)
+
+
 def test_default_widths_cut_values_short_and_the_import_says_so():
     [part] = parts(
         "JobID             User      State               Start                 End    Elapsed   TotalCPU  AllocCPUS \n"

@@ -105,6 +105,8 @@ class Reader:
                 raise ValueError("it ends before it starts")
             if wall and not given.cores:
                 raise ValueError("it ran on no CPUs")
+            if wall and not (job.tres or job.asked_tres):
+                self.warnings["jobs count as having had no GPUs, as the column AllocTRES is missing"] = None
             began, starts = self._beginning(job_id, submitted, started)
             wall, started = max((wall or 0) - (began - started), 0), began
             used = usage(job, steps, given, wall)
