@@ -7,7 +7,10 @@ SETTINGS_BYTES = 16 << 20
 """`nodes.list` and other files that a person writes."""
 
 CONFIG_BYTES = 256 << 10
-"""The config. Python takes a second to read each megabyte of TOML."""
+"""The config, or a template of a mail. Python takes a second to read each megabyte of TOML."""
+
+PASSWORD_BYTES = 4 << 10
+"""A file that holds a password."""
 
 SNAPSHOT_BYTES = 1 << 30
 """One stored snapshot, after decompression."""

@@ -20,6 +20,7 @@ from mosaic.textfiles import read_utf8
 from mosaic.units import format_count, format_number, format_percent, printable
 
 NAMES = tuple(f"{mail}{part}" for mail in ("digest", "summary") for part in ("-subject.txt", ".txt", ".html"))
+_REPLACEABLE = {*NAMES, "layout.html"}
 _WIDTH = 72
 _LINK = re.compile(r"""(https?://[^\s<>"]*[^\s<>".,;:!?)])""")
 
@@ -109,7 +110,12 @@ def _read_folder(folder: Path) -> dict[str, str]:
             found[path.name] = read_utf8(path, limits.CONFIG_BYTES).decode()
         except ValueError as error:
             raise MosaicError(printable(f"{path} {error}")) from None
-    if not found.keys() & {*NAMES, "layout.html"}:
+        if path.name in _REPLACEABLE and not found[path.name].strip():
+            raise MosaicError(f"{path} is empty; remove it to use mosaic's")
+        if path.name in _REPLACEABLE and "\ufffd" in found[path.name]:
+            line = found[path.name].partition("\ufffd")[0].count("\n") + 1
+            raise MosaicError(f"{path}: line {line} is not UTF-8; save the file in that encoding")
+    if not found.keys() & _REPLACEABLE:
         raise MosaicError(f"{folder} has none of the templates {', '.join(NAMES)}")
     return found
 

@@ -8,8 +8,10 @@ from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, make_msgid
+from pathlib import Path
 from typing import NamedTuple
 
+from mosaic import limits
 from mosaic.config._digest import DigestSettings, name_and_address
 from mosaic.errors import MosaicError
 from mosaic.textfiles import read_utf8
@@ -17,7 +19,6 @@ from mosaic.units import printable
 
 TIMEOUT = 60
 _PORTS = {"none": 25, "starttls": 587, "tls": 465}
-_PASSWORD_BYTES = 4096
 _LONGEST_SUBJECT = 200
 
 
@@ -115,13 +116,20 @@ class Server:
         if settings.security == "starttls":
             self._open.starttls(context=ssl.create_default_context())
         self._open.ehlo_or_helo_if_needed()
-        if file := settings.password_file:
-            try:
-                password = read_utf8(file, _PASSWORD_BYTES).decode().strip("\n")
-            except ValueError as error:
-                raise OSError(f"{file} {error}") from None
-            self._open.login(settings.login, password)
+        if settings.password_file:
+            self._open.login(settings.login, read_password(settings.password_file))
         return self._open
+
+
+def read_password(file: Path) -> str:
+    """Return a file's one line, without the blanks around it. Raises OSError."""
+    try:
+        password = read_utf8(file, limits.PASSWORD_BYTES).decode().strip()
+    except ValueError as error:
+        raise OSError(f"{file} {error}") from None
+    if not password or "\n" in password:
+        raise OSError(f"{file} {'has several lines' if password else 'is empty'}; it should hold the password alone")
+    return password
 
 
 def _message(mail: Mail, sender: Address, to: Sequence[str], now: float) -> EmailMessage:
