@@ -1,5 +1,6 @@
 """`mosaic digest`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -28,7 +29,9 @@ def command(config_file: Path | None, user: str | None, dry_run: bool, as_html: 
     _check_open(config, "digest")
     with _shared.timed(show=False):
         if not dry_run:
-            send_digests(config, user)
+            sent = send_digests(config, user)
+            if sys.stdout.isatty():
+                click.echo(sent)
             return
         mails = list(preview_digests(config, user))
     if as_html:

@@ -13,6 +13,7 @@ from mosaic._digest.rounds import Round
 from mosaic._digest.smtp import Mail, Server
 from mosaic._ledger import Ledger
 from mosaic._ledger.folder import DAY
+from mosaic._problems.rounds import WHOLE_ROUND, read_rounds
 from mosaic._told.record import Measure, Telling, Told, read_all, read_told, save_told, telling_lock
 from mosaic.analysis._people import Person, without_domain
 from mosaic.analysis.cluster import Cluster
@@ -37,16 +38,27 @@ def current_report(config: Config) -> Report:
     return Report(Cluster(current_readings(config, now), config, now))
 
 
-def send_digests(config: Config, user: str | None) -> None:
-    """Send what is due, to everybody or to one user. Raises MosaicError, with a line for each failure."""
+def send_digests(config: Config, user: str | None) -> str:
+    """Send what is due, to everybody or to one user, and return a line that says what went out.
+
+    Raises MosaicError, with a line for each failure.
+    """
     if not config.digest.smtp:
         raise ConfigError("digests are off; set `smtp` under [digest], or see them first with --dry-run")
     with telling_lock(config):
         round_ = _round(config, user)
-        failures = round_.send()
-    if failures:
-        raise MosaicError("\n".join(failures))
+        if failures := round_.send():
+            raise MosaicError("\n".join(failures))
+        rounds = read_rounds(config)
     _tell_skipped(round_, user)
+    summary = not user and rounds.began in (rounds.summary, rounds.trials.get(WHOLE_ROUND))
+    sent = [format_count(len(round_.plan.due), "digest")] * bool(round_.plan.due) + ["the summary"] * summary
+    line = (
+        f"Sent {' and '.join(sent)}{' to the admins, as a trial' * config.digest.trial}." if sent else "Sent nothing."
+    )
+    if user or not round_.plan.skipped:
+        return line if user or round_.plan.due else f"{line} Nobody's jobs show a wasteful habit."
+    return f"{line} -v says why {format_count(len(round_.plan.skipped), 'user')} got no digest."
 
 
 def preview_digests(config: Config, user: str | None) -> Iterator[tuple[str, Mail]]:

@@ -1,6 +1,8 @@
 """`mosaic digest`, `mosaic told` and `mosaic run`, as processes."""
 
 import json
+import os
+import pty
 import shutil
 import threading
 from datetime import UTC, datetime
@@ -45,6 +47,18 @@ def mailbox():
 def config(collected, tmp_path, mailbox):
     shutil.copytree(collected[0], tmp_path / "state")
     return write_config(tmp_path, RECORDED, digest=mail_settings(mailbox))
+
+
+def test_a_terminal_is_told_what_went_out(config, mailbox):
+    def said():
+        ours, theirs = pty.openpty()
+        mosaic("digest", "-c", config, stdout=theirs)
+        os.close(theirs)
+        with os.fdopen(ours, "rb", buffering=0) as terminal:
+            return terminal.read(4096).decode().strip()
+
+    assert (said(), len(mailbox.mails)) == ("Sent 3 digests and the summary.", 4)
+    assert (said(), len(mailbox.mails)) == ("Sent nothing. -v says why 3 users got no digest.", 4)
 
 
 def test_it_is_off_until_configured_and_a_dry_run_needs_no_settings_and_writes_nothing(config, tmp_path):
