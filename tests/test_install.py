@@ -15,6 +15,7 @@ from mosaic import __version__
 from tests.support.cli import api
 from tests.support.needs import ROOT, SAMPLES, lacking, need_program, need_root
 
+PACKAGES = {"mosaic": "mosaic", "collectors": "mosaic_collectors", "templates": "mosaic_templates"}
 NEEDS_NO_SCHEDULER = [
     "tests",
     *(f"--ignore=tests/{path}" for path in ("test_install.py", "htcondor/test_real_pool.py", "slurm/test_cluster.py")),
@@ -53,6 +54,15 @@ def wheel_from_sdist(source):
     return next(source.glob("dist/*.whl"))
 
 
+def not_installed(source, env):
+    """The packages' files and the samples that the environment lacks."""
+    (packages,) = env.glob("lib/python*/site-packages")
+    places = {root: packages / name for root, name in PACKAGES.items()} | {"cron": env / "share/mosaic/cron"}
+    files = [name.split("/", 1) for name in run("git", "ls-files", *places, cwd=source).splitlines()]
+    assert {root for root, _ in files} == set(places)
+    return [f"{root}/{name}" for root, name in files if not (places[root] / name).is_file()]
+
+
 @pytest.mark.parametrize(
     "route",
     [wheel_from_sdist, pytest.param(lambda source: f"git+{source.as_uri()}", marks=pytest.mark.long)],
@@ -60,6 +70,7 @@ def wheel_from_sdist(source):
 )
 def test_an_installed_mosaic_builds_the_demo_and_the_recordings(tmp_path, route):
     command = install(tmp_path, route(clone(tmp_path / "source"))) / "mosaic"
+    assert not_installed(tmp_path / "source", tmp_path / "env") == []
     shutil.rmtree(tmp_path / "source")
     assert __version__ in run(command, "--version", cwd=tmp_path)
     assert "demo/admin/index.html" in run(command, "demo", "--cores", "300", cwd=tmp_path)
@@ -75,8 +86,7 @@ def test_an_installed_mosaic_builds_the_demo_and_the_recordings(tmp_path, route)
 
 def test_every_package_is_listed_for_the_wheel():
     listed = set(setup()["options"]["packages"].split())
-    roots = {"mosaic": "mosaic", "collectors": "mosaic_collectors", "templates": "mosaic_templates"}
-    found = {".".join((name, *file.parent.relative_to(ROOT / root).parts)) for root, name in roots.items()
+    found = {".".join((name, *file.parent.relative_to(ROOT / root).parts)) for root, name in PACKAGES.items()
              for file in (ROOT / root).rglob("__init__.py")}  # fmt: skip
     assert found <= listed
 

@@ -1,8 +1,10 @@
 """`mosaic doctor`: try all that a run needs, change nothing, and say what to fix."""
 
 import os
+import re
 import shutil
 import stat
+import sysconfig
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -44,8 +46,14 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
     said = []
     for result in _trials(config, sources, fresh):
         said.append(result.text)
-        yield result
+        yield result._replace(text=_with_paths_of_samples(result.text))
     yield from (each for each in listed_problems(config, fresh, time.time()) if not any(each.text in s for s in said))
+
+
+def _with_paths_of_samples(text: str) -> str:
+    """Say where a sample such as cron/sudoers is installed, as the admin may have no clone."""
+    folder = Path(sysconfig.get_path("data"), "share", "mosaic")
+    return re.sub(r"(?<= )cron/[\w.-]*\w", lambda name: str(folder / name[0]), text)
 
 
 def _trials(config: Config, sources: Sequence[Source], fresh: dict[str, Entry]) -> Iterator[Result]:
