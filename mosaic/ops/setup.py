@@ -21,13 +21,31 @@ _WEB_GROUPS = ("www-data", "apache", "nginx", "www")
 _COMMENTS = {
     "title": "The heading of every page.",
     "out": "Receives public/ and admin/. Relative paths start at this file.",
-    "state": "Last good snapshots, notes and history.",
+    "state": "Last good snapshots, notes, history and the ledger of ended jobs. Back it up.",
     "interval": "Keep this in step with the crontab.",
     "web_group": "The web server's group, which may read admin/. Whoever runs mosaic must be in it.",
-    "base_url": "The address at which `out` is served.",
+    "base_url": "The address at which `out` is served, for the links in alerts and digests.",
     "nodes": 'The machines that should be there, as "host cores" lines.',
     "sysview_feed": "Also write admin/mosaic.json, for viewers of htcondor-sysview's feed.",
 }
+_OFF_AT_FIRST = """
+# A mail or chat message when something breaks. Try it with `mosaic doctor --test-alerts`.
+# [alerts]
+# urls = ["mailto://mail.example.org?from=mosaic@example.org&to=ops@example.org"]
+
+# A page for each user, under users/. The web server must give each login only its own.
+# [user_pages]
+# enabled = true
+
+# A weekly mail to the users whose jobs waste much. See it with `mosaic digest --dry-run`.
+# In a trial every mail goes to the admins. It needs a crontab line of its own:
+#   {crontab_line}
+# [digest]
+# smtp = "mail.example.org"
+# sender = "Research Computing <hpc@example.org>"
+# admins = ["ops@example.org"]
+# address = "{{user}}@example.org"
+# trial = true"""
 
 
 def initialise(path: Path, sysview: Path | None, force: bool) -> list[str]:
@@ -65,9 +83,9 @@ def initialise(path: Path, sysview: Path | None, force: bool) -> list[str]:
     return [printable(line) for line in "\n".join(said).split("\n")]
 
 
-def _crontab_line(path: Path) -> str:
+def _crontab_line(path: Path, times: str = "*/5 * * * *", verb: str = "build") -> str:
     """cron reads a bare % as the end of the command."""
-    return "*/5 * * * * " + _command("build", path).replace("%", "\\%")
+    return f"{times} " + _command(verb, path).replace("%", "\\%")
 
 
 def _command(verb: str, path: Path) -> str:
@@ -79,11 +97,16 @@ def _command(verb: str, path: Path) -> str:
 def _lines(table: dict[str, Any], path: Path) -> Iterator[str]:
     yield "# mosaic's settings. To keep the wall fresh, add this with `crontab -e`:"
     yield f"#   {printable(_crontab_line(path))}"
-    examples = {"web_group": next(filter(_is_group, _WEB_GROUPS), "www-data"), "nodes": "nodes.list"}
+    examples = {
+        "web_group": next(filter(_is_group, _WEB_GROUPS), "www-data"),
+        "base_url": "https://hpc.example.org/mosaic",
+        "nodes": "nodes.list",
+    }
     for key, comment in _COMMENTS.items():
         if key in table or key in examples:
             yield f"\n# {comment}"
             yield _setting(key, table[key]) if key in table else f"# {_setting(key, examples[key])}"
+    yield _OFF_AT_FIRST.format(crontab_line=printable(_crontab_line(path, "17 8 * * 1", "digest")))
     for source in table["source"]:
         yield "\n[[source]]"
         yield from (_setting(key, value) for key, value in source.items())
