@@ -69,7 +69,7 @@ class Ledger:
 
     @contextmanager
     def reading(
-        self, since: float = -inf, until: float = inf, going_on: Iterable[tuple[str, str]] = ()
+        self, since: float = -inf, until: float = inf, going_on: Iterable[tuple[str, str]] = (), counted: float = inf
     ) -> Iterator["DuckDBPyConnection"]:
         """Open a database with three views of what ended from `since` up to `until`.
 
@@ -79,11 +79,12 @@ class Ledger:
         - `jobs` has a row for each job: its last attempt, with the first start and wait, the sums of all attempts,
           `efficiency` and `last_wall_seconds`.
 
-        `going_on` is the source and id of jobs that wait or run now. Their preempted attempts ended no job.
+        `going_on` is the source and id of jobs that wait or run now. Their preempted attempts ended no job, which
+        is checked for those that ended before `counted`.
         """
         first, last = max(since, 0), min(until, 1 << 62)
         with connected(f"read {self._root}") as database:
-            final = self._final(database, going_on, since, until)
+            final = self._final(database, going_on, since, min(until, counted))
             database.execute(f"""
                 CREATE VIEW attempts AS {self._select(self.files(since, until), final)}
                 WHERE ended >= {first} AND ended < {last}

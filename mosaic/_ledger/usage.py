@@ -104,12 +104,12 @@ def usage_reports(
     with tempfile.NamedTemporaryFile(prefix="mosaic-ledger-") as file:
         going_on = []
         for source, moment, snapshot in running:
-            file.write(msgspec.json.Encoder().encode_lines(list(_live(source, moment, snapshot))))
+            file.write(msgspec.json.Encoder().encode_lines(list(_live(source, moment, snapshot, period.until))))
             going_on += [(source, job.id) for job in snapshot.jobs]
             if source not in {status.name for status in statuses}:
                 notes.append(f"{source}: it has no ended jobs in the ledger, so only running jobs count")
         file.flush()
-        with ledger.reading(before.since, going_on=going_on) as database:
+        with ledger.reading(before.since, going_on=going_on, counted=period.until) as database:
             _add_live(database, ledger, file.name)
             found = [(by, _rows(database, by, period), _core_hours(database, by, before)) for by in groupings]
     since, until, previous_since, previous_until = (local(moment).isoformat() for moment in (*period, *before))
@@ -138,14 +138,14 @@ def covered(statuses: Iterable[Status], period: Period, *, any_jobs: bool) -> Co
     return "whole" if begins <= period.since else "part" if any_jobs or begins < period.until else "none"
 
 
-def _live(source: str, moment: float, snapshot: Snapshot) -> Iterator[_Live]:
+def _live(source: str, moment: float, snapshot: Snapshot, until: float) -> Iterator[_Live]:
     unsound = {
         index
         for index, caveats in enumerate(snapshot.caveats)
         if any(each.figure == "cpu" and each.proof == "lower_bound" for each in caveats)
     }
     for job in snapshot.jobs:
-        if job.state in ("running", "suspended") and job.wall is not None:
+        if job.state in ("running", "suspended") and job.wall is not None and (job.started or 0) < until:
             measured = job.basis == "measured" and (job.caveats == UNLISTED or job.caveats not in unsound)
             yield _Live(
                 *(source, job.id, job.user, job.group, job.queue, _submitted(job)),

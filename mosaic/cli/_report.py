@@ -68,7 +68,7 @@ def command(
 
         click.echo(usage_page(config, reports, now, simulated=False))
     else:
-        from mosaic.show._ledger import print_usage
+        from mosaic.show._usage import print_usage
 
         print_usage(reports[0], config.title, now)
 

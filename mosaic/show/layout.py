@@ -30,7 +30,7 @@ def print_pieces(pieces: Iterable[RenderableType]) -> None:
         console.width = _PIPE_WIDTH
     with console.capture() as capture:
         for piece in pieces:
-            console.print(piece)
+            console.print(piece, crop=False)
     console.file.write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
 
 

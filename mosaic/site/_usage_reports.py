@@ -10,11 +10,11 @@ from mosaic._ledger import Ledger, shortcomings
 from mosaic._ledger.folder import DAY, day_of, version
 from mosaic._ledger.periods import Period, local
 from mosaic._ledger.usage import GROUPINGS, Running, UsageReport, covered, usage_reports
+from mosaic._ledger.usage_table import explanations, period_of, period_title, table
 from mosaic.analysis.cluster import Cluster
 from mosaic.config import Config
 from mosaic.errors import StoreError
 from mosaic.report._spreadsheet import usage_csv
-from mosaic.report._usage_table import explanations, period_of, period_title, table
 from mosaic.site import assets
 from mosaic.site._templates import environment
 from mosaic.site.publish import Folder
