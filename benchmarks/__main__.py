@@ -18,7 +18,7 @@ from tests.support.cli import api
 
 CASES = ("htcondor:10000", "htcondor:100000", "htcondor:400000", "htcondor:1000000", "slurm:1000000")
 CASES += ("glideins:1000000", "small:25000", "small:64000", "small:250000", "waiting:1000000")
-CASES += ("import:10000", "import:100000", "ledger:5000000", "ledger:50000000")
+CASES += ("import:10000", "import:100000", "ledger:5000000", "ledger:50000000", "users:100000", "users:1000000")
 
 _MILLION = 1_000_000
 _FIRST_RELEASE = ("1.0.0", "d1ffaab96b568e36eba129ceda43e63fe7c58c59")
@@ -28,7 +28,6 @@ _COLLECT_SHARES = {
 }
 """The most that collecting may take, as a share of the first release's time."""
 _WRITTEN_SHARES = dict.fromkeys(("htcondor:10000", "htcondor:1000000"), 0.6)
-_USER_PAGES = ("htcondor:100000", "htcondor:1000000")
 
 Growth = dict[str, float]
 """The figures of a case that must not grow faster than its work."""
@@ -53,9 +52,8 @@ def report_command(name: str, new: Costs, old: Costs, unit: float, targets: tupl
 
 def report_pool(case: str, folder: Path, first: commands.Release, browser: bool) -> Growth:
     shape, size = case.partition(":")[0], int(case.partition(":")[2])
-    releases = [commands.TODAY, first, *([commands.WITH_USER_PAGES] if case in _USER_PAGES else [])]
     units = [floor()]
-    new, old, *with_pages = commands.measure(shape, size, folder, releases)
+    new, old = commands.measure(shape, size, folder, [commands.TODAY, first])
     units += floor(), floor()
     unit, summary, judged = median(units), api(new.folder / "site"), size == _MILLION and shape not in JOB_SHAPES
     click.echo(f"{summary['cores']['total']:,} cores, {summary['nodes']:,} nodes, {summary['jobs']['running']:,} jobs")
@@ -68,11 +66,6 @@ def report_pool(case: str, folder: Path, first: commands.Release, browser: bool)
     line("  files", f"{new.files:,}", new.files, 2000 if judged else None)
     growth = {"collect": new.collect.seconds, "render": new.render.seconds}
     growth |= {"collect's memory": new.collect.memory, "render's memory": new.render.memory}
-    for runs in with_pages:
-        users, more = len(api(new.folder / "site", "users")), runs.render.seconds / new.render.seconds - 1
-        line("render with users' pages", f"{runs.render}, {more:+.0%}, {users:,} users", more, 0.5 if judged else None)
-        line("  peak memory", f"{runs.render.memory / 1e6:,.0f} MB", runs.render.memory, 1.5e9)
-        growth["render with users' pages"] = runs.render.seconds
     if browser and shape not in JOB_SHAPES:
         user = api(new.folder / "site", "users")[0]["user"]
         report_pages(pages.measure(new.folder / "site", user, case == "htcondor:1000000"), unit, judged)
@@ -91,12 +84,13 @@ def report_pages(speeds: pages.Speeds, unit: float, judged: bool) -> None:
         line(f"{pages.REFRESHES} refreshes", f"heap {early / 1e6:.1f} MB, then {late / 1e6:.1f} MB", late / early, 1.05)
 
 
-def report_ledger(shape: str, jobs: int, folder: Path) -> Growth:
-    from benchmarks import ledger
+def report_figures(shape: str, size: int, folder: Path) -> Growth:
+    from benchmarks import ledger, users
 
-    click.echo(f"{jobs:,} ended jobs")
+    click.echo(f"{size:,} {'cores' if shape == 'users' else 'ended jobs'}")
+    measure = {"import": ledger.importing, "ledger": ledger.a_year, "users": users.pages}[shape]
     growth = {}
-    for name, text, value, most in (ledger.importing if shape == "import" else ledger.a_year)(folder, jobs):
+    for name, text, value, most in measure(folder, size):
         line(name, text, value, most)
         if not name.startswith(" "):
             growth[name] = value
@@ -108,7 +102,7 @@ def report_ledger(shape: str, jobs: int, folder: Path) -> Growth:
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the input and the sites, to use again.")
 @click.option("--browser/--no-browser", default=True)
 def main(cases: tuple[str, ...], keep: Path | None, browser: bool) -> None:
-    """With no cases: every shape of pool, import:JOBS, ledger:JOBS and, for root, a live collector."""
+    """With no cases: every shape of pool, import:JOBS, ledger:JOBS, users:CORES and, for root, a live collector."""
     click.echo(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; all pools simulated")
     seconds = [cost(commands.TODAY.command("--help")).seconds for _ in range(5)]
     line("mosaic --help", spread(seconds), median(seconds), 0.2)
@@ -119,8 +113,8 @@ def main(cases: tuple[str, ...], keep: Path | None, browser: bool) -> None:
             shape, size = case.partition(":")[0], int(case.partition(":")[2])
             folder = root / f"{shape}-{size}"
             click.echo(f"\n{shape}: ", nl=False)
-            if shape in ("import", "ledger"):
-                growth = done[shape, size] = report_ledger(shape, size, folder)
+            if shape in ("import", "ledger", "users"):
+                growth = done[shape, size] = report_figures(shape, size, folder)
             else:
                 first = commands.installed(*_FIRST_RELEASE, root)
                 growth = done[shape, size] = report_pool(case, folder, first, browser)

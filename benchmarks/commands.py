@@ -25,19 +25,17 @@ _FILL = "import pathlib, sys, benchmarks.commands as it; it._fill_history(pathli
 
 
 class Release(NamedTuple):
-    """An installed mosaic, and how it is configured."""
+    """An installed mosaic."""
 
     name: str
     python: Path
     tree: Path
-    settings: dict[str, object]
 
     def command(self, *words: object) -> list[object]:
         return [self.python, "-m", "mosaic", *words]
 
 
-TODAY = Release("today", Path(sys.executable), Path(__file__).parents[1], {})
-WITH_USER_PAGES = TODAY._replace(name="user-pages", settings={"user_pages": {"enabled": True}})
+TODAY = Release("today", Path(sys.executable), Path(__file__).parents[1])
 
 
 class Runs(NamedTuple):
@@ -58,7 +56,7 @@ def installed(name: str, commit: str, folder: Path) -> Release:
         subprocess.run(["tar", "x"], input=archive, cwd=tree, check=True)
         venv.create(tree / ".venv", with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", tree], check=True)
-    return Release(name, python, tree, {})
+    return Release(name, python, tree)
 
 
 def measure(
@@ -97,7 +95,7 @@ class _Site:
         self._release, self._folder = release, folder / release.name
         shutil.rmtree(self._folder, ignore_errors=True)
         source = {"kind": kind, "name": "pool", "files": "../now"}
-        config = write_config(self._folder, source, memcached=[memcached.address], **release.settings)
+        config = write_config(self._folder, source, memcached=[memcached.address])
         self._verbs = [release.command(verb, "-t", "-c", config) for verb in ("collect", "render")]
         self._costs: list[list[Cost]] = []
         self._written: list[list[int]] = []
