@@ -11,9 +11,10 @@ from statistics import median
 
 import click
 
-from benchmarks import commands, pages
+from benchmarks import commands, pages, queues
 from benchmarks.costs import Costs, cost, spread
 from benchmarks.shapes import JOB_SHAPES
+from tests.support.browser import chromium
 from tests.support.cli import api
 
 CASES = ("htcondor:10000", "htcondor:100000", "htcondor:400000", "htcondor:1000000", "slurm:1000000")
@@ -69,6 +70,10 @@ def report_pool(case: str, folder: Path, first: commands.Release, browser: bool)
     if browser and shape not in JOB_SHAPES:
         user = api(new.folder / "site", "users")[0]["user"]
         report_pages(pages.measure(new.folder / "site", user, case == "htcondor:1000000"), unit, judged)
+    if browser and shape == "waiting":
+        with chromium() as opened:
+            downloaded = queues.first_screen(opened, new.folder / "site")
+        line("Queues, first screen", f"{downloaded / 1e6:.2f} MB", downloaded, 2e6)
     return growth
 
 
