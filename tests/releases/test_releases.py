@@ -1,7 +1,7 @@
 """What each release stored still opens, whole. The folders beside this file are never made anew.
 
 Each was left by a build of the HTCondor 23.9.6 and Slurm 24.11 recordings, after gone01 had vanished and an operator
-had taken owner01 offline.
+had taken owner01 offline. `write.py` makes the folder of a new release.
 """
 
 import shutil
@@ -17,16 +17,25 @@ from mosaic.timings import Timings
 from tests.support.cli import api
 from tests.support.sites import script_value
 
+RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 
-@pytest.fixture(scope="module", params=sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name)
-def site(request, tmp_path_factory):
-    """Rendered a minute after the release's last run, from the stored state alone."""
-    folder = shutil.copytree(request.param, tmp_path_factory.mktemp("release") / "copy")
+
+def opened(release, folder):
+    """The config of a copy in a new folder, and the moment a minute after the release's last run."""
+    shutil.copytree(release, folder)
     (folder / "state").chmod(0o700)
-    now = max(int(frame.stem) for frame in folder.glob("state/frames-*/*.js")) + 60
-    config = load_config(folder / "mosaic.toml")
+    return load_config(folder / "mosaic.toml"), max(int(each.stem) for each in folder.glob("state/frames-*/*.js")) + 60
+
+
+def rendered(config, now):
+    """The site, from the stored state alone. This sends nothing."""
     render(config, current_readings(config, now), now, Timings())
     return config.out
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda path: path.name)
+def site(request, tmp_path_factory):
+    return rendered(*opened(request.param, tmp_path_factory.mktemp("release") / "copy"))
 
 
 def test_the_snapshots_open(site):
@@ -54,10 +63,11 @@ def test_the_history_opens_and_gains_nothing_from_a_second_render(site):
 def test_the_frames_mean_what_they_meant(site):
     (frame,) = (site / "public/frames").iterdir()
     (present,) = site.glob("public/data/*/squares.js")
-    now = script_value(present)
-    for strip in ("cores", "gpus"):
-        del now[strip]["excused"], now[strip]["flagged"]  # later additions, which pages do without
-    del now["nodes"]["failing"], now["nodes"]["marked"]  # likewise
-    assert script_value(frame) == now
+    then, now = script_value(frame), script_value(present)
+    later = {"cores": {"excused", "flagged"}, "gpus": {"excused", "flagged"}, "nodes": {"failing", "marked"}}
+    for part, added in later.items():  # pages do without these
+        for key in added - then[part].keys():
+            del now[part][key]
+    assert then == now
     with Image.open(site / "public/movie/timelapse.gif") as movie:
         assert movie.convert("RGB").size == (640, 400)
