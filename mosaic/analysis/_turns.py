@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from mosaic.analysis._wait_wording import clock
 from mosaic.analysis.cluster import Cluster
+from mosaic.analysis.waiting import Explainer
 from mosaic.model import UNLISTED
 from mosaic.units import format_duration, format_number
 
@@ -14,7 +15,7 @@ _IN_LINE = ("", "room", "turn", "nodes")
 
 
 class Turn(Struct, frozen=True, gc=False):
-    """Where a pending job stands. Those that wait for something else, such as another job, have no turn."""
+    """Where a pending job stands. One that waits for something else, or could never start, has no turn."""
 
     place: int
     """From 1, in the order of `Words.order`. Each task of an array counts."""
@@ -24,10 +25,10 @@ class Turn(Struct, frozen=True, gc=False):
     """The scheduler's estimate of its start."""
 
 
-def turns(cluster: Cluster) -> dict[int, Turn]:
+def turns(cluster: Cluster, explainer: Explainer) -> dict[int, Turn]:
     """Return the turn of each of `Cluster.jobs` that has one."""
     found = {}
-    for status in cluster.sources:
+    for source, status in enumerate(cluster.sources):
         snapshot = status.snapshot
         jobs: Counter[str] = Counter()
         records: Counter[str] = Counter()
@@ -39,6 +40,7 @@ def turns(cluster: Cluster) -> dict[int, Turn]:
             # Only the head of each queue is listed, so a place is sure only where few records come before it.
             queue = min(queues, key=records.__getitem__)
             in_line = job.node_count and (job.needs == UNLISTED or snapshot.needs[job.needs].cause in _IN_LINE)
+            in_line = in_line and explainer.whys[explainer.explain(source, job)].verdict != "too_big"
             if in_line:
                 found[status.first_job + row] = Turn(jobs[queue] + 1, queue, job.expected)
             for name in queues:

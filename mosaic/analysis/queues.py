@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct, structs
 
-from mosaic.analysis._capacity import Capacity
 from mosaic.analysis._turns import Turn, turns
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, exact, known, ratio, sum_by
@@ -82,14 +81,15 @@ class Queues(Struct, frozen=True):
     """For those of them that are in line."""
 
 
-def queues(cluster: Cluster, capacity: Capacity | None = None) -> Queues:
-    """List what runs and waits. Give `capacity` where it is at hand already."""
-    explainer, turn_of = Explainer(cluster, capacity), turns(cluster)
+def queues(cluster: Cluster, explainer: Explainer | None = None) -> Queues:
+    """List what runs and waits. Give `explainer` where it is at hand already."""
+    explainer = explainer or Explainer(cluster)
     waiting = np.flatnonzero(cluster.job.waiting)
     why_of = {
         index: explainer.explain(source, cluster.jobs[index])
         for index, source in zip(waiting.tolist(), cluster.job.source[waiting].tolist(), strict=True)
     }
+    turn_of = turns(cluster, explainer)
     lister = _Lister(cluster, why_of, turn_of)
     sources = range(len(cluster.sources))
     return Queues(

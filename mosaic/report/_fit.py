@@ -9,7 +9,7 @@ from msgspec import structs
 from mosaic.analysis._fit import Fit, Maybe, Wish, partitions_for, submitted
 from mosaic.analysis._free import is_open
 from mosaic.analysis._obstacles import Obstacle, Trial
-from mosaic.analysis._wait_wording import ask_time, limit_within, sentence
+from mosaic.analysis._wait_wording import ask_time, limit_within, node_list, sentence
 from mosaic.units import format_count, format_number
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ def fit_answer(report: "Report", wish: Wish) -> FitAnswer:
     fit = report.fit(wish)
     lines = [_doubt(report, wish, each, more=bool(fit.jobs or number)) for number, each in enumerate(fit.maybe)]
     lines += _unknown(report, wish)
+    if failing := [node.name for node in fit.nodes if (node.source, node.name) in report.failing_nodes]:
+        lines.append(f"Some of that room is on {node_list(failing)}, where several users' jobs fail at once.")
     if not fit.jobs:
         lines += _obstacles(report, wish, in_doubt=bool(fit.maybe))
     return FitAnswer(**structs.asdict(fit), lines=lines)

@@ -95,7 +95,7 @@ class Report:
 
     @cached_property
     def queues(self) -> Queues:
-        return queues(self.cluster, self.capacity)
+        return queues(self.cluster, self._explainer)
 
     @cached_property
     def capacity(self) -> Capacity:
@@ -109,6 +109,16 @@ class Report:
     def fit(self, wish: Wish) -> Fit:
         """Find where a new job could start now."""
         return fit(self.capacity, wish)
+
+    @cached_property
+    def failing_nodes(self) -> set[tuple[str, str]]:
+        """The source and name of each node on which jobs fail at once. Such a node looks free."""
+        cluster, findings = self.cluster, self.findings
+        return {
+            (cluster.sources[cluster.node.source[row]].name, cluster.nodes[row].name)
+            for row, finding in findings.of_node.items()
+            if findings.rows[finding].kind == "failing_node"
+        }
 
     @cached_property
     def waits(self) -> Waits:
@@ -228,6 +238,7 @@ class Report:
         cluster = self.cluster
         job, source = cluster.jobs[row], int(cluster.job.source[row])
         snapshot = cluster.sources[source].snapshot
+        turn = self._turns.get(row) if cluster.job.waiting[row] else None
         return JobFacts(
             **structs.asdict(self._line(row)),
             **{field: getattr(job, field) for field in _AS_IN_THE_JOB},
@@ -238,11 +249,11 @@ class Report:
             parts=[Share(node, **structs.asdict(part)) for node, part in zip(job.nodes, job.parts, strict=False)],
             batch=self._batch(row) if job.batch else None,
             why=self._explainer.whys[self._explainer.explain(source, job)] if cluster.job.waiting[row] else None,
-            usual_wait=self.waits.of_job(source, job) if cluster.job.waiting[row] else None,
+            usual_wait=self.waits.of_job(source, job) if turn else None,
             tables=[Grid(*structs.astuple(table)) for table in job.tables],
             attributes=dict(zip(snapshot.attributes, job.attributes, strict=False)),
             moments=snapshot.moments,
-            turn=(turn := self._turns.get(row) if cluster.job.waiting[row] else None),
+            turn=turn,
             turn_lines=turn_lines(cluster, source, turn),
             request=None if job.request == UNLISTED else named_request(snapshot.requests[job.request]),
             members=named_members(job.members),
@@ -312,7 +323,7 @@ class Report:
 
     @cached_property
     def _turns(self) -> dict[int, Turn]:
-        return turns(self.cluster)
+        return turns(self.cluster, self._explainer)
 
     @cached_property
     def _jobs_of_user(self) -> dict[str, Ints]:

@@ -63,16 +63,15 @@ def _partition(report: Report, free: FreePartition) -> tuple[str, ...]:
         f"{format_number(free.cores)} of {format_number(free.total_cores)}",
         size(free.memory) or "unknown",
         joined(*(f"{count} {model}".strip() for model, count in free.gpus.items())),
-        _largest(free.largest.get("gpus") or free.largest.get("cores")),
+        "; or ".join(dict.fromkeys(_largest(free.largest[by]) for by in ("cores", "gpus") if by in free.largest))
+        or "none",
         time_limit(free.time_limit),
         wait.range if wait else "",
         joined(*(note for note, applies in notes.items() if applies)),
     )
 
 
-def _largest(job: Largest | None) -> str:
-    if job is None:
-        return "none"
+def _largest(job: Largest) -> str:
     gpus = format_count(job.gpus, "GPU") if job.gpus else ""
     return joined(format_count(job.cores, "core"), size(job.memory), gpus, duration(job.seconds, "for {}"))
 

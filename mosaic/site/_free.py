@@ -53,10 +53,12 @@ def free_value(report: Report, *, private: bool) -> _Row:
 
 def _partition(report: Report, partition: FreePartition, private: bool) -> _Row:
     silent = any(source.silent for source in report.cluster.sources if source.name == partition.source)
+    failing = {name for source, name in report.failing_nodes if source == partition.source} if private else set()
     return {
         **structs.asdict(partition),
         **dict.fromkeys(_UNKNOWN_IF_SILENT if silent else ()),
         "rooms": partition.rooms if private else [structs.replace(room, nodes=()) for room in partition.rooms],
+        "failing": sorted({name for room in partition.rooms for name in failing.intersection(room.nodes)}),
         "usual_wait": report.waits.of_partition(partition.source, partition.name),
         "usual_waits": report.waits.by_shape(partition.source, partition.name),
     }

@@ -133,25 +133,26 @@ freeGpus(each))},{title:"largest job",value:each=>largest(each).join("; "),cell:
 value:each=>each.usual_wait?.range??"",cell:each=>waitCell(each.usual_wait)},{title:"jobs behind the usual wait",value:each=>each.
 usual_wait?.jobs??null,csvOnly:true}];return section("Free in each partition",table("free",columns,partitions,{csv:true,
 stacked:true,page:30}),el("p",{class:"muted note"},"The largest job is one that could start now on one node. A node that\
- is in two partitions counts in both. ","The usual wait is that of four in five jobs of the last week."))}function waitCell(usual){
-return usual?el("span",{title:usual.text},usual.range," ",muted(`(${count(usual.jobs,"job")})`)):muted("unknown")}var lines=texts=>texts.
-length>0&&el("span",{class:"lines"},texts.join("\n"));var freeGpus=({gpus})=>Object.entries(gpus??{}).map(([model,free2])=>model?
-`${number(free2)} \xD7 ${model}`:count(free2,"GPU"));function largest({largest:all,open,least_nodes}){if(open===null)return[
-"unknown"];if(!open)return["closed"];const write=({cores,memory,gpus,seconds})=>[count(cores,"core"),memory!==null&&size(
-memory),gpus>0&&count(gpus,"GPU"),seconds!==null&&`up to ${timeLimit(Math.floor(seconds/60)*60)}`].filter(Boolean).join(
-", ");const found=[...new Set(Object.values(all).map(write))];return found.length?found:[least_nodes>1?`none under ${count(
-least_nodes,"node")}`:"none"]}function idleSummary(idle){const parts=PARTS.filter(part=>idle[part]);const pieces=parts.map(
-part=>{const piece=el("i",{"data-part":part});piece.style.flexGrow=String(idle[part]);return piece});const key=parts.map(
-part=>el("span",{},el("i",{class:"swatch","data-part":part}),` ${part}`));return el("div",{class:"idle"},el("p",{},idle.
-text),parts.length>1&&el("div",{"aria-hidden":"true"},el("span",{class:"split"},...pieces),...key))}function idleSections({
-sources,jobs}){const bySource=[{title:"source",value:each=>each.source},...PARTS.map(part=>({title:part,value:each=>each[part],
-format:cores=>number(cores,1)})),{title:"usual for a core",value:each=>each.memory_per_core,format:size}];const byJob=[{
-title:"job",value:job=>job.alias||job.id,cell:job=>jobLink(job.source,job.id,job.alias??"")},{title:"user",value:job=>job.
-user,cell:job=>userLink(job.user)},{title:"strands",value:job=>job.stranded,format:cores=>count(cores,"core")},{title:"h\
-olds",value:job=>`${size(job.memory)} for ${count(job.cores,"core")}`},{title:"peak",value:job=>size(job.memory_peak)+(job.
-needed?", so it appears to need it":"")}];return[sources.length>0&&section("Idle cores",table("idle",bySource,sources,{fixed:true}),
-el("p",{class:"muted note"},"A stranded core's node has too little memory left for a usual job. A kept one is set aside \
-for a waiting job.")),jobs.length>0&&section("The jobs that strand the most",table("stranders",byJob,jobs,{fixed:true,stacked:true}))]}var AMOUNTS=["cores","memory","hours","gpus"];var NAMED_NODES=4;var SHOWN=12;var GIB=2**30;var field=name=>byId(name,HTMLInputElement);
+ is in two partitions counts in both. ","A GPU that several jobs can share counts once for each. ","The usual wait is th\
+at of four in five jobs of the last week."))}function waitCell(usual){return usual?el("span",{title:usual.text},usual.range,
+" ",muted(`(${count(usual.jobs,"job")})`)):muted("unknown")}var lines=texts=>texts.length>0&&el("span",{class:"lines"},texts.
+join("\n"));var freeGpus=({gpus})=>Object.entries(gpus??{}).map(([model,free2])=>model?`${number(free2)} \xD7 ${model}`:
+count(free2,"GPU"));function largest({largest:all,open,least_nodes}){if(open===null)return["unknown"];if(!open)return["c\
+losed"];const write=({cores,memory,gpus,seconds})=>[count(cores,"core"),memory!==null&&size(memory),gpus>0&&count(gpus,"\
+GPU"),seconds!==null&&`up to ${timeLimit(Math.floor(seconds/60)*60)}`].filter(Boolean).join(", ");const found=[...new Set(
+Object.values(all).map(write))];return found.length?found:[least_nodes>1?`none under ${count(least_nodes,"node")}`:"none"]}
+function idleSummary(idle){const parts=PARTS.filter(part=>idle[part]);const pieces=parts.map(part=>{const piece=el("i",{
+"data-part":part});piece.style.flexGrow=String(idle[part]);return piece});const key=parts.map(part=>el("span",{},el("i",
+{class:"swatch","data-part":part}),` ${part}`));return el("div",{class:"idle"},el("p",{},idle.text),parts.length>1&&el("\
+div",{"aria-hidden":"true"},el("span",{class:"split"},...pieces),...key))}function idleSections({sources,jobs}){const bySource=[
+{title:"source",value:each=>each.source},...PARTS.map(part=>({title:part,value:each=>each[part],format:cores=>number(cores,
+1)})),{title:"usual for a core",value:each=>each.memory_per_core,format:size}];const byJob=[{title:"job",value:job=>job.
+alias||job.id,cell:job=>jobLink(job.source,job.id,job.alias??"")},{title:"user",value:job=>job.user,cell:job=>userLink(job.
+user)},{title:"strands",value:job=>job.stranded,format:cores=>count(cores,"core")},{title:"holds",value:job=>`${size(job.
+memory)} for ${count(job.cores,"core")}`},{title:"peak",value:job=>size(job.memory_peak)+(job.needed?", so it appears to\
+ need it":"")}];return[sources.length>0&&section("Idle cores",table("idle",bySource,sources,{fixed:true}),el("p",{class:"\
+muted note"},"A stranded core's node has too little memory left for a usual job. A kept one is set aside for a waiting j\
+ob.")),jobs.length>0&&section("The jobs that strand the most",table("stranders",byJob,jobs,{fixed:true,stacked:true}))]}var AMOUNTS=["cores","memory","hours","gpus"];var NAMED_NODES=4;var SHOWN=12;var GIB=2**30;var field=name=>byId(name,HTMLInputElement);
 function bindForm(){byId("wish").addEventListener("submit",event=>event.preventDefault());byId("wish").addEventListener(
 "input",()=>{const typed=Object.fromEntries([...AMOUNTS,"model"].map(name=>[name,field(name).value]));change({...typed,whole:field(
 "whole").checked?"1":""},{step:"wish",quietly:true});dispatchEvent(new Event("wish"))})}function showForm(partitions){const models=[
@@ -174,21 +175,23 @@ null,gpus:Number.isNaN(gpus)?Number(Boolean(model)):gpus,gpu_model:model,whole_n
 const[kind,verdict,detail]=found.jobs?fitting(partition,found):lacking(partition,wish,found);const usual=["","time","cho\
 osy","room"].includes(found.obstacle)&&usualWait(partition,wish);return el("li",{"data-fit":kind},el("p",{},partitionName(
 partition),el("b",{},verdict)),el("p",{},detail),usual&&el("p",{title:usual.text},muted(`Usual wait: ${usual.range} (${count(
-usual.jobs,"job")})`)))}function fitting({source,unseen},{jobs,nodes}){const named2=nodes.slice(0,NAMED_NODES).map(name=>nodeLink(
-name,source));const rest=nodes.length>NAMED_NODES&&` and ${number(nodes.length-NAMED_NODES)} more`;const where=named2.length>
-0&&el("span",{},", on ",joined(named2),rest);const doubt=unseen&&` Not checked: ${unseen}.`;return["yes","Fits now",el("\
-span",{},`Room for ${count(jobs,"such job")}`,where,".",doubt)]}function lacking(partition,wish,{obstacle,longest}){if(longest){
-const limit=shorterLimit(longest);const cause=longest.until==="kept"?"kept for a waiting job":"reserved";if(!limit)return[
-"no","Not now",`The free nodes that could hold it are ${cause}.`];return["maybe","Fits if shorter",`With a time limit of\
- up to ${timeLimit(limit)}. Then the nodes are ${cause}.`]}if(obstacle==="unknown")return["maybe","Not known",`${partition.
-source} has not been heard from.`];if(obstacle==="choosy")return["maybe","May fit","The nodes with room have rules about\
- which jobs they take."];if(obstacle==="closed")return["no","Closed","It starts no new jobs."];if(obstacle==="nodes")return[
-"no","Not allowed",`Its jobs need ${count(partition.least_nodes,"node")} or more.`];if(obstacle==="limit")return["no","T\
-oo long",`Its time limit is ${timeLimit(partition.time_limit)}.`];if(obstacle==="memory")return["no","Too large",`It all\
-ows a job ${size(partition.node_memory)} on a node.`];if(obstacle==="size")return["no","Too large",`None of its nodes ha\
-s more than ${ceiling(partition,wish)}.`];const whole=wish.whole_nodes||partition.whole_nodes;return["no","Not now",whole?
-"No empty node has that much.":"No node has that much free."]}function ceiling({most},wish){if(wish.cores>most.cores)return count(
-most.cores,"core");return wish.gpus>most.gpus?count(most.gpus,"GPU"):`${size(most.memory)} of memory`}var free=null;function draw(){if(!free)return;const{idle,partitions,reservations}=free;const sections=[partitions.length?
+usual.jobs,"job")})`)))}function fitting({source,unseen,failing},{jobs,nodes}){const named2=nodes.slice(0,NAMED_NODES).map(
+name=>nodeLink(name,source));const rest=nodes.length>NAMED_NODES&&` and ${number(nodes.length-NAMED_NODES)} more`;const where=named2.
+length>0&&el("span",{},", on ",joined(named2),rest);const doubt=unseen&&` Not checked: ${unseen}.`;const bad=failing.filter(
+name=>nodes.includes(name));const warning=bad.length>0&&` Several users' jobs fail at once on ${bad.join(", ")}.`;return[
+"yes","Fits now",el("span",{},`Room for ${count(jobs,"such job")}`,where,".",doubt,warning)]}function lacking(partition,wish,{
+obstacle,longest}){if(longest){const limit=shorterLimit(longest);const cause=longest.until==="kept"?"kept for a waiting \
+job":"reserved";if(!limit)return["no","Not now",`The free nodes that could hold it are ${cause}.`];return["maybe","Fits \
+if shorter",`With a time limit of up to ${timeLimit(limit)}. Then the nodes are ${cause}.`]}if(obstacle==="unknown")return[
+"maybe","Not known",`${partition.source} has not been heard from.`];if(obstacle==="choosy")return["maybe","May fit","The\
+ nodes with room have rules about which jobs they take."];if(obstacle==="closed")return["no","Closed","It starts no new \
+jobs."];if(obstacle==="nodes")return["no","Not allowed",`Its jobs need ${count(partition.least_nodes,"node")} or more.`];
+if(obstacle==="limit")return["no","Too long",`Its time limit is ${timeLimit(partition.time_limit)}.`];if(obstacle==="mem\
+ory")return["no","Too large",`It allows a job ${size(partition.node_memory)} on a node.`];if(obstacle==="size")return["n\
+o","Too large",`None of its nodes has more than ${ceiling(partition,wish)}.`];const whole=wish.whole_nodes||partition.whole_nodes;
+return["no","Not now",whole?"No empty node has that much.":"No node has that much free."]}function ceiling({most},wish){
+if(wish.cores>most.cores)return count(most.cores,"core");return wish.gpus>most.gpus?count(most.gpus,"GPU"):`${size(most.
+memory)} of memory`}var free=null;function draw(){if(!free)return;const{idle,partitions,reservations}=free;const sections=[partitions.length?
 partitionTable(partitions):nothing("No node is known."),reservationTable(reservations),...idleSections(idle)];keepingFocus(
 ()=>{fill(byId("content"),heading("What is free"),idleSummary(idle));fill(byId("rest"),...sections)});showForm(partitions);
 showAnswer(partitions)}bindForm();addEventListener("wish",()=>free&&showAnswer(free.partitions));addEventListener("popst\

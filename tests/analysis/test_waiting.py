@@ -74,6 +74,13 @@ def test_a_place_counts_array_tasks_and_not_jobs_that_wait_for_something_else():
     assert ["Slurm estimates" in " ".join(each.turn_lines) for each in facts] == [False, False, True, False]
 
 
+def test_a_job_that_could_never_start_has_no_place_and_is_ahead_of_nobody():
+    found = report(pending("a", cores=64, count=150, expected=NOW + HOUR), pending("b"), needs=(Needs("turn"),))
+    never, other = found.job(2), found.job(3)
+    assert (never.why.verdict, never.turn, never.turn_lines, other.turn.place) == ("too_big", None, (), 1)
+    assert [row.place for row in found.queues.queues[0].waits] == [None, 1]
+
+
 @pytest.mark.parametrize(
     ("wish", "jobs"),
     [

@@ -14,6 +14,7 @@ from tests.pages.test_nodes import text_of
 from tests.report.test_waits import HOUR, waited
 from tests.support.browser import ready, rows
 from tests.support.cli import api
+from tests.support.ended import add, eaten, present
 from tests.support.ledger import NOON, fill
 from tests.support.records import GIB, node, reading, running
 from tests.support.sites import publish
@@ -154,3 +155,10 @@ def test_the_queues_page_does_not_grow_with_the_queue(browser, tmp_path):
 
     few, many = downloaded(200), downloaded(10_000)
     assert 100_000 < few < many + 100 < few + 1000
+
+
+def test_room_on_a_node_that_eats_jobs_comes_with_a_warning_for_admins(at_noon, tmp_path):
+    add(tmp_path, eaten())
+    site = publish(tmp_path, structs.replace(present(), collected=NOON), now=NOON)
+    expect(at_noon(site, "admin/free.html").locator(".fits li")).to_contain_text("jobs fail at once on n3.")
+    assert [each["failing"] for each in json.loads((site / "public/api/free.json").read_text())["partitions"]] == [[]]

@@ -112,12 +112,14 @@ function answer(partition, wish, found) {
  * @param {Fit} found
  * @returns {Wording}
  */
-function fitting({ source, unseen }, { jobs, nodes }) {
+function fitting({ source, unseen, failing }, { jobs, nodes }) {
   const named = nodes.slice(0, NAMED_NODES).map((name) => nodeLink(name, source));
   const rest = nodes.length > NAMED_NODES && ` and ${number(nodes.length - NAMED_NODES)} more`;
   const where = named.length > 0 && el("span", {}, ", on ", joined(named), rest);
   const doubt = unseen && ` Not checked: ${unseen}.`;
-  return ["yes", "Fits now", el("span", {}, `Room for ${count(jobs, "such job")}`, where, ".", doubt)];
+  const bad = failing.filter((name) => nodes.includes(name));
+  const warning = bad.length > 0 && ` Several users' jobs fail at once on ${bad.join(", ")}.`;
+  return ["yes", "Fits now", el("span", {}, `Room for ${count(jobs, "such job")}`, where, ".", doubt, warning)];
 }
 
 /**

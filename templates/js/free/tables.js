@@ -49,6 +49,7 @@ export function partitionTable(partitions) {
       "p",
       { class: "muted note" },
       "The largest job is one that could start now on one node. A node that is in two partitions counts in both. ",
+      "A GPU that several jobs can share counts once for each. ",
       "The usual wait is that of four in five jobs of the last week.",
     ),
   );

@@ -13,7 +13,8 @@
  *   & Record<"default_memory" | "node_memory" | "core_memory", number | null>
  *   & Record<"hidden" | "restricted" | "whole_nodes", boolean>
  *   & {open: boolean | null, gpus: Record<string, number> | null, largest: Record<string, Largest>, rooms: Room[]}
- *   & {usual_wait: UsualWait | null, usual_waits: UsualWait[], most: Omit<Largest, "seconds">}} Partition
+ *   & {usual_wait: UsualWait | null, usual_waits: UsualWait[], most: Omit<Largest, "seconds">}
+ *   & {failing: string[]}} Partition
  * @typedef {Record<"source" | "where", string> & Record<"name" | "begins" | "ends", string | null>
  *   & Record<"maintenance" | "active", boolean> & Record<"partitions" | "nodes", string[]>
  *   & {cores: number, begins_in: number | null}} Reservation
