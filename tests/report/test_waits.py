@@ -10,6 +10,7 @@ from mosaic.model import Job, Queue
 from mosaic.report import Report
 from mosaic.report._waits import keep_waits
 from tests.support.ledger import DAY, NOON, attempt, fill
+from tests.support.needs import ROOT
 from tests.support.records import GIB, cluster, node, reading
 
 HOUR = 3600
@@ -112,3 +113,13 @@ def test_the_range_holds_for_most_later_jobs_of_a_simulated_queue(policy):
     simulated.score(policy, "busy", 18, 11, scores)
     assert scores[0].held > 300
     assert all(0.65 < score.share(score.held) < 0.95 for score in scores)
+
+
+@pytest.mark.long
+def test_the_manual_states_how_often_it_held():
+    scores = simulated.Score(), simulated.Score()
+    for seed in range(3):
+        simulated.score("backfill", "busy", 28, seed, scores)
+    shares = " | ".join(f"{100 * each.share(part):.0f} %" for each in scores for part in (each.held, each.longer))
+    [row] = [line for line in (ROOT / "docs/waiting.md").read_text().splitlines() if "| busy | backfill |" in line]
+    assert row.endswith(f" | {shares} |")
