@@ -2,13 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from itertools import starmap
 from typing import NamedTuple
 
 from msgspec import structs
 
-from mosaic._ledger import Ledger
 from mosaic._told.record import Habit, Measure
 from mosaic.analysis._people import Person
 from mosaic.errors import StoreError
@@ -17,7 +16,7 @@ from mosaic.findings._past import judge_long_jobs
 from mosaic.findings._ranking import fold_of
 from mosaic.hosts import own_id, short_id
 from mosaic.report import Report
-from mosaic.report._ended import WEEK, ledger_time
+from mosaic.report._everybody import aliases_of
 from mosaic.units import format_count, format_number, printable
 
 _NAMED = 3
@@ -57,24 +56,15 @@ def find_waste(report: Report, left_out: Collection[str] = ()) -> list[Waste]:
     folds = [fold for person in people for fold in report.findings_of(person, _MOST_FOLDS).folds]
     folds += map(fold_of, judge_long_jobs(cluster))
     folds = [fold for fold in folds if fold.full_user and fold.source not in left_out]
-    aliases = _aliases(report, folds)
+    aliases = aliases_of(cluster, (job for fold in folds for job in fold.examples[:_NAMED]))
     of_person: dict[Person, list[Fold]] = defaultdict(list)
     for fold in sorted(folds, key=lambda fold: -fold.cost):
         of_person[report.people.of(fold.full_user or "")].append(fold)
     found = [
-        Waste(person, own[0].full_user or "", _joined(_habit(report, fold, aliases) for fold in own))
+        Waste(person, own[0].full_user or "", _joined((_habit(report, f, aliases), f.count) for f in own))
         for person, own in of_person.items()
     ]
     return sorted(found, key=lambda each: (-each.cost, each.person))
-
-
-def _aliases(report: Report, folds: Sequence[Fold]) -> dict[tuple[str, str], str]:
-    """Return what their owners call the ended jobs that are named, where that is not their id."""
-    if not (ids := sorted({job for fold in folds for job in fold.examples[:_NAMED]})):
-        return {}
-    with Ledger(report.cluster.config).reading(ledger_time(report.cluster) - WEEK) as database:
-        query = "SELECT (source, id), alias FROM attempts WHERE alias != '' AND id IN (SELECT unnest(?))"
-        return dict(database.execute(query, [ids]).fetchall())
 
 
 def _habit(report: Report, fold: Fold, aliases: dict[tuple[str, str], str]) -> Habit:
@@ -98,18 +88,24 @@ def _habit(report: Report, fold: Fold, aliases: dict[tuple[str, str], str]) -> H
         jobs=printable(f"{jobs} on {place}: {', '.join(ids)}{more}"),
         evidence=printable(evidence),
         advice=printable(fold.advice.removesuffix(fold.submit or "").strip()),
-        lines="\n".join(map(printable, (fold.submit or "").split("\n"))),
+        lines="\n".join(_for_script(report, fold, printable(line)) for line in (fold.submit or "").split("\n")),
     )
 
 
-def _joined(habits: Iterable[Habit]) -> list[Habit]:
-    """Make one habit of those that the same advice mends, such as of each batch of one script. Costliest first."""
-    alike: dict[object, list[Habit]] = defaultdict(list)
-    for each in habits:
-        alike[each.source, each.measure, each.lines or (each.kind, each.advice, each.evidence)].append(each)
+def _for_script(report: Report, fold: Fold, line: str) -> str:
+    """Return a line as it stands in the file that is submitted, where an option of sbatch is a comment."""
+    kind = next((source.kind for source in report.cluster.sources if source.name == fold.source), "")
+    return f"#SBATCH {line}" if kind == "slurm" and line.startswith("--") else line
+
+
+def _joined(habits: Iterable[tuple[Habit, int]]) -> list[Habit]:
+    """Make one habit of those that the same advice mends, each given with its number of jobs. Costliest first."""
+    alike: dict[object, list[tuple[Habit, int]]] = defaultdict(list)
+    for each, count in habits:
+        alike[each.source, each.measure, each.lines or (each.kind, each.advice, each.evidence)].append((each, count))
     found = []
-    for first, *others in alike.values():
-        rest = f"; and {format_count(len(others[1:]), 'more set')} of jobs" if others[1:] else ""
-        jobs = "; also ".join(each.jobs for each in (first, *others[:1])) + rest
-        found.append(structs.replace(first, jobs=jobs, cost=round(first.cost + sum(each.cost for each in others), 3)))
+    for (first, _), *others in alike.values():
+        rest = f". The same change suits {format_count(sum(n for _, n in others), 'other job')}." * bool(others)
+        cost = round(first.cost + sum(each.cost for each, _ in others), 3)
+        found.append(structs.replace(first, jobs=first.jobs + rest, cost=cost))
     return sorted(found, key=lambda each: -each.cost)

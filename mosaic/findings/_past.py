@@ -60,7 +60,7 @@ def judge_past(cluster: Cluster, user: str | None = None) -> Past:
 
 
 def judge_long_jobs(cluster: Cluster) -> list[Verdict]:
-    """Judge the same week's longer jobs, whose findings ended with them, for the digests. Raises StoreError."""
+    """Judge the same week's longer jobs, whose findings ended with them, for their owners. Raises StoreError."""
     ledger, site, now = Ledger(cluster.config), Site(cluster), week_end(cluster)
     if not cluster.config.ledger.enabled or not ledger.files(now - WEEK, now + DAY):
         return []

@@ -1,7 +1,7 @@
 """What the ledger tells of every user at once, by the scheduler's name for them. Failures are StoreErrors."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from math import inf
 
@@ -14,7 +14,7 @@ from mosaic.analysis.cluster import Cluster
 from mosaic.findings._endings import how_it_ended, lost_to_node
 from mosaic.findings._failing import victims_among
 from mosaic.findings._next_time import AFTER_FAILING_NODE, JobKey, NextTime, next_time
-from mosaic.report._ended import FAILED, GoingOn, ledger_time
+from mosaic.report._ended import FAILED, WEEK, GoingOn, ledger_time
 
 WEEKS = 8
 
@@ -145,3 +145,12 @@ def lessons(cluster: Cluster, failures: Collection[Ended]) -> dict[JobKey, Lesso
         else Lesson(job.ending, advice.get(job.key, NextTime(0, "")))
         for job in failures
     }
+
+
+def aliases_of(cluster: Cluster, ids: Iterable[str]) -> dict[tuple[str, str], str]:
+    """Return, by source and id, what their owners call those of the last week's jobs that have another name."""
+    if not (wanted := sorted(set(ids))):
+        return {}
+    with Ledger(cluster.config).reading(ledger_time(cluster) - WEEK) as database:
+        query = "SELECT (source, id), alias FROM attempts WHERE alias != '' AND id IN (SELECT unnest(?)) ORDER BY ALL"
+        return dict(database.execute(query, [wanted]).fetchall())

@@ -49,6 +49,13 @@ def test_it_tells_of_the_costliest_habits_only_and_calls_array_tasks_as_their_ow
     assert ("leaves out 1 smaller item" in text, "ran out of memory" in text, "users/" in text) == (True, False, False)
 
 
+def test_jobs_that_one_line_mends_are_one_habit(office):
+    office.add(serial("ada", name="fit"), serial("ada", 3, name="scan"), serial("ada", 2, name="plot"))
+    office.send()
+    text = words(office.take()[ADA])
+    assert re.search(r"\(630 core-hours\) 4 ended jobs on pool: .* 1 more\. The same change suits 5 other jobs\.", text)
+
+
 def test_only_those_over_the_threshold_who_are_to_blame_and_have_not_changed_get_one(office):
     office.digest["exempt"] = ["sys*"]
     office.settings["findings"] = {"exempt_groups": ["staff"]}

@@ -16,6 +16,7 @@ from mosaic.model import Job
 from mosaic.pipeline.render import analyse
 from mosaic.site._users import write_user_pages
 from mosaic.timings import Timings
+from tests.digest.office import serial
 from tests.findings.past import HOUR, ended
 from tests.support.cli import api, mosaic, write_config
 from tests.support.ended import add, attempts, eaten
@@ -94,6 +95,20 @@ def test_ended_jobs_tell_why_they_died_and_what_to_ask_for(tmp_path):
     assert "2 completed, 1 failed, 4 cancelled." in text(users, "brian", "ended")
     assert "2 jobs, such as 70.1 completed" in text(users, "fay", "ended")
     assert "No job of yours is on record." in text(users, "carol", "ended")
+
+
+def test_the_habits_that_a_digest_tells_of_are_on_the_page_that_it_links_to(tmp_path):
+    add(tmp_path, [*serial("ada", name="fit"), *serial("ada", 2, name="scan"), *serial("bob", name="fine", busy=8)])
+    users = write(tmp_path)
+    found = text(users, "ada", "findings")
+    assert re.search("4 ended jobs: .* named .fit. .* request_cpus = 1", found)
+    assert found.count("request_cpus = 1") == 1
+    assert "ended job" not in text(users, "bob", "findings")
+
+
+def test_a_finding_calls_an_ended_array_task_as_its_owner_does(tmp_path):
+    add(tmp_path, serial("ada", 1, id="811", alias="800_11", cores=32))
+    assert "1 ended job: 800_11 " in text(write(tmp_path), "ada", "findings")
 
 
 def test_efficiency_is_given_by_week_beside_the_clusters_and_unknown_is_not_zero(tmp_path, zone):

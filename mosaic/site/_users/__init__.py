@@ -38,7 +38,7 @@ def _write(report: Report, folders: UserFolders) -> None:
     kept, seen = read_kept(state, Past), read_kept(state, Seen)
     past: Past | None = None
     try:
-        past = keep(state, read_past(report.cluster, kept), kept)
+        past = keep(state, read_past(report, kept), kept)
     except StoreError as error:  # the pages say so, and the findings put it among the problems
         _log.info("%s", error)
     people = _with_pages(report, seen, past or Past())

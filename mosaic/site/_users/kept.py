@@ -13,10 +13,12 @@ from mosaic._ledger.folder import DAY, version
 from mosaic.analysis.cluster import Cluster
 from mosaic.errors import StoreError
 from mosaic.findings._next_time import JobKey
-from mosaic.findings._past import week_stamp
+from mosaic.findings._past import judge_long_jobs, week_stamp
+from mosaic.findings._verdict import Verdict
+from mosaic.report import Report
 from mosaic.report._ended import WEEK, ledger_time
 from mosaic.report._ended_answers import FAILURES
-from mosaic.report._everybody import LastWeek, Lesson, Sums, last_weeks, lessons, mondays, week_sums
+from mosaic.report._everybody import LastWeek, Lesson, Sums, aliases_of, last_weeks, lessons, mondays, week_sums
 from mosaic.store._records import read_record, write_record
 
 _LESSONS = 3
@@ -37,6 +39,10 @@ class Past(Struct):
     last_week: dict[str, LastWeek] = {}
     lesson_stamp: str = ""
     lessons: list[tuple[JobKey, Lesson]] = []
+    habits: list[Verdict] = []
+    """The waste of the last week's longer jobs, of which the digest tells too."""
+    aliases: list[tuple[tuple[str, str], str]] = []
+    """By source and id, what their owners call the jobs that findings name."""
 
 
 class Seen(Struct):
@@ -66,8 +72,9 @@ def keep(state: Path, new: _Kept, old: _Kept) -> _Kept:
     return new
 
 
-def read_past(cluster: Cluster, kept: Past) -> Past:
+def read_past(report: Report, kept: Past) -> Past:
     """Return `kept` itself if all of it still holds, and else ask the ledger for the rest. Raises StoreError."""
+    cluster = report.cluster
     now, config = ledger_time(cluster), cluster.config
     edges = mondays(now)
     if not config.ledger.enabled or not Ledger(config).files(edges[0]):
@@ -89,7 +96,12 @@ def read_past(cluster: Cluster, kept: Past) -> Past:
         cluster, [job for job in failures if job.key not in known or job.ended // DAY >= (now - 7200) // DAY]
     )
     learnt = [(job.key, known[job.key]) for job in failures]
-    return Past(1, earlier_stamp, earlier, stamp, this_week, last_week, lesson_stamp, learnt)
+    habits = judge_long_jobs(cluster)
+    examples = [*(each.examples for each in habits), *(each.examples for each in report.findings.habits)]
+    aliases = aliases_of(cluster, (job for jobs in examples for job in jobs))
+    return Past(
+        1, earlier_stamp, earlier, stamp, this_week, last_week, lesson_stamp, learnt, habits, list(aliases.items())
+    )
 
 
 def most_lines(users: int) -> int:

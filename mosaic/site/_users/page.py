@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,8 @@ from mosaic.analysis._people import Person
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import ratio
 from mosaic.findings import Fold
+from mosaic.findings._owned import Owned
+from mosaic.findings._ranking import fold_of
 from mosaic.hosts import own_id
 from mosaic.report import Report
 from mosaic.report._ended import WEEK, ledger_time
@@ -51,6 +54,10 @@ class Pages:
         self._efficiency = {name: share for name, share in zip(person.names, used.tolist(), strict=True) if share >= 0}
         self._running, self._waiting = running_lists(report, person, tone, most), waiting_lists(report, person, most)
         self._pasts = Pasts(report, past or Past())
+        self._aliases = dict(past.aliases if past else ())
+        self._habits: dict[str, list[Fold]] = defaultdict(list)
+        for habit in past.habits if past else ():
+            self._habits[report.people.of(habit.full_user or "").key].append(fold_of(habit))
         self._assets = {STYLE: _style(), SCRIPT: assets.read("bundles/user.js").encode()}
         self._template = environment().get_template("user.html")
         self._shared = {
@@ -69,7 +76,7 @@ class Pages:
     def files(self, person: Person) -> dict[str, bytes]:
         """Return the files of a person's folder."""
         key, most = person.key, self._most
-        cores, owned = self._cores.get(key), self._report.findings_of(person, max(most // 5, 4))
+        cores, owned = self._cores.get(key), self._findings(person, max(most // 5, 4))
         ended, outcomes = self._pasts.ended(key, most)
         submits = [fold.submit for fold in owned.folds if fold.submit]
         page = self._template.render(
@@ -90,10 +97,19 @@ class Pages:
         )
         return {PAGE: page.encode(errors="replace"), **self._assets}
 
+    def _findings(self, person: Person, most: int) -> Owned:
+        """Return the costliest of a person's findings and habits. Ended jobs that one line mends have one card."""
+        owned, habits = self._report.findings_of(person, most), dict[tuple[str, str], Fold]()
+        for fold in sorted(self._habits.get(person.key, ()), key=lambda fold: -fold.cost):
+            habits.setdefault((fold.source, fold.submit or fold.evidence), fold)
+        folds = sorted([*owned.folds, *habits.values()], key=lambda fold: -fold.cost)
+        return Owned(folds[:most], owned.more + len(folds[most:]))
+
     def _card(self, fold: Fold) -> Card:
         cluster = self._report.cluster
         jobs = [cluster.jobs[row] for row in fold.jobs[:_EXAMPLES]]
-        ids = [own_id(job.id, job.alias) for job in jobs] or list(map(own_id, fold.examples[:_EXAMPLES]))
+        ended = [own_id(job, self._aliases.get((fold.source, job))) for job in fold.examples[:_EXAMPLES]]
+        ids = [own_id(job.id, job.alias) for job in jobs] or ended
         more = f" and {fold.count - len(ids):,} more" * (fold.count > len(ids) > 0)
         name = f" named “{words.job_name(jobs[0].name)}”" if jobs and jobs[0].name else ""
         where = words.where(cluster, fold.source)
