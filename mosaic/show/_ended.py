@@ -31,12 +31,12 @@ _LINES = 25
 
 
 def ended_job(job: EndedJobFacts) -> Iterator[RenderableType]:
-    yield heading(f"Job {job.id}", job.source, "ended", _word(job.outcome))
+    yield heading(f"Job {job.alias or job.id}", job.source, "ended", _word(job.outcome))
     yield text(job.ending, "yellow" if job.outcome in FAILURES else "")
     yield ""
     ran, summed = job.started is not None, job.attempts > 1 and not job.earlier_attempts
     yield pairs(
-        ("Also known as", job.alias),
+        ("Also known as", job.alias and job.id),
         ("Name", job.name),
         ("User", job.user),
         ("Group", job.group),

@@ -140,10 +140,10 @@ def _finding(finding: Finding | None) -> Iterator[RenderableType]:
 
 
 def _job(job: JobFacts) -> Iterator[RenderableType]:
-    yield heading(f"Job {job.id}", job.source, job.state, job.phase or "", "backfill" * job.backfill)
+    yield heading(f"Job {job.alias or job.id}", job.source, job.state, job.phase or "", "backfill" * job.backfill)
     limit = time_limit(job.limit_seconds, " of {}") + percent(job.progress, " ({})")
     yield pairs(
-        ("Also known as", job.alias),
+        ("Also known as", job.alias and job.id),
         ("Not judged" if job.phase else "Trouble", None if job.why else text(job.reason or "", "yellow")),
         ("Name", job.name),
         ("User", job.user),

@@ -430,15 +430,15 @@ section("On each node",table("parts",all,rows))}var NAMED_NODES2=8;async functio
 generation.index()]);const found=await findEnded(ended,name,source);if(!found.jobs.length)return null;if(!found.namesakes)
 return[heading(`Ended jobs of ${shortId(name)}`),...endedJobs(ended,found)];const job=found.jobs.findLast(each=>each.ended>=
 Number(setting("ended")||Number.NaN))??found.jobs[0];const others=found.jobs.filter(each=>each!==job);const tasks=job.batch===
-job.id&&await ofBatch(ended,job.source,job.batch);const ran=job.started!==null;return[heading(`Job ${shortId(job.id)}`,job.
-alias&&muted(job.alias),tag("ended"),tag(outcomeWord(job.outcome)),messageButton(job,job.user,job.source,[job.ending,...ran?
-adviceLines(job):[]])),ran&&figures([bounded(job,"cpu",job.efficiency,percent),"efficiency"],[number(job.cores),job.cores===
-1?"core":"cores"],[duration(job.wall_seconds),job.attempts>1?`wall time of ${number(job.attempts)} attempts`:"wall time"],
-[bounded(job,"cpu",job.cpu_seconds,duration),"CPU time"],[duration(job.wait_seconds),"waited"]),callout("How it ended",[
-job.ending],!ended.failures.includes(job.outcome)),ran&&nextTime(job),others.length>0&&namesakes(others),columns(section(
-"About",about(job,index)),el("div",{class:"stack"},resources(job),caveats(job),options(job.request))),job.last_attempt&&
-attemptsSection("Attempts",[...job.earlier_attempts,job.last_attempt],job.source),tasks&&tasks.jobs.length>1&&section(`I\
-ts array, ${job.batch}`,stack(endedJobs(ended,tasks)))]}async function batchPage(generation,batch2,source){const ended=await generation.
+job.id&&await ofBatch(ended,job.source,job.batch);const ran=job.started!==null;return[heading(`Job ${job.alias||shortId(
+job.id)}`,tag("ended"),tag(outcomeWord(job.outcome)),messageButton(job,job.user,job.source,[job.ending,...ran?adviceLines(
+job):[]])),ran&&figures([bounded(job,"cpu",job.efficiency,percent),"efficiency"],[number(job.cores),job.cores===1?"core":
+"cores"],[duration(job.wall_seconds),job.attempts>1?`wall time of ${number(job.attempts)} attempts`:"wall time"],[bounded(
+job,"cpu",job.cpu_seconds,duration),"CPU time"],[duration(job.wait_seconds),"waited"]),callout("How it ended",[job.ending],
+!ended.failures.includes(job.outcome)),ran&&nextTime(job),others.length>0&&namesakes(others),columns(section("About",about(
+job,index)),el("div",{class:"stack"},resources(job),caveats(job),options(job.request))),job.last_attempt&&attemptsSection(
+"Attempts",[...job.earlier_attempts,job.last_attempt],job.source),tasks&&tasks.jobs.length>1&&section(`Its array, ${job.
+batch}`,stack(endedJobs(ended,tasks)))]}async function batchPage(generation,batch2,source){const ended=await generation.
 ended();const tasks=await ofBatch(ended,source,batch2);if(!tasks.jobs.length)return null;const[{user,name}]=tasks.jobs;return[
 heading(`Batch ${shortId(batch2)}`,muted(joined([userLink(user),name,source]," \xB7 ")),jobsLink({source,batch:batch2},"\
 List those that run or wait")),...endedJobs(ended,tasks)]}function notOnTheSite({enabled,since:since2,parts:parts2,notes},id,unlisted){
@@ -521,27 +521,27 @@ sources[index.jobs.source.codes[row]];const waiting=isWaiting(index,row);const e
 source.name&&each[1]===id)?.[2];const wait=waiting?await waitingParts(generation,job,row):null;const onWall=address("ind\
 ex.html",{q:`${query({source:source.name})} job:${JSON.stringify(id)}`});const attributes=source.attributes.map((name,n)=>[
 name,attribute(job.attributes[n],source.moments.includes(name))]);const[,...found]=advice.texts[advice.job[row]]??[];return[
-heading(`Job ${shortId(id)}`,tag(job.state),job.phase&&tag(job.phase),job.backfill&&tag("backfill"),messageButton(job,label(
-index.jobs.user,row),source.name,[...found,...wait?.message??[]]),!waiting&&el("a",{href:onWall},"Show on the wall")),!waiting&&
-figures([bounded(job,"cpu",job.efficiency,percent),job.efficiency===null?"efficiency":`efficiency, ${job.basis==="rate"?
-"sampled":job.basis}`],isKnown(index.jobs.recent[row])&&[bounded(job,"cpu",index.jobs.recent[row],percent),"recently"],[
-number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall),"wall time"],[bounded(job,"cpu",job.cpu,duration),"C\
-PU time"]),...wait?.parts??[],!waiting&&job.reason&&callout(job.phase?`Not judged while it is ${job.phase}`:"The schedul\
-er says",[job.reason],Boolean(job.phase)),findingCallout(index,advice.texts[advice.job[row]]),excuse&&!(job.phase&&job.reason)&&
-callout("Why it is not blamed for low CPU use",[excuse],true),columns(section("About",about2(job,row,index)),el("div",{class:"\
-stack"},waiting?wanted(job):usage(job,request),caveats(job),options(request),await batch(generation,job,row))),earlier&&
-attemptsSection("Earlier attempts",earlier,source.name),members(job),parts(job),...job.tables.map(({title:title2,columns:titles,
-rows},n)=>section(title2,plainTable(`table-${n}`,titles,rows))),attributes.some(([,value])=>value)&&section("The schedul\
-er's attributes",facts(attributes))]}function attribute(value,isMoment){const seconds2=isMoment?Number(value):0;return seconds2>
-0&&seconds2<LAST_MOMENT?moment(seconds2):String(value??"")}function about2(job,row,index){const source=index.sources[index.
-jobs.source.codes[row]];const progress=job.limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.wall/job.limit)}\
- of ${timeLimit(job.limit)}`);return facts([["user",userLink(label(index.jobs.user,row))],["group",job.group&&jobsLink({
-group:job.group},job.group)],["name",job.name],["id",job.id,job.alias&&`, also ${job.alias}`],["source",source.name],[source.
-queue,job.queue],["type",job.type],[job.nodes.length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,source.name,
-NAMED_NODES3)],["submitted",moment(job.submitted)],["started",!isWaiting(index,row)&&moment(job.started)],["time limit",
-progress||(job.limit?timeLimit(job.limit):"none known")],["memory limit",Boolean(job.memory_limit)&&size(job.memory_limit)],
-["restarts",number(job.restarts)],["work lost",Boolean(job.lost_seconds)&&`${duration(job.lost_seconds)}, in earlier att\
-empts`],["efficiency",!isWaiting(index,row)&&efficiency(job,index.jobs.watched[row],index.oldFigure)]])}async function batch(generation,job,row){
+heading(`Job ${job.alias||shortId(id)}`,tag(job.state),job.phase&&tag(job.phase),job.backfill&&tag("backfill"),messageButton(
+job,label(index.jobs.user,row),source.name,[...found,...wait?.message??[]]),!waiting&&el("a",{href:onWall},"Show on the \
+wall")),!waiting&&figures([bounded(job,"cpu",job.efficiency,percent),job.efficiency===null?"efficiency":`efficiency, ${job.
+basis==="rate"?"sampled":job.basis}`],isKnown(index.jobs.recent[row])&&[bounded(job,"cpu",index.jobs.recent[row],percent),
+"recently"],[number(job.cores),job.cores===1?"core":"cores"],[duration(job.wall),"wall time"],[bounded(job,"cpu",job.cpu,
+duration),"CPU time"]),...wait?.parts??[],!waiting&&job.reason&&callout(job.phase?`Not judged while it is ${job.phase}`:
+"The scheduler says",[job.reason],Boolean(job.phase)),findingCallout(index,advice.texts[advice.job[row]]),excuse&&!(job.
+phase&&job.reason)&&callout("Why it is not blamed for low CPU use",[excuse],true),columns(section("About",about2(job,row,
+index)),el("div",{class:"stack"},waiting?wanted(job):usage(job,request),caveats(job),options(request),await batch(generation,
+job,row))),earlier&&attemptsSection("Earlier attempts",earlier,source.name),members(job),parts(job),...job.tables.map(({
+title:title2,columns:titles,rows},n)=>section(title2,plainTable(`table-${n}`,titles,rows))),attributes.some(([,value])=>value)&&
+section("The scheduler's attributes",facts(attributes))]}function attribute(value,isMoment){const seconds2=isMoment?Number(
+value):0;return seconds2>0&&seconds2<LAST_MOMENT?moment(seconds2):String(value??"")}function about2(job,row,index){const source=index.
+sources[index.jobs.source.codes[row]];const progress=job.limit&&isKnown(job.wall)&&bar(job.wall/job.limit,`${percent(job.
+wall/job.limit)} of ${timeLimit(job.limit)}`);return facts([["user",userLink(label(index.jobs.user,row))],["group",job.group&&
+jobsLink({group:job.group},job.group)],["name",job.name],["id",job.id,job.alias&&`, also ${job.alias}`],["source",source.
+name],[source.queue,job.queue],["type",job.type],[job.nodes.length>1?"nodes":"node",job.nodes.length>0&&nodeLinks(job.nodes,
+source.name,NAMED_NODES3)],["submitted",moment(job.submitted)],["started",!isWaiting(index,row)&&moment(job.started)],["\
+time limit",progress||(job.limit?timeLimit(job.limit):"none known")],["memory limit",Boolean(job.memory_limit)&&size(job.
+memory_limit)],["restarts",number(job.restarts)],["work lost",Boolean(job.lost_seconds)&&`${duration(job.lost_seconds)},\
+ in earlier attempts`],["efficiency",!isWaiting(index,row)&&efficiency(job,index.jobs.watched[row],index.oldFigure)]])}async function batch(generation,job,row){
 if(!job.batch)return null;const[index,ids,all]=await Promise.all([generation.index(),generation.ids(),generation.figures()]);
 const{started,waiting,cores:cores2,memory,gpus,efficiency:efficiency4}=batchTotals(row,ids.batch,index,all);if(started+waiting<
 2)return null;return section("Its batch",facts([["batch",jobsLink({source:label(index.jobs.source,row),batch:job.batch},

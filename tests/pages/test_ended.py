@@ -72,8 +72,8 @@ def test_attempts_are_listed_for_an_ended_job_and_for_one_that_runs_again(visit,
 def test_a_job_is_found_by_any_of_its_ids(visit, past):
     page = visit(past, "admin/job.html")
     for name, title in {
-        "20_1": "Job 21",
-        "20_7": "Job 20",
+        "20_1": "Job 20_1",
+        "20_7": "Job 20_[3-9:2]",
         "20_4": "Job 20_4",
         "70.1": "Job ap1#70.1",
         "ap1#70.0": "Job ap1#70.0",
@@ -127,7 +127,7 @@ def test_a_search_offers_an_ended_job(visit, past, path):
     page = visit(past, f"admin/{path}")
     page.get_by_role("searchbox").fill("20_1")
     page.get_by_role("link", name="Open the ended job 20_1 (brian, failed)").click()
-    expect(page.locator("h2")).to_have_text("Job 21")
+    expect(page.locator("h2")).to_have_text("Job 20_1")
 
 
 def test_a_user_without_a_job_now_has_a_week_with_arrays_folded(visit, past):

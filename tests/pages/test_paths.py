@@ -48,7 +48,7 @@ def test_learn_why_the_64_core_job_cannot_start(visit, recorded_site):
     expect(page.locator(".callout")).to_contain_text(re.compile(r"Why it waits.*No machine .*64 cores"))
 
 
-@pytest.mark.parametrize(("typed", "title"), [("ap1#14.0", "Job ap1#14.0"), ("22_5", "Job 22")])
+@pytest.mark.parametrize(("typed", "title"), [("ap1#14.0", "Job ap1#14.0"), ("22_5", "Job 22_[4-6%3]")])
 def test_find_a_job_by_the_id_that_its_owner_knows(visit, recorded_site, typed, title):
     page = visit(recorded_site, "admin/index.html")
     page.get_by_role("searchbox").fill(typed)

@@ -110,7 +110,8 @@ def test_every_user_agrees_with_the_api(site):
 def test_every_job_node_and_user_can_be_laid_out(site, stride):
     for kind, key in (("job", "id"), ("node", "name"), ("user", "user")):
         for row in api(site / "site", f"{kind}s")[::stride]:
-            assert show(site, f"--{kind}", row[key]).startswith(f"{kind.title()} {row[key]}")
+            text = words(show(site, f"--{kind}", row[key])) + " "
+            assert text.startswith(f"{kind.title()} {row[key]} ") or f" Also known as {row[key]} " in text
 
 
 def test_the_summary_has_consumers_and_findings(site):
@@ -230,12 +231,13 @@ def test_users_text_stays_text_on_a_terminal(capsys, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(("alias", "job"), [("22_1", "23"), ("22_[4-6%3]", "22"), ("15+1", "16")])
 def test_a_job_is_found_by_the_id_that_squeue_prints(site, alias, job):
-    assert words(show(site, alias)).startswith(f"Job {job} ")
-    assert f"Also known as {alias} " in words(show(site, job))
+    assert words(show(site, alias)).startswith(f"Job {alias} ")
+    assert f"Also known as {job} " in words(show(site, alias))
+    assert words(show(site, job)).startswith(f"Job {alias} ")
 
 
 def test_a_waiting_task_is_found_in_the_range_of_its_array(site):
-    assert [words(show(site, task))[:7] for task in ("22_4", "22_6")] == ["Job 22 "] * 2
+    assert [words(show(site, task)).split()[1] for task in ("22_4", "22_6")] == ["22_[4-6%3]"] * 2
     assert "no job, node or user is known as '22_7'" in show(site, "22_7", status=1)
 
 

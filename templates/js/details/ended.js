@@ -45,8 +45,7 @@ export async function endedPage(generation, name, source) {
   const ran = job.started !== null;
   return [
     heading(
-      `Job ${shortId(job.id)}`,
-      job.alias && muted(job.alias),
+      `Job ${job.alias || shortId(job.id)}`,
       tag("ended"),
       tag(outcomeWord(job.outcome)),
       messageButton(job, job.user, job.source, [job.ending, ...(ran ? adviceLines(job) : [])]),

@@ -92,7 +92,7 @@ async function presentJob(generation, row) {
   const [, ...found] = advice.texts[advice.job[row]] ?? [];
   return [
     heading(
-      `Job ${shortId(id)}`,
+      `Job ${job.alias || shortId(id)}`,
       tag(job.state),
       job.phase && tag(job.phase),
       job.backfill && tag("backfill"),
