@@ -1,5 +1,6 @@
 """`mosaic demo`."""
 
+import shlex
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -30,6 +31,7 @@ def command(cores: int, seed: int, out: Path) -> None:
     from rich.console import Console
     from rich.progress import track
 
+    from mosaic.demo._config import CONFIG
     from mosaic.demo.build import build_demo
     from mosaic.pipeline.runs import site_lock
 
@@ -43,3 +45,5 @@ def command(cores: int, seed: int, out: Path) -> None:
     # The page with the most to say about what to change.
     if pages := sorted(out.absolute().glob("users/*/index.html")):
         click.echo(f"What a user sees: {max(pages, key=lambda page: page.read_bytes().count(b'<article')).as_uri()}")
+    config = shlex.quote(str(out / CONFIG))
+    click.echo(f"In a terminal: mosaic show -c {config}, and likewise free, report, told and digest --dry-run")
