@@ -53,7 +53,7 @@ def examine(config: Config, sources: Sequence[Source]) -> Iterator[Result]:
 def _with_paths_of_samples(text: str) -> str:
     """Say where a sample such as cron/sudoers is installed, as the admin may have no clone."""
     folder = Path(sysconfig.get_path("data"), "share", "mosaic")
-    return re.sub(r"(?<= )cron/[\w.-]*\w", lambda name: str(folder / name[0]), text)
+    return re.sub(r"(?<= )cron/[\w.-]*\w", lambda name: str(folder / name[0]), text) if folder.is_dir() else text
 
 
 def _trials(config: Config, sources: Sequence[Source], fresh: dict[str, Entry]) -> Iterator[Result]:
