@@ -21,8 +21,10 @@ _FILE_FORM = "each line should be like `ada ada@example.org`"
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _QUOTED_CELL = re.compile(r"""(?<![^\t;,|\n])"(?:[^"]|""){0,4096}"(?![^\t;,|\n])|(?<![^\n])#.*""")
 """Or a comment, whose quotes open no cell."""
-_WORDS = re.compile(r"([^\s:=]+)(?:\s*[:=]\s*|\s+)(.*)")
-_USER_AND_ADDRESS = re.compile(r"[^\s:=]+[\s:=]+[^\s:=<@]+@")
+_MAILTO = re.compile(r"(?<![^<])mailto:")
+"""Only where an address begins: cut out of a word, it would leave somebody else's."""
+_WORDS = re.compile(r"((?:mailto:)?[^\s:=]+)(?:\s*[:=]\s*|\s+)(.*)")
+_USER_AND_ADDRESS = re.compile(r"[^\s:=]+(?<!mailto)[\s:=]+(?:mailto:)?[^\s:=<@]+@")
 
 
 class NoAddressError(MosaicError):
@@ -83,7 +85,7 @@ class AddressFile:
                     self._add(number, cells[0], [cell for cell in cells[1:] if "@" in cell] or cells[1:2] or [""])
 
     def _add(self, number: int, user: str, written: Sequence[str]) -> None:
-        address = name_and_address(written[0])[1]
+        address = name_and_address(_MAILTO.sub("", written[0]))[1]
         if not _is_one_word(user):
             fault = "it does not begin with a user's name, and no header such as `user,email` names the columns"
         elif len(written) > 1:
@@ -127,7 +129,7 @@ def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
     for number, line in _lines(text):
         if len(line) > _LONGEST_LINE:
             line = line[:_LONGEST_LINE] + "…"  # so that an address which is cut is none
-        line = line.strip("\0\x1a\ufeff").replace("\u200b", "").replace("mailto:", "")
+        line = line.strip("\0\x1a\ufeff").replace("\u200b", "")
         # Under a header, a whole row is split as the header was, whatever its other cells hold.
         if separator and not line.lstrip(" ").startswith("#") and len(cells := _split(line, separator)) >= width:
             cells = [_COMMENT.sub("", cell) for cell in cells]

@@ -24,6 +24,8 @@ FORMS = [
     '"{0}","Lovelace, Ada","{1}"\n"{2}","","mailto:{3}"\n',
     "sep=;\nAccounts, December 2026\n\nName;E-Mail;Login;Sponsor\nAda L;{1};{0};x@example.org\nB;{3};{2};\n",
     "{1},{0}\n{2},{3}\n",
+    "mailto:{1},{0}\n{2} Bob <mailto:{3}>\n",
+    "mailto:{1} {0}\n{2}: mailto:{3}\n",
     "user,email\n{0},{1} # moved, twice\n# cy,c@example.org\n{2} {3}\n",
     'user,office,email\n{0},"Room ""1""\r\ncy",{1}\n{2},"\n",{3}\n',
     '# was,"eve\n{0} {1}\n# and fay",too\n{2} {3}\n',
@@ -54,6 +56,7 @@ def test_every_usual_form_gives_the_same_addresses(tmp_path, form, encoding):
         ("bob b@example.org; c@example.org", "several addresses"),
         ("bob b@example.org\nbob c@example.org", "another address further up"),
         pytest.param("bob" + " " * 4082 + "b@example.org", "which is not one address", id="cut"),
+        ("bob,amailto:b@example.org", "which is not one address"),
         ("bob böb@example.org", "which is not one address"),
     ],
 )
