@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -58,8 +59,20 @@ def broken_names(old, new):
         f"{each.obj.path}: {each.kind.value}"
         for before, after in zip(python_api(old), python_api(new), strict=True)
         for each in griffe.find_breaking_changes(before, after)
-        if each.kind != griffe.BreakageKind.ATTRIBUTE_CHANGED_VALUE
+        if each.kind != griffe.BreakageKind.ATTRIBUTE_CHANGED_VALUE and not base_has_only_moved(each)
     ]
+
+
+def base_has_only_moved(breakage):
+    """Whether the old name of a base class leads to a base that the class still has."""
+    if breakage.kind != griffe.BreakageKind.CLASS_REMOVED_BASE:
+        return False
+    kept = {base.canonical_path for base in breakage.obj.mro()}
+    with suppress(KeyError):
+        return all(
+            breakage.obj.modules_collection[old.canonical_path].canonical_path in kept for old in breakage.old_value
+        )
+    return False
 
 
 def broken_declarations(old, new):
@@ -96,6 +109,13 @@ def test_a_new_module_is_private_unless_the_manual_lists_it(release, today):
         (broken_names, "hosts.py", "def fold(", "def _fold(", "mosaic.hosts.fold: Public object was removed"),
         (broken_names, "hosts.py", "def expand(hostlist:", "def expand(text:", "mosaic.hosts.expand: Parameter was"),
         (
+            broken_names,
+            "report/_answers.py",
+            "JobFacts(JobLine,",
+            "JobFacts(Struct,",
+            "mosaic.report._answers.JobFacts",
+        ),
+        (
             broken_declarations,
             "model.py",
             "    virtual: Bytes | None = None\n    virtual_peak: Bytes | None = None\n",
@@ -105,7 +125,7 @@ def test_a_new_module_is_private_unless_the_manual_lists_it(release, today):
         (broken_declarations, "cli/doctor.py", "@_shared.render_only_option\n", "", "flag mosaic doctor --render-only"),
         (broken_declarations, "config/schema.py", "    rack:", "    racks:", "setting rack"),
     ],
-    ids=["removed name", "renamed argument", "swapped field", "dropped flag", "renamed setting"],
+    ids=["removed name", "renamed argument", "dropped base", "swapped field", "dropped flag", "renamed setting"],
 )
 def test_the_check_fails_on_a_break(release, today, check, file, old, new, named):
     path = today / "mosaic" / file
