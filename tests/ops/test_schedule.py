@@ -1,5 +1,6 @@
 """`mosaic run`."""
 
+import itertools
 import os
 import random
 import re
@@ -85,10 +86,10 @@ def test_under_nohup_a_hangup_is_ignored(site):
 
 def test_runs_that_are_late_are_made_up_for_at_once(site):
     with running(site.configure(site.toy("a", "n1 1"), interval="1h"), "--collect-only", env=site.clock(0)):
-        (first,) = wait_for(lambda: site.asked("a"), "the first collection")
-        wait_for(lambda: not Path("/proc", str(first)).exists(), "it to end")
-        site.clock(90 * 60)
-        wait_for(lambda: len(site.asked("a")) == 2, "the collection that is half an hour late")
+        wait_for(lambda: site.asked("a"), "the first collection")
+        # A turn is skipped while the first collection is still ending, so each further one is made as late.
+        jumps = itertools.count(90 * 60, 3600)
+        wait_for(lambda: site.clock(next(jumps)) and site.asked("a")[1:], "a collection half an hour late", pause=1)
 
 
 def test_the_schedule_goes_on_when_the_clock_is_put_back(site):

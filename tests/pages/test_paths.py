@@ -45,7 +45,7 @@ def test_learn_why_the_64_core_job_cannot_start(visit, recorded_site):
     row = page.get_by_role("row").filter(has_text="unmatchable")
     expect(row).to_contain_text(re.compile(r"No machine .*64 cores.*16"))
     follow(page, row.get_by_role("link").first, "job.html")
-    expect(page.locator(".callout")).to_contain_text(re.compile(r"Why it waits.*No machine .*64 cores"))
+    expect(page.locator(".callout").first).to_contain_text(re.compile(r"Why it waits.*No machine .*64 cores"))
 
 
 @pytest.mark.parametrize(("typed", "title"), [("ap1#14.0", "Job ap1#14.0"), ("22_5", "Job 22_[4-6%3]")])
@@ -78,7 +78,7 @@ def test_the_users_page_agrees_with_the_api(visit, site):
     def said(format, value):
         return "unknown" if value is None else format(value)
 
-    shown = {row["user"]: row for row in rows(visit(site, "admin/users.html").get_by_role("table"))}
+    shown = {row["user"]: row for row in rows(visit(site, "admin/users.html").get_by_role("table").last)}
     assert len(shown) == len(api(site, "users"))
     for user in api(site, "users"):
         row = shown[user["user"]]
@@ -93,8 +93,9 @@ def test_a_row_of_any_mix_opens_exactly_its_jobs(visit, demo_site):
         page.get_by_role("button", name=key, exact=True).first.click()
         expect(page.get_by_role("columnheader", name=key)).to_be_visible()
     # A user may rank by findings on ended jobs alone.
-    number, first = next((n, row) for n, row in enumerate(rows(page.get_by_role("table"))) if row["jobs"] != "0")
-    follow(page, page.locator("tbody tr").nth(number).locator("a").first, "jobs.html")
+    table = page.get_by_role("table").last
+    number, first = next((n, row) for n, row in enumerate(rows(table)) if row["jobs"] != "0")
+    follow(page, table.locator("tbody tr").nth(number).locator("a").first, "jobs.html")
     expect(page.locator(".figures")).to_contain_text(re.compile(f"efficiency{first['jobs']}jobs?{first['cores']}cores"))
 
 
