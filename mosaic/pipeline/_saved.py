@@ -2,10 +2,11 @@
 
 import contextlib
 import stat
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from isal import isal_zlib
 
 from mosaic.collector import Document, Source
 from mosaic.collector.registry import collector_class
@@ -32,7 +33,7 @@ class SavedFiles(NamedTuple):
             for each in documents
             if (each.name in named if not each.data or each.data.isspace() else not collector.is_accounting(each))
         ] or documents
-        sums = sorted((len(each.data), zlib.crc32(each.data)) for each in counted)
+        sums = sorted((len(each.data), isal_zlib.crc32(each.data)) for each in counted)
         return cls(digest(repr(sums).encode()), *min((_written(Path(each.name), now), each.name) for each in counted))
 
     def dating(self, config: Config, source: Source, last: Outcome | None, now: float) -> Dating:
