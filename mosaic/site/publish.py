@@ -31,7 +31,7 @@ _KEEP_AT_MOST = 12
 
 
 class Folder:
-    """`public/` or `admin/`, while one generation is written into it. Forked processes may add files too."""
+    """`public/` or `admin/`, while one generation is written into it."""
 
     def __init__(self, root: Path, generation: str, mode: int, group: int = -1) -> None:
         self._root, self._mode, self._group = root, mode, group

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from msgspec import structs
 
-from mosaic._forks import beside
 from mosaic._problems import for_public
 from mosaic.analysis import usage
 from mosaic.analysis.cluster import Cluster
@@ -27,7 +25,7 @@ from mosaic.site.badges import badges
 from mosaic.site.details import column_scripts, record_scripts
 from mosaic.site.pages import Pages, Private
 from mosaic.site.pictures import pictures
-from mosaic.site.publish import POINTER, Content, Folder, publishing
+from mosaic.site.publish import POINTER, Content, publishing
 from mosaic.site.replay import _put_names, keep_frame, put_replay
 from mosaic.site.scripts import deflated, script
 from mosaic.site.squares import colours_script, squares_script
@@ -36,8 +34,6 @@ from mosaic.site.views import Wall
 from mosaic.timings import Timings
 
 _Files = Iterator[tuple[str, Content]]
-_MANY_JOBS = 20_000
-"""From here on, a second process saves more than it costs."""
 
 
 def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Frames | None, timings: Timings) -> None:
@@ -48,12 +44,7 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
 def write_report(report: Report, frames: Frames | None, timings: Timings) -> None:
     """Publish both sites, or neither."""
     cluster, findings = report.cluster, report.findings
-    with (
-        publishing(cluster.config) as (generation, public, admin),
-        # Before the threads, as a fork does not go well with them.
-        beside(partial(_put_records, report, admin), large=len(cluster.jobs) >= _MANY_JOBS) as records,
-        ThreadPoolExecutor(3) as threads,
-    ):
+    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(3) as threads:
         notes = ledger_notes(report)
         ended = threads.submit(ended_files, report, notes, admin.published)
         with timings.stage("wall"):
@@ -111,15 +102,6 @@ def write_report(report: Report, frames: Frames | None, timings: Timings) -> Non
             for name, data in drawing.result().items():
                 public.put_changed(name, data)
                 admin.put_changed(name, data)
-        with timings.stage("records"):
-            records()
-
-
-def _put_records(report: Report, admin: Folder) -> None:
-    """Write the files that have a record for every job, which are most of the site's bytes."""
-    for name, data in record_scripts(report.cluster):
-        admin.put_data(name, data)
-    admin.put("api/jobs.json", api.jobs_json(report.cluster, report))
 
 
 def _admin_data(report: Report) -> _Files:
@@ -135,9 +117,11 @@ def _admin_data(report: Report) -> _Files:
     yield "told.js", script([structs.replace(row, messages=[]) for row in report.told])
     yield "nodes.js", nodes_script(report)
     yield "problems.js", problems_script(report)
+    yield from record_scripts(report.cluster)
 
 
 def _admin_api(report: Report) -> _Files:
+    yield "jobs", api.jobs_json(report.cluster, report)
     yield "nodes", api.nodes_json(report.cluster, report)
     yield "users", api.as_json(usage.users(report.cube))
     yield "groups", api.as_json(usage.groups(report.cube))
