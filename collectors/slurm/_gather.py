@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from mosaic._forks import beside
 from mosaic.collector import Document, check_counts, check_sizes
+from mosaic.collector._disposable import dispose
 from mosaic.errors import SourceError
 from mosaic.hosts import full_names
 from mosaic.units import printable
@@ -34,6 +35,25 @@ def gather(documents: Sequence[Document], attributes: Sequence[str] = (), queue_
     With a `queue_head`, the jobs that wait far behind it are known only from the listing, if there is one.
     """
     cluster = Cluster(attributes=_attributes.shown(attributes))
+    packed_steps = _read(documents, queue_head, cluster)
+    if "nodes" in cluster.kinds:
+        dispose(documents)
+    cluster.steps = msgpack.decode(packed_steps, type=Steps)
+    del packed_steps
+    cluster.faults |= cluster.steps.faults
+    if "nodes" not in cluster.kinds:
+        raise SourceError(_without_nodes(SlurmLog.split(documents)[1], cluster))
+    if len(cluster.names) > 1:
+        names = printable(" and ".join(sorted(cluster.names)))[:200]
+        raise SourceError(f"the files are of several clusters, {names}; give each a `[[source]]` of its own")
+    _merge_namesakes(cluster)
+    _check_nodes(cluster)
+    _set_ages(cluster)
+    return cluster
+
+
+def _read(documents: Sequence[Document], queue_head: int | None, cluster: Cluster) -> bytes:
+    """Add all but the steps to the cluster, and return those encoded, as they may come from a second process."""
     logs, documents = SlurmLog.split(documents)
     for document in documents:
         if document.data.startswith(b"NodeName="):
@@ -44,23 +64,14 @@ def gather(documents: Sequence[Document], attributes: Sequence[str] = (), queue_
     with beside(
         lambda: msgpack.encode(_tables.read_steps(tables, cluster.delays)),
         large=sum(len(table.data) for table in tables) > _MANY_STEPS,
-    ) as packed_steps:
+    ) as steps:
         _read_lists(kinds, queue_head, cluster)
-        cluster.steps = msgpack.decode(packed_steps(), type=Steps)
-    cluster.faults |= cluster.steps.faults
+        packed_steps = steps()
     for kind, document in kinds:
         if kind == "failure" and not cluster.kinds >= {"nodes", "jobs"}:
             said = printable(document.head.decode(errors="replace").strip().rpartition("\n")[2])[:200]
             raise SourceError(f"{document.name} holds only an error: {said}; save it again once the controller answers")
-    if "nodes" not in cluster.kinds:
-        raise SourceError(_without_nodes(documents, cluster))
-    if len(cluster.names) > 1:
-        names = printable(" and ".join(sorted(cluster.names)))[:200]
-        raise SourceError(f"the files are of several clusters, {names}; give each a `[[source]]` of its own")
-    _merge_namesakes(cluster)
-    _check_nodes(cluster)
-    _set_ages(cluster)
-    return cluster
+    return packed_steps
 
 
 def _read_lists(kinds: Sequence[tuple[Kind, Document]], queue_head: int | None, cluster: Cluster) -> None:

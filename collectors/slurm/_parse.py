@@ -13,14 +13,14 @@ from ._jobs import Shared, build_job
 from ._needs import NeedsMaker
 from ._nodes import build_node
 from ._prometheus import Exporters
-from ._records import Cluster
+from ._records import Cluster, Steps
 from ._requests import Requests
 from ._reservations import reservations, reservations_by_node
 from ._seats import Seating, seat_jobs
 from ._settings import SlurmSource
 from ._terms import policy
 from ._usage import usage
-from ._warnings import partial, warnings
+from ._warnings import of_figures, partial, warnings
 
 _WORDS = Words(
     queue="partition",
@@ -40,6 +40,8 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
     seating = seat_jobs(cluster)
     exporters = Exporters(cluster.samples, seating.find, settings.prometheus_window)
     figures, since, memo = usage(cluster, seating, exporters, previous)
+    about_figures = list(of_figures(cluster, seating.jobs, figures))
+    cluster.steps = Steps()  # their memory goes to the jobs
     shared = Shared(settings, seating.find, Requests(cluster), Catalog())
     jobs = [
         build_job(job, shared, seats, figure, since)
@@ -62,7 +64,7 @@ def parse(documents: Sequence[Document], previous: Snapshot | None, settings: Sl
         attributes=cluster.attributes,
         words=_WORDS,
         skipped=len(cluster.faults),
-        warnings=warnings(cluster, nodes, seating, figures, waiting),
+        warnings=warnings(cluster, nodes, seating, about_figures, waiting),
         partial=partial(cluster),
         moments=tuple(filter(_attributes.is_moment, cluster.attributes)),
         memo=memo.packed(),

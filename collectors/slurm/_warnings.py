@@ -27,14 +27,10 @@ def warnings(
     cluster: Cluster,
     nodes: Sequence[Node],
     seating: Seating,
-    figures: Sequence[Figure],
+    about_figures: Sequence[str],
     waiting: Sequence[Waiting],
 ) -> tuple[str, ...]:
-    found = [
-        *sorted(cluster.warnings),
-        *_of_lists(cluster, nodes, seating),
-        *_of_figures(cluster, seating.jobs, figures),
-    ]
+    found = [*sorted(cluster.warnings), *_of_lists(cluster, nodes, seating), *about_figures]
     if any("..." in job.tasks for job in waiting):
         found.append(
             "Slurm cut an array's list of tasks short, so more jobs wait than is shown; set SLURM_BITSTR_LEN=0"
@@ -69,7 +65,8 @@ def _of_lists(cluster: Cluster, nodes: Sequence[Node], seating: Seating) -> Iter
         yield "Most jobs are hidden; with PrivateData=jobs, make mosaic's user an operator in sacctmgr"
 
 
-def _of_figures(cluster: Cluster, jobs: Sequence[JobRecord], figures: Sequence[Figure]) -> Iterator[str]:
+def of_figures(cluster: Cluster, jobs: Sequence[JobRecord], figures: Sequence[Figure]) -> Iterator[str]:
+    """Yield what the output of sstat and sacct lacks."""
     bases = {figure.basis for job, figure in zip(jobs, figures, strict=True) if job.state == "running"}
     if any(
         refused and step not in cluster.steps.live.get(job, ())

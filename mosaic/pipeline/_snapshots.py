@@ -9,6 +9,7 @@ from msgspec import structs
 from mosaic.analysis._earlier import Earlier
 from mosaic.analysis.tracking import track
 from mosaic.collector import Document, Source, check_counts
+from mosaic.collector._disposable import Disposable
 from mosaic.collector.registry import collector_for
 from mosaic.config import Config
 from mosaic.errors import SourceError
@@ -56,7 +57,7 @@ def from_documents(
     collector = collector_for(source)
     before = _snapshot(previous().entry) if collector.wants_previous else None
     with timings.stage("fetch"):
-        documents = fetch(before)
+        documents = Disposable(fetch(before))
     with timings.stage("parse"):
         snapshot = with_advice_for(source, collector.parse(documents, before))
         del documents
