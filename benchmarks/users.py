@@ -20,7 +20,7 @@ from tests.support.cli import mosaic, write_config
 
 _CORES_A_USER = 500
 _ENDED_A_CORE = 5
-"""In a year. So few that the week is read in every render, and not once an hour."""
+"""In a year. A million cores then have a week that is read once an hour, and 100,000 one that is read every time."""
 _DAYS = 60
 
 

@@ -21,8 +21,8 @@ from mosaic.store._records import read_record, write_record
 _log = logging.getLogger(__name__)
 
 _KEPT = "habits.json"
-_LARGE_WEEK = 4 << 20
-"""From so many bytes in the ledger, about 170,000 jobs, a week's habits are worked out only once an hour."""
+_LARGE_WEEK = 1 << 20
+"""From so many bytes in the ledger, about 40,000 jobs, a week's habits are worked out only once an hour."""
 
 
 class Past(NamedTuple):

@@ -1,6 +1,7 @@
 """A page for each user, under `users/`. See docs/users.md."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 from mosaic._ledger.folder import DAY
 from mosaic.analysis._people import Person
@@ -15,6 +16,7 @@ from mosaic.site.publish import group_id
 _log = logging.getLogger(__name__)
 
 _MONTH = 30 * DAY
+_WRITERS = 4
 
 
 def write_user_pages(report: Report) -> None:
@@ -46,15 +48,13 @@ def _write(report: Report, folders: UserFolders) -> None:
     folders.make()
     folders.remove_all_but({person.folder for person in people})
     pages = Pages(report, past, most_lines(len(people)))
-    failures = []
-    for person in people:
-        try:
-            folders.put(person.folder, pages.files(person))
-        except OSError as error:
-            failures.append(error)
+    # All are worded first, as threads that wait for the disk are slow beside one that runs Python.
+    files = {person.folder: pages.files(person) for person in people}
+    with ThreadPoolExecutor(_WRITERS) as threads:
+        puts = [threads.submit(folders.put, *each) for each in files.items()]
     folders.put_updated(updated_script(report.cluster))
-    if failures:
-        raise failures[0]
+    for put in puts:
+        put.result()
 
 
 def _with_pages(report: Report, seen: Seen, past: Past) -> dict[Person, int]:
