@@ -19,7 +19,7 @@ _STATES = {"COMPLETED": 85, "FAILED": 8, "CANCELLED by 1000": 4, "TIMEOUT": 2, "
 
 
 def write(path: Path, jobs: int, until: float) -> int:
-    """Write so many jobs of one step each, which have all ended by `until`, and return the core-seconds they held.
+    """Write so many jobs of one step each, of which the last ends at `until`, and return the core-seconds they held.
 
     They come at the rate of 50 million a year, and the same arguments give the same file.
     """
@@ -28,16 +28,16 @@ def write(path: Path, jobs: int, until: float) -> int:
         table = csv.DictWriter(file, _HEADER.split(","), lineterminator="\n")
         table.writeheader()
         for number in range(1, jobs + 1):
-            submitted = int(until - _LONGEST - 3600 - (jobs - number) * 86400 / _JOBS_A_DAY)
+            ended = int(until - (jobs - number) * 86400 / _JOBS_A_DAY)
             cores, wall = dice.choice((1, 1, 1, 2, 4, 8, 16, 64)), min(int(dice.lognormvariate(6.5, 1.6)) + 1, _LONGEST)
-            table.writerows(_rows(dice, number, submitted, cores, wall))
+            table.writerows(_rows(dice, number, ended - wall, cores, wall))
             core_seconds += cores * wall
     return core_seconds
 
 
-def _rows(dice: random.Random, number: int, submitted: int, cores: int, wall: int) -> list[dict[str, object]]:
+def _rows(dice: random.Random, number: int, started: int, cores: int, wall: int) -> list[dict[str, object]]:
     user, node = int(dice.paretovariate(0.6)) % 2000, f"cn{dice.randrange(5000):04}"
-    started, state = submitted + dice.randrange(3600), dice.choices([*_STATES], [*_STATES.values()])[0]
+    submitted, state = started - dice.randrange(3600), dice.choices([*_STATES], [*_STATES.values()])[0]
     cpu, memory = wall * cores * dice.betavariate(5, 2), cores * (2048, 4096, 8192)[user % 3]
     peak, read = int(memory * 1024 * dice.uniform(0.05, 0.9)), dice.randrange(1 << 30)
     tres, name = f"cpu={cores},mem={memory}M,node=1", f"run-{user}-{dice.randrange(4)}"
