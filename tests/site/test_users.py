@@ -248,3 +248,18 @@ def test_a_page_that_cannot_be_written_is_reported_and_costs_nobody_else_theirs(
     with pytest.raises(PublishError, match=r"cannot write .*/users/ada: "):
         write(tmp_path, [job("1"), job("2", user="bob")])
     assert (files(tmp_path / "elsewhere"), "job 2" in text(tmp_path / "users", "bob")) == ({}, True)
+
+
+def test_a_second_process_writes_the_same_pages_and_reports_its_failures(tmp_path, monkeypatch):
+    names = ["ada", "bob", "cyd", "dee", "eve"]
+    jobs = [job(str(number), 4, 0.1, user=name) for number, name in enumerate(names)]
+    together = write(tmp_path / "together", jobs)
+    monkeypatch.setattr("mosaic.site._users._MANY_PAGES", 0)
+    apart = write(tmp_path / "apart", jobs)
+    assert [text(apart, name) for name in names] == [text(together, name) for name in names]
+    for name in ("bob", "cyd"):  # one of each half
+        (page := apart / name / "index.html").unlink()
+        page.mkdir()
+        with pytest.raises(PublishError, match=f"cannot write .*/{name}/"):
+            write(tmp_path / "apart", jobs)
+        page.rmdir()

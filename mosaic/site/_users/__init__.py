@@ -1,8 +1,11 @@
 """A page for each user, under `users/`. See docs/users.md."""
 
 import logging
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+from mosaic._forks import beside
 from mosaic._ledger.folder import DAY
 from mosaic.analysis._people import Person
 from mosaic.errors import PublishError, StoreError
@@ -17,6 +20,8 @@ _log = logging.getLogger(__name__)
 
 _MONTH = 30 * DAY
 _WRITERS = 4
+_MANY_PAGES = 500
+"""From here on, a second process writes half of them."""
 
 
 def write_user_pages(report: Report) -> None:
@@ -48,13 +53,23 @@ def _write(report: Report, folders: UserFolders) -> None:
     folders.make()
     folders.remove_all_but({person.folder for person in people})
     pages = Pages(report, past, most_lines(len(people)))
+    put, everyone = partial(_put, pages, folders), list(people)
+    # The first page works out what all share, so it comes before the fork.
+    failures = put(everyone[:1])
+    with beside(partial(put, everyone[1::2]), large=len(everyone) >= _MANY_PAGES) as other_half:
+        failures += put(everyone[2::2]) + other_half()
+    folders.put_updated(updated_script(report.cluster))
+    if failures:
+        raise failures[0]
+
+
+def _put(pages: Pages, folders: UserFolders, people: Sequence[Person]) -> list[BaseException]:
+    """Write some people's folders, and return the failures."""
     # All are worded first, as threads that wait for the disk are slow beside one that runs Python.
     files = {person.folder: pages.files(person) for person in people}
     with ThreadPoolExecutor(_WRITERS) as threads:
         puts = [threads.submit(folders.put, *each) for each in files.items()]
-    folders.put_updated(updated_script(report.cluster))
-    for put in puts:
-        put.result()
+    return [error for put in puts if (error := put.exception())]
 
 
 def _with_pages(report: Report, seen: Seen, past: Past) -> dict[Person, int]:
