@@ -113,11 +113,10 @@ class Report:
     @cached_property
     def failing_nodes(self) -> set[tuple[str, str]]:
         """The source and name of each node on which jobs fail at once. Such a node looks free."""
-        cluster, findings = self.cluster, self.findings
+        cluster = self.cluster
         return {
             (cluster.sources[cluster.node.source[row]].name, cluster.nodes[row].name)
-            for row, finding in findings.of_node.items()
-            if findings.rows[finding].kind == "failing_node"
+            for row in _ended.failing_nodes(self.findings)
         }
 
     @cached_property
