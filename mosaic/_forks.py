@@ -9,26 +9,31 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import pebble
+from msgspec import ValidationError, msgpack
 
 T = TypeVar("T")
 
 
 @contextmanager
-def beside(work: Callable[[], T], *, large: bool) -> Iterator[Callable[[], T]]:
+def beside(work: Callable[[], T], *, large: bool, kind: type[T] | None = None) -> Iterator[Callable[[], T]]:
     """Do large work in a forked process during the block, and yield a function that returns or raises its outcome.
 
-    The outcome must pickle, and nothing else comes back. The block does not end before the process does.
-    Other work is done here when that function is called, and so is work for which no process can be had.
+    The outcome must pickle, or be of a `kind` that msgspec reads, which is several times as fast. Nothing else comes
+    back. The block does not end before the process does. Other work is done here when that function is called, and
+    so is work for which no process can be had, or whose outcome has a value beyond the bounds of its `kind`.
     """
-    if not large or not (future := _started(work)):
+    if not large or not (future := _started((lambda: msgpack.encode(work())) if kind else work)):
         yield work
         return
 
     def outcome() -> T:
         try:
-            return future.result()
+            found: T = msgpack.decode(future.result(), type=kind) if kind else future.result()
+        except ValidationError:
+            return work()
         except pebble.ProcessExpired as error:
             raise ChildProcessError(0, f"a second process died ({error}); check the memory of this host") from None
+        return found
 
     try:
         yield outcome
@@ -54,8 +59,8 @@ def end_with_parent(end: Callable[[], object]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _started(work: Callable[[], T]) -> Future[T] | None:
-    def in_child() -> T:
+def _started(work: Callable[[], object]) -> Future[Any] | None:
+    def in_child() -> object:
         end_with_parent(lambda: os._exit(1))
         return work()
 

@@ -2,8 +2,10 @@
 
 import os
 import signal
+from typing import Annotated
 
 import pytest
+from msgspec import Meta
 
 from mosaic._forks import beside
 
@@ -33,3 +35,14 @@ def test_a_process_that_is_killed_is_an_error():
     with beside(lambda: os.kill(os.getpid(), signal.SIGKILL), large=True) as outcome:  # noqa: SIM117
         with pytest.raises(ChildProcessError, match="a second process died"):
             outcome()
+
+
+def test_an_outcome_of_a_kind_comes_back_as_that_kind():
+    with beside(lambda: {(os.getpid(), "a")}, large=True, kind=set[tuple[int, str]]) as outcome:
+        ((pid, letter),) = outcome()
+    assert (pid != os.getpid(), letter) == (True, "a")
+
+
+def test_an_outcome_beyond_the_bounds_of_its_kind_is_worked_out_again_here():
+    with beside(os.getpid, large=True, kind=Annotated[int, Meta(le=0)]) as outcome:
+        assert outcome() == os.getpid()

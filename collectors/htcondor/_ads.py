@@ -26,6 +26,8 @@ IDLE, RUNNING, HELD, TRANSFERRING, SUSPENDED, BLOCKED, PREPARING = 1, 2, 5, 6, 7
 PENDING = frozenset((IDLE, BLOCKED, PREPARING))
 ON_A_SLOT = frozenset((RUNNING, TRANSFERRING, SUSPENDED))
 PARALLEL = 11
+ONE_SLOT = frozenset(range(1, 15)) - {PARALLEL}
+"""The universes whose jobs never have more than one slot."""
 EXPRESSION = "/Expr("
 """How a string begins that stands for an expression."""
 

@@ -14,7 +14,7 @@ from ._history import EndedAd, History, end_of, has_finished
 from ._jobs import WITHOUT_SLOTS, batch_of, group_of
 from ._log import HistoryLog
 from ._outcomes import ending
-from ._requests import TIME_OPTIONS, Shape, SlotSize, request, retry_ceiling
+from ._requests import TIME_OPTIONS, Shape, request, retry_ceiling
 
 _PART = 200_000
 _BRIEF = 20
@@ -170,6 +170,6 @@ def _stopped(ad: EndedAd, ended: float) -> float | None:
 @lru_cache(1 << 12)
 def _request(shape: Shape, limits: tuple[float | None, ...]) -> Request:
     """The history does not tell how large the pool's slots are."""
-    asked = request(shape, SlotSize(0, 0))
+    asked = request(shape)
     times = (Ask("time", limit, option=option) for option, limit in zip(TIME_OPTIONS, limits, strict=True) if limit)
     return structs.replace(asked, asks=(*asked.asks, *times))

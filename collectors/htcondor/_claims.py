@@ -1,20 +1,14 @@
 """Which job runs on which slots."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
-from operator import attrgetter
 
 from mosaic.hosts import short_name
 from mosaic.model import Job, Run, State
 
-from ._ads import ON_A_SLOT, PARALLEL, RUNNING, SUSPENDED, JobAd, Slot
+from ._ads import ON_A_SLOT, ONE_SLOT, PARALLEL, RUNNING, SUSPENDED, JobAd, Slot
 from ._jobs import Host, JobMaker
-from ._machines import Machine
-
-_ONE_SLOT = frozenset(range(1, 15)) - {PARALLEL}
-"""The universes whose jobs never have more than one slot."""
+from ._reading import Ads
 
 
 class Claims:
@@ -23,36 +17,32 @@ class Claims:
     It takes each job's ad out of `ads`, which leaves there the jobs that have no slot.
     """
 
-    def __init__(
-        self, machines: Sequence[Machine], ads: dict[str, JobAd], maker: JobMaker, backfill_users: Sequence[str]
-    ) -> None:
-        self.schedds = {job_id.partition("#")[0] for job_id in ads}
-        """Those that gave any job."""
-        self._spellings = {short_name(schedd): schedd for schedd in sorted(self.schedds)}
-        self._ads = ads
+    def __init__(self, ads: Ads, maker: JobMaker, backfill_users: Sequence[str]) -> None:
+        self._schedds = ads.with_jobs
+        self._spellings = {short_name(schedd): schedd for schedd in sorted(ads.with_jobs)}
+        self._ads = ads.jobs
         self._maker = maker
         self._is_backfill = cache(lambda user: user in backfill_users or user.partition("@")[0] in backfill_users)
         self._jobs: list[Job] = []
         self._shares: dict[str, tuple[int, JobAd | None, list[Slot], list[Job]]] = {}
-        _disown_earlier_runs([*chain.from_iterable(machine.slots for machine in machines)])
 
     def enter(self, slot: Slot, host: Host, suspended: bool) -> tuple[Run, Job | None]:
         """The cores of a slot that runs a job, and the job as far as it is on this slot."""
         job_id, user = slot.global_job_id, slot.remote_user or slot.remote_owner
-        if (ad := self._ads.pop(job_id, None)) is None:
+        if (ad := self._ads.take(job_id)) is None:
             job_id = self._respelt(job_id) if job_id else _own_id(slot) if user else ""
-            ad = self._ads.pop(job_id, None)
+            ad = self._ads.take(job_id)
         backfill = slot.backfill_slot or self._is_backfill(user)
         if ad is not None and ad.job_status != RUNNING:
             suspended = suspended or ad.job_status == SUSPENDED
             if ad.job_status not in ON_A_SLOT:  # it has left since the slot's ad was sent
-                self._ads[job_id] = ad
+                self._ads.by_id[job_id] = ad
                 job_id = ""
         state: State = "claimed" if suspended else "backfill" if backfill else "busy"
         if not job_id:
             return Run(state, slot.cpus), None
         job = self._maker.running(job_id, slot, ad, host, suspended, backfill)
-        if slot.job_universe in _ONE_SLOT:
+        if slot.job_universe in ONE_SLOT:
             self._jobs.append(job)
             return Run(state, slot.cpus, len(self._jobs) - 1), job
         index, _, slots, shares = self._shares.setdefault(job_id, (len(self._jobs), ad, [], []))
@@ -73,24 +63,9 @@ class Claims:
         """The id as the job's ad has it, where only the schedd's host is written in another way."""
         schedd, mark, rest = job_id.partition("#")
         other = self._spellings.get(short_name(schedd), schedd) + mark + rest
-        return other if schedd not in self.schedds and other in self._ads else job_id
+        return other if schedd not in self._schedds and other in self._ads.by_id else job_id
 
 
 def _own_id(slot: Slot) -> str:
     """For work that the startd fetched by itself, as it does for BOINC."""
     return f"{slot.name} {slot.site or slot.resource}".rstrip()
-
-
-def _disown_earlier_runs(slots: Sequence[Slot]) -> None:
-    """A job that has moved lingers in its old slot's ad."""
-    ids = list(filter(None, map(attrgetter("global_job_id"), slots)))
-    if len(ids) == len(set(ids)):
-        return
-    repeated = {job_id for job_id, uses in Counter(ids).items() if uses > 1}
-    holders = [slot for slot in slots if slot.global_job_id in repeated]
-    holders.sort(key=lambda slot: (not slot.absent, slot.job_start or 0))
-    latest = {slot.global_job_id: slot for slot in holders}
-    for slot in holders:
-        last = latest[slot.global_job_id]
-        if last is not slot and not _ONE_SLOT.isdisjoint((slot.job_universe, last.job_universe)):
-            slot.global_job_id = slot.remote_user = slot.remote_owner = ""

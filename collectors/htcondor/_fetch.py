@@ -122,7 +122,7 @@ class Pool:
         if (listed := self._settings.schedds) == ():
             return {}
         _, answer = self.ask(Query("schedds", attributes=("Name", "MyType", "JobsUnmaterialized")))
-        ads = Ads([Document("the list of schedds", answer)], JobAd).schedds.ads
+        ads = Ads([Document("the list of schedds", answer)], JobAd).schedds
         known = {ad.name: QueueLog(ad.name, unmaterialized=ad.jobs_unmaterialized) for ad in ads}
         chosen: dict[str, QueueLog] = {}
         for name in listed or ():

@@ -74,9 +74,16 @@ def json_batches(document: Document, body: memoryview) -> Iterator[bytes]:
     yield opening + data[start:]
 
 
+def all_json_ads(document: Document, body: memoryview) -> list[Raw]:
+    """Return each ad, not yet decoded. Unless there is other text among them, they share the document's memory."""
+    with contextlib.suppress(msgspec.MsgspecError, RecursionError):
+        return _flat(_decoder_for(body).decode_lines(body))
+    return [ad for batch in json_batches(document, body) for ad in json_ads(document, batch)]
+
+
 def json_ads(document: Document, body: bytes) -> list[Raw]:
     """Each ad of a batch, not yet decoded. It may hold several arrays."""
-    decoder = _ARRAYS if body[0] == ord("[") else _OBJECTS
+    decoder = _decoder_for(body)
     with contextlib.suppress(msgspec.MsgspecError, RecursionError):
         return _flat(decoder.decode_lines(body))
     text = _NOT_JSON.sub(b"", body)  # prompts, comments and messages
@@ -94,6 +101,10 @@ def json_ad(raw: Raw) -> dict[str, object]:
         return _AD.decode(raw)
     except (msgspec.MsgspecError, RecursionError):
         return {}
+
+
+def _decoder_for(body: bytes | memoryview) -> msgspec.json.Decoder[list[Raw]] | msgspec.json.Decoder[Raw]:
+    return _ARRAYS if body[0] == ord("[") else _OBJECTS
 
 
 def _flat(values: list[list[Raw]] | list[Raw]) -> list[Raw]:

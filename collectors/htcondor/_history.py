@@ -13,7 +13,7 @@ from mosaic.errors import SourceError
 
 from . import _forms as forms
 from ._ads import ONLY_WAITING, Amount, Cores, Count, Devices, JobAd, Moment, Text, projection
-from ._reading import AdDecoder
+from ._decoding import AdDecoder, lowered
 
 SAVE_HISTORY = "`condor_history -name SCHEDD -json`"
 REMOVED, COMPLETED = 3, 4
@@ -105,7 +105,7 @@ class History:
 
     def __init__(self) -> None:
         self.skipped = 0
-        self._by_hand = AdDecoder(EndedAd)
+        self._decoder = AdDecoder(EndedAd)
 
     def ads(self, document: Document, strict: bool) -> Iterator[EndedAd]:
         """Yield each ended job's ad. With `strict`, raise SourceError if the file was not saved as it should be."""
@@ -138,8 +138,7 @@ class History:
         try:
             return msgspec.convert(values, EndedAd)
         except msgspec.ValidationError:
-            self._by_hand.add({name.lower(): value for name, value in values.items()}, lambda value: value)
-            return next(iter(self._by_hand.take()), None)
+            return self._decoder.by_hand(lowered(values))
 
 
 def each_ad(document: Document) -> Iterator[Values]:

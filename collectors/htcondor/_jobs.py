@@ -18,7 +18,7 @@ from ._gpus import with_gpus
 from ._memory import memory_caveats
 from ._parallel import joined
 from ._reasons import needs_mending, phase, reason
-from ._requests import Shape, SlotSize, request, retry_ceiling
+from ._requests import Shape, request, retry_ceiling
 
 _UNIVERSES = {5: "vanilla", 7: "scheduler", 9: "grid", 10: "java", PARALLEL: "parallel", 12: "local", 13: "vm"}
 WITHOUT_SLOTS = (7, 9, 12)
@@ -48,7 +48,6 @@ class JobMaker:
         shown: Callable[[JobAd], tuple[Scalar, ...]],
         heard: float,
         now: float | None,
-        largest: SlotSize,
         limited_by_request: bool,
     ) -> None:
         """`heard` is the present by the collector's clock; `now` stands in where a job's ad does not tell the time."""
@@ -57,7 +56,6 @@ class JobMaker:
         self._readable = cache(readable)
         self._heard = heard
         self._now = now or 0
-        self._largest = largest
         self._limited_by_request = limited_by_request
         self.requests: Catalog[Request] = Catalog()
         self.caveats: Catalog[tuple[Caveat, ...]] = Catalog()
@@ -169,7 +167,7 @@ class JobMaker:
             caveats += Caveat("cpu", "part", _SOME_SLOTS), Caveat("memory", "part", _SOME_SLOTS)
         return structs.replace(
             job,
-            request=self.requests.index(request(shape, self._largest)),
+            request=self.requests.index(request(shape)),
             caveats=self.caveats.index(tuple(sorted(set(caveats), key=repr))),
         )
 
@@ -224,7 +222,7 @@ class JobMaker:
         return (
             held * MIB or None,
             None if limit == held == asked else limit * MIB or None,
-            self.requests.index(request(shape, self._largest)) if shape.slot_cores else UNLISTED,
+            self.requests.index(request(shape)) if shape.slot_cores else UNLISTED,
             self.caveats.index(tuple(filter(None, caveats))),
         )
 

@@ -1,15 +1,20 @@
 """Which slots make up each machine, and which of them still count."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
 
 from mosaic.hosts import full_names
 
-from ._ads import Slot
-from ._reading import newest
+from ._ads import ONE_SLOT, Slot
+from ._decoding import newest
+from ._log import Log
+from ._reading import SlotAds
+
+_CLOSING = {"stopping": "requirements", "unhealthy": "healthy", "refusing": "start"}
+"""For each reason in `Log.closed`, the attribute that the collector found to be false."""
 
 
 class Machine(Struct, gc=False):
@@ -21,27 +26,58 @@ class Machine(Struct, gc=False):
     """Each once, with slot1_9 before slot1_10."""
 
 
-def machines(slots: Iterable[Slot], heard_since: float) -> list[Machine]:
-    """The machines, sorted. A slot that has not been heard from since then is marked absent."""
-    found: defaultdict[tuple[str, bool, str], list[Slot]] = defaultdict(list)
-    for slot in slots:
-        if heard_since > slot.last_heard_from > 0 and not slot.offline:
-            slot.absent = True
-        site = slot.site or slot.resource
-        glidein = bool(site) or slot.is_glidein or "@glidein_" in slot.name
-        # A pilot that has gone is not missed, and its monitoring slot is no real core.
-        if not (glidein and slot.absent) and not slot.is_monitor:
-            found[slot.machine or slot.name.rpartition("@")[2], glidein, site].append(slot)
-    names = full_names({name for name, _, _ in found})
-    for name, glidein, site in [key for key in found if names[key[0]] != key[0]]:
-        for slot in found.pop((name, glidein, site)):
-            if slot.name.lower().endswith(name.lower()):
-                slot.name = slot.name[: -len(name)] + names[name]
-            found[names[name], glidein, site].append(slot)
-    return [
-        Machine(name, glidein, site if any(slot.site for slot in slots) else "", _current(slots))
-        for (name, glidein, site), slots in sorted(found.items())
-    ]
+class Machines:
+    """Makes the machines from their slots' ads, which are decoded only then.
+
+    A slot that has not been heard from since `heard_since` is marked absent.
+    """
+
+    def __init__(self, ads: SlotAds, logs: Iterable[Log], heard_since: float) -> None:
+        self._ads, self._heard_since = ads, heard_since
+        self._closed = {name: _CLOSING[why] for log in logs for why, names in log.closed.items() for name in names}
+        names = full_names(ads.by_host)
+        self._spellings: defaultdict[str, list[str]] = defaultdict(list)
+        for spelling, name in names.items():
+            self._spellings[name].append(spelling)
+        self._sharing = {name: self._named(name) for name in sorted({names[host] for host in ads.sharing})}
+        _disown_earlier_runs([slot for found in self._sharing.values() for each in found for slot in each.slots])
+
+    def parted(self, share: float) -> tuple[list[str], list[str]]:
+        """Return the names in two sorted lists. The second has about `share` of the slots, and shares no job."""
+        slots = {name: sum(len(self._ads.by_host[each]) for each in hosts) for name, hosts in self._spellings.items()}
+        room = share * sum(slots.values())
+        parts: tuple[list[str], list[str]] = [], []
+        for name in sorted(slots):
+            apart = room > 0 and name not in self._sharing
+            parts[apart].append(name)
+            room -= apart * slots[name]
+        return parts
+
+    def take(self, names: Iterable[str]) -> Iterator[Machine]:
+        """Yield the machines of these names, and forget their slots."""
+        for name in names:
+            yield from self._sharing.pop(name) if name in self._sharing else self._named(name)
+
+    def _named(self, name: str) -> list[Machine]:
+        """Return the machines of one name: a host, the pilots on it, and its namesakes at other sites."""
+        found: defaultdict[tuple[bool, str], list[Slot]] = defaultdict(list)
+        for spelling in self._spellings[name]:
+            for slot in self._ads.take(spelling):
+                if slot.name in self._closed:
+                    setattr(slot, self._closed[slot.name], False)
+                if self._heard_since > slot.last_heard_from > 0 and not slot.offline:
+                    slot.absent = True
+                site = slot.site or slot.resource
+                glidein = bool(site) or slot.is_glidein or "@glidein_" in slot.name
+                if spelling != name and slot.name.lower().endswith(spelling.lower()):
+                    slot.name = slot.name[: -len(spelling)] + name
+                # A pilot that has gone is not missed, and its monitoring slot is no real core.
+                if not (glidein and slot.absent) and not slot.is_monitor:
+                    found[glidein, site].append(slot)
+        return [
+            Machine(name, glidein, site if site and any(slot.site for slot in slots) else "", _current(slots))
+            for (glidein, site), slots in sorted(found.items())
+        ]
 
 
 def _current(slots: list[Slot]) -> list[Slot]:
@@ -55,6 +91,17 @@ def _current(slots: list[Slot]) -> list[Slot]:
         alive = {startd_of(slot) for slot in slots if not slot.absent}
         return [slot for slot in slots if not (slot.absent and startd_of(slot) in alive)]
     return slots
+
+
+def _disown_earlier_runs(slots: Sequence[Slot]) -> None:
+    """Take a job that has moved out of its old slot's ad, in which it lingers."""
+    holders = [slot for slot in slots if slot.global_job_id]
+    holders.sort(key=lambda slot: (not slot.absent, slot.job_start or 0))
+    latest = {slot.global_job_id: slot for slot in holders}
+    for slot in holders:
+        last = latest[slot.global_job_id]
+        if last is not slot and not ONE_SLOT.isdisjoint((slot.job_universe, last.job_universe)):
+            slot.global_job_id = slot.remote_user = slot.remote_owner = ""
 
 
 def startd_of(slot: Slot) -> str:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from mosaic.collector import queue_heads
 from mosaic.hosts import full_names
 from mosaic.model import Queue
 from mosaic.units import format_count
 
-from ._ads import HELD, JobAd, Schedd
+from ._ads import HELD, ON_A_SLOT, PENDING, JobAd, Schedd
 from ._log import QueueLog
 
+_Turn = tuple[int, int, int, str]
 _NUMBERS = re.compile(r"#(\d{1,18})\.(\d{1,18})")
 
 
@@ -23,14 +23,28 @@ def queue_names(heard: set[str], schedds: Sequence[Schedd], logs: Sequence[Queue
     return full_names({*heard, *(ad.name for ad in schedds), *(log.name for log in logs)})
 
 
+class Unplaced:
+    """The jobs that no slot names."""
+
+    def __init__(self, ads: Iterable[JobAd]) -> None:
+        self.running: list[JobAd] = []
+        self.waiting: defaultdict[tuple[bool, str], list[_Turn]] = defaultdict(list)
+        """By whether they are held, and by their schedd. The ads are not kept, as few are at the head of a queue."""
+        for ad in ads:
+            if ad.job_status in PENDING or ad.job_status == HELD:
+                self.waiting[ad.job_status == HELD, ad.global_job_id.partition("#")[0]].append(_turn(ad))
+            elif ad.job_status in ON_A_SLOT:
+                self.running.append(ad)
+
+
 def queues(
-    waiting: Iterable[JobAd], heard: set[str], schedds: Sequence[Schedd], logs: Sequence[QueueLog], head: int
-) -> tuple[list[Queue], list[JobAd]]:
-    """Return the queues, and the first `head` pending and held jobs of each. `heard` are the schedds that gave jobs."""
+    jobs: Unplaced, heard: set[str], schedds: Sequence[Schedd], logs: Sequence[QueueLog], head: int
+) -> tuple[list[Queue], list[str]]:
+    """Return the queues, and the ids of each one's first pending and held jobs. `heard` are the schedds with jobs."""
     names = queue_names(heard, schedds, logs)
-    lines: defaultdict[tuple[bool, str], list[JobAd]] = defaultdict(list)
-    for ad in waiting:
-        lines[ad.job_status == HELD, names[ad.global_job_id.partition("#")[0]]].append(ad)
+    lines: defaultdict[tuple[bool, str], list[_Turn]] = defaultdict(list)
+    for (held, schedd), turns in jobs.waiting.items():
+        lines[held, names[schedd]] += turns
     schedds = sorted(schedds, key=repr)
     # From the least to the most exact.
     found = [Queue(names[ad.name], ad.total_idle_jobs, ad.total_held_jobs) for ad in schedds]
@@ -40,8 +54,7 @@ def queues(
     to_come = {names[ad.name]: ad.jobs_unmaterialized for ad in schedds}
     to_come |= {names[log.name]: log.unmaterialized for log in logs}
     # A saved queue may be far longer than its head, and need not be sorted whole.
-    in_turn = ((line, ad) for line in sorted(lines) for ad in heapq.nsmallest(head, lines[line], key=_turn))
-    first = [ad for _, ad in queue_heads(in_turn, head, lambda each: (each[0][1:], each[0][0]))]
+    first = [turn[-1] for line in sorted(lines) for turn in heapq.nsmallest(head, lines[line])]
     return [_with_factories(by_name[name], to_come.get(name, 0)) for name in sorted(by_name)], first
 
 
@@ -58,7 +71,7 @@ def _with_factories(queue: Queue, to_come: int) -> Queue:
     return structs.replace(queue, pending=queue.pending + to_come, note=note)
 
 
-def _turn(ad: JobAd) -> tuple[int, int, int, str]:
-    """The order in which a schedd offers a user's jobs."""
+def _turn(ad: JobAd) -> _Turn:
+    """Return a key for the order in which a schedd offers a user's jobs. It ends with the job's id."""
     numbers = _NUMBERS.search(ad.global_job_id)
     return -ad.job_prio, int(numbers[1]) if numbers else 0, int(numbers[2]) if numbers else 0, ad.global_job_id

@@ -1,183 +1,190 @@
-"""From documents to typed ads.
+"""From documents to ads, with slots by their host and jobs by their id.
 
-Attribute names ignore case, and an attribute may hold a value of any type. The first ad of a new shape is therefore
-read by hand, and teaches a decoder that reads the rest of that shape straight from the bytes.
+The ads of jobs and of their slots stay text until they are used. Decoded all at once, those of a million cores
+would take a gigabyte, and each would have left the processor's cache before its turn.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Generic, Literal, TypeVar
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import Any, Literal
 
 import msgspec
-from msgspec import Raw, defstruct, field, structs
+from msgspec import Raw
 
-from mosaic.collector import Document, json_body, later
+from mosaic.collector import Document, json_body
 from mosaic.errors import SourceError
 
 from . import _forms as forms
-from ._ads import Ad, JobAd, Schedd, Slot
+from ._ads import PREPARING, Ad, Cores, JobAd, Moment, Schedd, Slot, Text
+from ._decoding import AdDecoder, lowered, newest
 from ._log import TALLY_TYPE, Tally
 
-A = TypeVar("A", bound=Ad)
 
-_SPARE_FIELDS = 40
-"""Every ad pays for each field, so ads that were saved whole, with hundreds of attributes, are all read by hand."""
-_WORDS = {
-    "MyType": Literal["Machine", "Slot", "Job"],
-    "SlotType": Literal["Static", "Partitionable", "Dynamic"],
-    "State": Literal["Unclaimed", "Claimed", "Owner", "Matched", "Preempting", "Drained", "Backfill"],
-    "Activity": Literal["Idle", "Busy", "Suspended", "Retiring", "Vacating", "Killing", "Benchmarking"],
-}
-"""The usual values, which as literals take no memory. Any other is read by hand."""
+class _Keys(Ad):
+    """What an ad is filed under, and what shows it to be a slot or a job. Only the usual spellings are looked for."""
 
-
-class AdDecoder(Generic[A]):
-    """Decodes and collects the ads of one kind."""
-
-    def __init__(self, kind: type[A]) -> None:
-        self.ads: list[A] = []
-        self._kind = kind
-        self._fields = {each.encode_name.lower(): each for each in structs.fields(kind)}
-        self._spellings: dict[str, None] = {}
-        self._build_decoders()
-
-    def take(self) -> list[A]:
-        """Its ads, which it then forgets."""
-        ads, self.ads = self.ads, []
-        return ads
-
-    def add_known(self, text: bytes | Raw) -> bool:
-        """Add an ad, or an array of them as bytes, unless it has a name or a type of value that was not learnt."""
-        try:
-            self.ads += (self._one.decode(text),) if isinstance(text, Raw) else self._many.decode(text)
-        except (msgspec.MsgspecError, RecursionError):
-            return False
-        return True
-
-    def add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> bool:
-        """Add an ad whose names are in lower case, less the values that make no sense. False if too little is left."""
-        values = {self._fields[name].encode_name: value_of(ad[name]) for name in self._fields.keys() & ad.keys()}
-        values = {name: value for name, value in values.items() if value is not None}
-        while True:
-            try:
-                self.ads.append(msgspec.convert(values, self._kind, strict=False))
-            except msgspec.ValidationError as error:
-                if values.pop(str(error).rpartition("`$.")[2].rstrip("`"), None) is None:
-                    return False
-            else:
-                return True
-
-    def learn(self, names: Iterable[str]) -> None:
-        """Let `add_known` take ads that have these attributes, in these spellings."""
-        spellings = self._spellings | dict.fromkeys(names)
-        spares = len(spellings) - len(self._fields.keys() & map(str.lower, spellings))
-        if len(spellings) > len(self._spellings) and spares <= _SPARE_FIELDS and all(map(str.isidentifier, spellings)):
-            self._spellings = spellings
-            self._build_decoders()
-
-    def _build_decoders(self) -> None:
-        kind = _strict_kind(self._fields, self._spellings)
-        self._one, self._many = msgspec.json.Decoder(kind), msgspec.json.Decoder(list[kind])  # type: ignore[valid-type]
+    my_type: Literal["Machine", "Slot", "Job", ""] = ""
+    global_job_id: Text = ""
+    job_status: int = 0
+    server_time: Moment = 0
+    machine: Text = ""
+    last_heard_from: Moment = 0
+    name: Text = ""
+    state: Text = ""
+    cpus: Cores = 0
 
 
-def _strict_kind(known: Mapping[str, structs.FieldInfo], spellings: Iterable[str]) -> Any:
-    """A record with the known fields under these spellings, and a spare field for each other spelling.
+_KEYS, _NO_KEYS = msgspec.json.Decoder(_Keys), _Keys()
 
-    It refuses any further name, which might be a known one in another case. Its fields are in the order in which the
-    attributes come, as the decoder then finds each at the first try.
-    """
-    fields: list[Any] = []
-    twins: list[tuple[str, str]] = []
-    unseen = dict(known)
-    for number, spelling in enumerate(spellings):
-        meant = known.get(spelling.lower())
-        kind = _WORDS.get(spelling, meant.type if meant else Any)
-        if first := unseen.pop(spelling.lower(), None):
-            fields.append((first.name, kind, field(default=first.default, name=spelling)))
-        else:
-            fields.append((f"spare_{number}", kind, field(default=None, name=spelling)))
-            twins += [(f"spare_{number}", meant.name)] if meant else []
-    fields += [(each.name, each.type, field(default=each.default, name=each.encode_name)) for each in unseen.values()]
 
-    def join_twins(ad: Ad) -> None:
-        for spare, name in twins:
-            if (value := getattr(ad, spare)) is not None:
-                setattr(ad, name, value)
+class SlotAds:
+    """The slots of each host."""
 
-    namespace = {"__post_init__": join_twins} if twins else {}
-    return defstruct("Strict", fields, bases=(Ad,), namespace=namespace, kw_only=True, forbid_unknown_fields=True)
+    def __init__(self) -> None:
+        self.decoder = AdDecoder(Slot)
+        self.by_host: defaultdict[str, list[Slot | Raw]] = defaultdict(list)
+        self.sharing: set[str] = set()
+        """The hosts of slots whose job another slot names too."""
+        self.heard = 0.0
+        """When the collector last heard from any."""
+        self.sent = 0.0
+        """The latest time by a worker's clock, among the slots that lack the collector's."""
+        self._host_of_job: dict[str, str] = {}
+
+    def add(self, ad: Slot) -> None:
+        self.file(ad, ad)
+        self.sent = max(self.sent, ad.my_current_time or 0)
+
+    def file(self, ad: Slot | Raw, keys: Slot | _Keys) -> None:
+        host = keys.machine or keys.name.rpartition("@")[2]
+        self.by_host[host].append(ad)
+        if keys.last_heard_from > self.heard:
+            self.heard = keys.last_heard_from
+        if (job_id := keys.global_job_id) in self._host_of_job:
+            self.sharing.update((host, self._host_of_job[job_id]))
+        elif job_id:
+            self._host_of_job[job_id] = host
+
+    def take(self, host: str) -> Iterable[Slot]:
+        """Return a host's slots, and forget them."""
+        return filter(None, map(self.decoder.whole, self.by_host.pop(host)))
+
+
+class JobAds:
+    """The newest ad of each job."""
+
+    def __init__(self, kind: type[JobAd]) -> None:
+        self.decoder = AdDecoder(kind)
+        self.by_id: dict[str, JobAd | Raw] = {}
+        self.server_time = 0.0
+        """The latest of any ad."""
+
+    def add(self, ad: JobAd) -> None:
+        self.file(ad, ad)
+
+    def file(self, ad: JobAd | Raw, keys: JobAd | _Keys) -> None:
+        if keys.server_time and keys.server_time > self.server_time:
+            self.server_time = keys.server_time
+        other = self.by_id.setdefault(keys.global_job_id, ad)
+        if other is not ad and (both := list(filter(None, map(self.decoder.whole, (other, ad))))):
+            self.by_id[keys.global_job_id] = newest(both[0], both[-1], attrgetter("server_time"))
+
+    def take(self, job_id: str) -> JobAd | None:
+        """Return a job's ad, and forget it."""
+        return self.decoder.whole(self.by_id.pop(job_id, None))
+
+    def left(self) -> Iterator[JobAd]:
+        """Yield the ads that have not been taken."""
+        return filter(None, map(self.decoder.whole, self.by_id.values()))
 
 
 class Ads:
     """All that some documents hold."""
 
     def __init__(self, documents: Iterable[Document], job_kind: type[JobAd]) -> None:
-        self.slots = AdDecoder(Slot)
-        self.jobs = AdDecoder(job_kind)
-        self.schedds = AdDecoder(Schedd)
-        self.tallies = AdDecoder(Tally)
-        self.skipped = 0
+        self.slots = SlotAds()
+        self.jobs = JobAds(job_kind)
+        self.schedds: list[Schedd] = []
+        self.tallies: list[Tally] = []
+        self.unusable = 0
+        """How many ads could not be filed."""
         self.has_empty_answer = False
-        self._likely: AdDecoder[Any] = self.slots
+        self._kinds: dict[str, tuple[AdDecoder[Any], Callable[[Any], None]]] = {
+            "slot": (self.slots.decoder, self.slots.add),
+            "job": (self.jobs.decoder, self.jobs.add),
+            "schedd": (AdDecoder(Schedd), self.schedds.append),
+            "tally": (AdDecoder(Tally), self.tallies.append),
+        }
+        self._likely = "slot"
         for document in documents:
             self._read(document)
+        self.with_jobs = {job_id.partition("#")[0] for job_id in self.jobs.by_id}
+        """The schedds that gave any job."""
+
+    @property
+    def damaged(self) -> set[bytes]:
+        """The ads that have proved unreadable since they were filed."""
+        return self.slots.decoder.damaged | self.jobs.decoder.damaged
 
     def _read(self, document: Document) -> None:
-        skipped = self.skipped
+        unusable = self.unusable
         if not document.data or document.data.isspace():
             count = 0
         elif not forms.holds_ads(document):
             raise SourceError(f"{document.name} {forms.misfit(document) or 'holds no ClassAds'}")
         elif (body := json_body(document)) is not None:
-            count = sum(self._read_json(document, batch) for batch in forms.json_batches(document, body))
+            count = self._read_json(forms.all_json_ads(document, body))
         else:
             count = len([self._add(ad, forms.long_value) for ad in forms.long_ads(document)])
         self.has_empty_answer |= not count
-        if count and self.skipped - skipped == count:
+        if count and self.unusable - unusable == count:
             raise SourceError(
                 f"{document.name} has no usable ad: a slot needs Name, State and a possible number of Cpus, and a job "
                 f"GlobalJobId and JobStatus; save {forms.SAVE_SLOTS} or {forms.SAVE_JOBS}"
             )
 
-    def _read_json(self, document: Document, batch: bytes) -> int:
-        before = len(self._likely.ads)
-        if self._likely.add_known(batch):
-            return len(self._likely.ads) - before
-        ads = forms.json_ads(document, batch)
-        for raw in ads:
-            if not self._likely.add_known(raw) and (used := self._add_json(raw)) and used in (self.slots, self.jobs):
-                self._likely = used
+    def _read_json(self, ads: list[Raw]) -> int:
+        for ad in ads:
+            try:
+                keys = _KEYS.decode(ad)
+            except (msgspec.MsgspecError, RecursionError):
+                keys = _NO_KEYS
+            if keys.global_job_id and keys.machine and keys.last_heard_from and keys.name and keys.state and keys.cpus:
+                self.slots.file(ad, keys)
+            elif keys.global_job_id and 0 < keys.job_status <= PREPARING and keys.server_time and not keys.state:
+                self.jobs.file(ad, keys)
+            else:
+                self._decode(ad)
         return len(ads)
 
-    def _add_json(self, raw: Raw) -> AdDecoder[Any] | None:
-        ad = forms.json_ad(raw)
-        if decoder := self._add(dict(zip(map(str.lower, ad), ad.values(), strict=True)), lambda value: value):
-            decoder.learn(ad)
-        return decoder
+    def _decode(self, text: Raw) -> None:
+        decoder, add = self._kinds[self._likely]
+        if ad := decoder.known(text):
+            add(ad)
+        elif kind := self._add(lowered(written := forms.json_ad(text)), lambda value: value):
+            self._kinds[kind][0].learn(written)
+            self._likely = kind if kind in ("slot", "job") else self._likely
 
-    def _add(self, ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> AdDecoder[Any] | None:
-        """Add the ad, and return its decoder. Other daemons' ads, as from `condor_status -any`, are passed over."""
-        kind = str(value_of(ad["mytype"]) or "").lower() if "mytype" in ad else ""
-        decoder: AdDecoder[Any]
-        if kind == TALLY_TYPE:
-            decoder = self.tallies
-        elif kind == "scheduler" or (not kind and not ad.keys().isdisjoint(("totalidlejobs", "totalrunningjobs"))):
-            decoder = self.schedds
-        elif kind not in ("machine", "slot", "job", ""):
+    def _add(self, written: Mapping[str, Any], value_of: Callable[[Any], object]) -> str | None:
+        """Add an ad whose names are in lower case, and return its kind if it is of use."""
+        if not (kind := _kind_of(written, value_of)):
             return None
-        else:
-            decoder = self.jobs if "jobstatus" in ad and not {"state", "cpus"} <= ad.keys() else self.slots
-        if decoder.add(ad, value_of):
-            return decoder
-        self.skipped += 1
+        decoder, add = self._kinds[kind]
+        if not (ad := decoder.by_hand(written, value_of)):
+            self.unusable += 1
+            return None
+        add(ad)
+        return kind
+
+
+def _kind_of(ad: Mapping[str, Any], value_of: Callable[[Any], object]) -> str | None:
+    """Return an ad's kind; None for other daemons' ads, as from `condor_status -any`."""
+    told = str(value_of(ad["mytype"]) or "").lower() if "mytype" in ad else ""
+    if told == TALLY_TYPE:
+        return "tally"
+    if told == "scheduler" or (not told and not ad.keys().isdisjoint(("totalidlejobs", "totalrunningjobs"))):
+        return "schedd"
+    if told not in ("machine", "slot", "job", ""):
         return None
-
-
-def newest(one: A, other: A, moment: Callable[[A], float | None]) -> A:
-    """Return the later of two ads for the same thing, or in a tie the fuller."""
-    return later(one, other, lambda ad: moment(ad) or 0, _content)
-
-
-def _content(ad: Ad) -> tuple[int, str]:
-    """The fuller ad breaks a tie, and then the values, whichever decoder read them."""
-    values = [getattr(ad, name) for name in sorted(ad.__struct_fields__) if not name.startswith("spare_")]
-    return sum(map(bool, values)), repr([value or None for value in values])
+    return "job" if "jobstatus" in ad and not {"state", "cpus"} <= ad.keys() else "slot"

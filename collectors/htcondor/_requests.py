@@ -24,12 +24,6 @@ ONE_RETRY = re.compile(r"(?<!EVAL)SET RequestMemory (\d{1,10})$")
 _LAST_RETRY = re.compile(r"[{,]\s*(\d{1,10})\s*\}\)/$")
 
 
-class SlotSize(NamedTuple):
-    cores: float
-    memory: int
-    """In MiB; 0 if unknown."""
-
-
 class Shape(NamedTuple):
     """The values that a `Request` is made from. Amounts are for one slot, with memory in MiB."""
 
@@ -48,7 +42,7 @@ class Shape(NamedTuple):
     """0 outside the parallel universe."""
 
 
-def request(shape: Shape, largest: SlotSize) -> Request:
+def request(shape: Shape) -> Request:
     """Return the request. Where its ad is missing or has an expression, a job answers for all of its slots."""
     per: Per = "slot" if shape.machine_count else "job"
     slots, asks = shape.slots, []
@@ -73,8 +67,6 @@ def request(shape: Shape, largest: SlotSize) -> Request:
         cores=(max(shape.cores, 1) if isinstance(shape.cores, float) else shape.slot_cores) * slots,
         memory=min(answers_for * slots, 1 << 40) * MIB if answers_for else None,
         fixed=shape.static,
-        most_cores=largest.cores or None,
-        most_memory=largest.memory * MIB or None,
     )
 
 

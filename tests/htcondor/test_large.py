@@ -1,0 +1,127 @@
+"""What a large pool needs: ads that are decoded late, and a second process for a part of the machines."""
+
+import json
+import os
+import tracemalloc
+
+import pytest
+from msgspec.structs import replace
+
+from benchmarks.shapes import save
+from mosaic.model import NO_JOB, UNLISTED
+from mosaic_collectors.htcondor import _pool
+from tests.htcondor.pools import JOB_ID, as_json, busy, job, parse, slot
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder = save("htcondor", 6000, tmp_path_factory.mktemp("pool"), 1)[0]
+    return [file.read_bytes() for file in folder.iterdir()]
+
+
+def resolved(snapshot):
+    """The snapshot with what each index stands for in its place."""
+
+    def name(index):
+        return None if index == NO_JOB else snapshot.jobs[index].id
+
+    def named(held):
+        return replace(held, job=name(held.job))
+
+    def listed(records, index):
+        return None if index == UNLISTED else records[index]
+
+    nodes = [
+        replace(
+            node,
+            runs=[replace(named(run), sharers=[*map(name, run.sharers)]) for run in node.runs],
+            gpus=[*map(named, node.gpus)],
+        )
+        for node in snapshot.nodes
+    ]
+    jobs = [
+        replace(each, request=listed(snapshot.requests, each.request), caveats=listed(snapshot.caveats, each.caveats))
+        for each in sorted(snapshot.jobs, key=lambda each: each.id)
+    ]
+    return replace(snapshot, nodes=nodes, jobs=jobs, requests=set(snapshot.requests), caveats=set(snapshot.caveats))
+
+
+def in_one_and_two_processes(monkeypatch, *contents):
+    alone = parse(*contents)
+    monkeypatch.setattr(_pool, "_MANY_SLOTS", 0)
+    return resolved(alone), resolved(parse(*contents))
+
+
+def numbered(number, name=None, **attributes):
+    """A busy slot and its job."""
+    job_id = f"ap1.example.org#{number}.0#1799000000"
+    return busy(name or f"slot1@n{number}", GlobalJobId=job_id, **attributes), job(GlobalJobId=job_id)
+
+
+def test_a_simulated_pool_is_the_same_from_two_processes(simulated, monkeypatch):
+    alone, shared = in_one_and_two_processes(monkeypatch, *simulated)
+    assert shared == alone
+    assert any(gpu.job for node in alone.nodes for gpu in node.gpus)
+
+
+def test_the_recording_is_the_same_from_two_processes(monkeypatch):
+    alone, shared = in_one_and_two_processes(monkeypatch, "status.json", "queue.json")
+    assert shared == alone
+
+
+def test_a_pool_is_the_same_where_no_second_process_can_be_had(simulated, monkeypatch):
+    def refuse():
+        raise BlockingIOError(11, "Resource temporarily unavailable")
+
+    monkeypatch.setattr(os, "fork", refuse)
+    alone, shared = in_one_and_two_processes(monkeypatch, *simulated)
+    assert shared == alone
+
+
+def test_a_job_on_the_first_and_the_last_machine_stays_one_job(monkeypatch):
+    slots, jobs = map(list, zip(*map(numbered, range(1, 9)), strict=True))
+    slots += busy("slot1@a", JobUniverse=11), busy("slot1@z", JobUniverse=11)
+    alone, shared = in_one_and_two_processes(monkeypatch, slots, [*jobs, job(JobUniverse=11, MinHosts=2)])
+    assert shared == alone
+    assert [each.nodes for each in shared.jobs if each.id == JOB_ID] == [("a", "z")]
+
+
+def test_jobs_on_the_same_cores_keep_their_places(monkeypatch):
+    both = numbered(1, "slot1@a"), numbered(2, "slot2@a", BackfillSlot=True), *map(numbered, range(3, 9))
+    alone, shared = in_one_and_two_processes(monkeypatch, *map(list, zip(*both, strict=True)))
+    assert shared == alone
+    assert shared.nodes[0].runs[0].sharers == ["ap1.example.org#2.0#1799000000"]
+
+
+def test_a_note_too_long_to_store_is_left_to_the_stores_mending(monkeypatch):
+    broken = [slot(f"slot{number}@a", SlotBrokenReason=f"{number:01000}") for number in range(11)]
+    alone, shared = in_one_and_two_processes(monkeypatch, [*broken, slot("slot1@b")])
+    assert shared == alone
+    assert len(shared.nodes[0].note) > 11_000
+
+
+@pytest.mark.parametrize("damaged", ["slot", "job"])
+def test_an_ad_that_proves_unreadable_only_when_it_is_used_is_counted_once(damaged, monkeypatch):
+    slots, jobs = map(list, zip(*map(numbered, range(1, 9)), strict=True))
+    (slots if damaged == "slot" else jobs)[0]["ImageSize"] = "HUGE"
+    contents = (as_json(ads).replace(b'"HUGE"', b"1e999") for ads in (slots, jobs))
+    alone, shared = in_one_and_two_processes(monkeypatch, *contents)
+    assert shared == alone
+    assert (shared.skipped, len(shared.nodes), len(shared.jobs)) == (1, 8 - (damaged == "slot"), 8)
+
+
+def test_late_decoding_gives_what_another_letter_case_gives(simulated):
+    lowered = [[{name.lower(): value for name, value in ad.items()} for ad in json.loads(each)] for each in simulated]
+    assert parse(*lowered) == parse(*simulated)
+
+
+def test_the_decoded_ads_are_never_all_in_memory(simulated):
+    """Decoded, they take twice the memory of their text."""
+    parse(*simulated)
+    tracemalloc.start()
+    try:
+        parse(*simulated, queue_head=10)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.5 * sum(map(len, simulated))
