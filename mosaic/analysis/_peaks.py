@@ -10,7 +10,7 @@ from msgspec import structs
 
 from mosaic.analysis._sampling import tracked_members
 from mosaic.analysis.columns import Floats, Ints
-from mosaic.model import NO_JOB, Gpu, Job, Node, Snapshot
+from mosaic.model import NO_JOB, Gpu, Job, Node
 
 PEAKS = {"resident_peak": "resident", "virtual_peak": "virtual", "gpu_memory_peak": "gpu_memory"}
 """Each field of a job that holds a peak, and the one that holds its present value."""
@@ -26,13 +26,6 @@ class Peaks(NamedTuple):
     """By index, the jobs whose members have peaks of their own."""
     devices: dict[str, tuple[Gpu, ...]]
     """By node."""
-
-    @classmethod
-    def of(cls, snapshot: Snapshot, figures: dict[str, Floats]) -> "Peaks":
-        """`figures` has the jobs' columns for `PEAKS`."""
-        with_members = compress(enumerate(snapshot.jobs), map(attrgetter("members"), snapshot.jobs))
-        devices = {node.name: node.gpus for node in snapshot.nodes if node.gpus}
-        return cls({peak: figures[peak] for peak in PEAKS}, dict(with_members), devices)
 
     def jobs(self, jobs: Sequence[Job], figures: dict[str, Floats], before: Ints, window: float) -> tuple[Job, ...]:
         """Return later jobs with their peaks so far. `before` has each one's index in this snapshot, or -1."""

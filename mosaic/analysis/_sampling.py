@@ -55,7 +55,7 @@ class Watched(NamedTuple):
 
 def watched(snapshot: Snapshot) -> Watched:
     """Return what has been seen of each job's sampled figures."""
-    rows = watched_rows(snapshot)
+    rows = watched_rows(snapshot.watched, len(snapshot.jobs))
     seconds, count = rows["seconds"].astype(np.float64), rows["count"].astype(np.float64)
     but_lowest, but_highest = (ratio(rows["total"] - rows[odd], count - 1).round(6) for odd in ("lowest", "highest"))
     mean = ratio(rows["total"], count)
@@ -100,7 +100,7 @@ def watch(
 
 def watched_of(snapshot: Snapshot, kept: Sequence[int]) -> bytes:
     """Return `Snapshot.watched` for a snapshot that has only these of the jobs."""
-    rows = watched_rows(snapshot)[list(kept)]
+    rows = watched_rows(snapshot.watched, len(snapshot.jobs))[list(kept)]
     rows["job"] = np.arange(len(rows))
     return _packed(rows[rows["seconds"].any(axis=1)], len(rows))
 
@@ -126,11 +126,11 @@ def _packed(rows: NDArray[Any], jobs: int) -> bytes:
     return msgspec.msgpack.encode(_Stored(1, jobs, packed, zlib.crc32(packed)))
 
 
-def watched_rows(snapshot: Snapshot) -> NDArray[Any]:
-    """Return a row for every job. Rows that cannot be read are blank, so that watching starts again."""
-    rows = np.zeros(len(snapshot.jobs), _ROW)
+def watched_rows(packed: bytes, jobs: int) -> NDArray[Any]:
+    """Return a row for every job from `Snapshot.watched`. Unreadable ones are blank, so watching starts again."""
+    rows = np.zeros(jobs, _ROW)
     try:
-        stored = msgspec.msgpack.decode(snapshot.watched, type=_Stored)
+        stored = msgspec.msgpack.decode(packed, type=_Stored)
         if stored.jobs == len(rows) and zlib.crc32(stored.rows) == stored.checksum:
             kept = np.frombuffer(stored.rows, _ROW)
             rows[kept["job"]] = kept

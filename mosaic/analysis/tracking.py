@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from mosaic.analysis._earlier import Earlier
 from mosaic.analysis._peaks import PEAKS
-from mosaic.analysis._sampling import watch, watched_of
+from mosaic.analysis._sampling import watch, watched_of, watched_rows
 from mosaic.analysis.columns import Flags, Floats, Ints, many_columns, ratio
 from mosaic.config.findings import FindingSettings
 from mosaic.model import NO_JOB, Job, Snapshot
@@ -74,8 +74,9 @@ def track(previous: Snapshot | Earlier | None, current: Snapshot, settings: Find
     working = labels["state"].where("running".__eq__) & ~labels["phase"].where(bool)
     rated = labels["basis"].where("rate".__eq__)
     usable = working & (rated | labels["basis"].where("measured".__eq__))
+    seen = watched_rows(earlier.watched, len(earlier.ids))
     with np.errstate(all="ignore"):
-        watched = watch(earlier.watched, current, figures, before, working, rated, max(window, _PATIENCE))
+        watched = watch(seen, current, figures, before, working, rated, max(window, _PATIENCE))
         _advance(rows, figures, window, working, usable)
         _forget_impossible(rows, current)
         rows["best"] = np.fmax(rows["best"], np.minimum(_mean(rows)[0], 1))

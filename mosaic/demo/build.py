@@ -15,7 +15,8 @@ from mosaic.demo._past import Past, charge_habits
 from mosaic.demo.hardware import university
 from mosaic.demo.simulation import Simulation
 from mosaic.model import Reading
-from mosaic.pipeline._snapshots import Previous, from_documents
+from mosaic.pipeline._previous import Previous
+from mosaic.pipeline._snapshots import from_documents
 from mosaic.pipeline.render import add_to_history, render
 from mosaic.store.entry import Entry, Outcome, Picture, compress, digest, encode
 from mosaic.store.folder import FolderShelf

@@ -23,7 +23,7 @@ from mosaic.files import user_name, why_unwritable
 from mosaic.ops._digests import digest_settings
 from mosaic.ops._doctor_problems import Result, alert_addresses, listed_problems
 from mosaic.pipeline import _ended, _workers
-from mosaic.pipeline._snapshots import Previous
+from mosaic.pipeline._previous import Previous
 from mosaic.pipeline.collect import dated_picture, shortcomings
 from mosaic.pipeline.nodelist import read_node_list
 from mosaic.pipeline.notes import read_notes

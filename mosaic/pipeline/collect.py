@@ -20,8 +20,9 @@ from mosaic.config._skipped import on_terminal
 from mosaic.errors import SourceError, StoreError
 from mosaic.model import Snapshot
 from mosaic.pipeline import _ended, _workers
+from mosaic.pipeline._previous import Previous
 from mosaic.pipeline._saved import SavedFiles
-from mosaic.pipeline._snapshots import Previous, from_documents
+from mosaic.pipeline._snapshots import from_documents
 from mosaic.store import Picture, Store
 from mosaic.store.entry import Dating
 from mosaic.store.folder import FolderShelf
@@ -110,14 +111,14 @@ def shortcomings(snapshot: Snapshot) -> list[str]:
 
 def _collect(config: Config, source: Source, store: Store) -> _Collected:
     """Do a source's collection, in its worker."""
-    timings, whole = Timings(), collector_class(source.kind).wants_previous
+    timings = Timings()
     problems: list[str] = []
+    apart = not collector_class(source.kind).wants_previous and _stored_bytes(config, source) >= _LARGE_SNAPSHOT
 
     def load() -> tuple[Previous, list[str]]:
-        found = Previous.of(store.kept(source))
-        return found if whole else found.without_records(), store.problems
+        return (apart and Previous.outline(config, source)) or Previous.of(store.kept(source)), store.problems
 
-    with beside(load, large=not whole and _stored_bytes(config, source) >= _LARGE_SNAPSHOT) as loaded:
+    with beside(load, large=apart) as loaded:
 
         @cache
         def previous() -> Previous:

@@ -1,0 +1,82 @@
+"""What a collection needs of the one before."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec import Raw, Struct, msgpack
+
+from mosaic.analysis._earlier import Earlier
+from mosaic.collector import Source
+from mosaic.config import Config
+from mosaic.errors import StoreError
+from mosaic.model import Job, Node, Run, Service, Snapshot
+from mosaic.store import Entry, Picture, Vanished
+from mosaic.store.entry import decompress
+from mosaic.store.folder import FolderShelf
+
+_BATCH = 512
+
+
+class _Snapshot(Struct):
+    time: float | None
+    nodes: tuple[Node, ...]
+    jobs: tuple[Raw, ...] = ()
+    samples: bytes = b""
+    watched: bytes = b""
+    services: tuple[Service, ...] = ()
+
+
+class _Picture(Struct):
+    snapshot: _Snapshot
+    vanished: tuple[Vanished, ...] = ()
+
+
+class Previous(NamedTuple):
+    """The stored entry, and what tracking takes from it."""
+
+    entry: Entry | None
+    earlier: Earlier
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """That of the entry."""
+        return self.entry.picture.snapshot if self.entry and self.entry.picture else None
+
+    @classmethod
+    def of(cls, entry: Entry | None) -> "Previous":
+        """Take it from a stored entry."""
+        return cls(entry, Earlier.of(entry.picture.snapshot if entry and entry.picture else None))
+
+    @classmethod
+    def outline(cls, config: Config, source: Source) -> "Previous | None":
+        """Read it without the jobs and core ranges, which only a collector would need. None if it cannot be read.
+
+        The jobs are decoded a few at a time, which takes a fraction of the memory.
+        """
+        with suppress(StoreError, ValueError, RecursionError):
+            if (found := FolderShelf(config.state).read(source.name)) and found[0].kind == source.kind:
+                picture = msgpack.decode(decompress(found[1]), type=_Picture)
+                stored = picture.snapshot
+                outline = Snapshot(
+                    time=stored.time,
+                    nodes=tuple(map(_outlined, stored.nodes)),
+                    samples=stored.samples,
+                    watched=stored.watched,
+                    services=stored.services,
+                )
+                entry = Entry(found[0], picture=Picture(outline, picture.vanished))
+                return cls(entry, Earlier.of(outline, _batches(stored.jobs)))
+        return None
+
+
+def _outlined(node: Node) -> Node:
+    """Return what is needed to miss a node, or to track its GPUs."""
+    runs = (Run("idle", node.cores),)
+    return Node(node.name, runs, node.partitions, node.glidein, gpus=node.gpus, transient=node.transient)
+
+
+def _batches(jobs: Sequence[Raw]) -> Iterator[list[Job]]:
+    decode = msgpack.Decoder(Job).decode
+    for start in range(0, len(jobs), _BATCH):
+        yield list(map(decode, jobs[start : start + _BATCH]))
