@@ -19,6 +19,8 @@ Devices = Annotated[int, Meta(ge=0, le=limits.NODE_GPUS)]
 Text = Annotated[str, Meta(max_length=LONGEST_TEXT)]
 Label = Annotated[str, Meta(max_length=LONGEST_TEXT, pattern=r"^(?!/Expr\()")]
 """Text that a site or a user sets, and may set to an expression. It is then unknown."""
+Expression = Annotated[str, Meta(pattern=r"^(?!-?[\d.]+$|(?i:true|false)$)")]
+"""In the place of a number or a truth value. One of those that was saved as text is not taken for an expression."""
 Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_TEXT)]
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -62,9 +64,9 @@ class Slot(Ad):
     last_heard_from: Moment = 0
     condor_version: Text = ""
 
-    start: bool | str = True
-    requirements: bool | str = True
-    healthy: bool | float | str = True
+    start: bool | Expression = True
+    requirements: bool | Expression = True
+    healthy: bool | float | Expression = True
     absent: bool = False
     offline: bool = False
     draining: bool = False
@@ -122,10 +124,10 @@ class JobAd(Ad):
     server_time: Moment | None = None
 
     # Requests are often expressions.
-    request_cpus: Cores | str | None = None
-    request_memory: Count | str | None = None
-    request_gpus: Devices | str | None = field(default=None, name="RequestGPUs")
-    retry_request_memory: Count | tuple[Count, ...] | str | None = None
+    request_cpus: Cores | Expression | None = None
+    request_memory: Count | Expression | None = None
+    request_gpus: Devices | Expression | None = field(default=None, name="RequestGPUs")
+    retry_request_memory: Count | tuple[Count, ...] | Expression | None = None
     max_request_memory: Count | None = None
     memory_transform: Text = field(default="", name="TransformBody_RequestMemory")
     cpus_provisioned: Cores | None = None
@@ -137,7 +139,7 @@ class JobAd(Ad):
 
     job_current_start_date: Moment | None = None
     job_current_start_executing_date: Moment = 0
-    deferral_time: Moment | str | None = None
+    deferral_time: Moment | Expression | None = None
     transferring_input: bool = False
     transferring_output: bool = False
     transfer_queued: bool = False

@@ -13,7 +13,7 @@ from msgspec import Raw, defstruct, field, structs
 from mosaic.collector import later
 
 from ._ads import Ad
-from ._forms import json_ad
+from ._forms import json_ad, long_value
 
 A = TypeVar("A", bound=Ad)
 
@@ -67,8 +67,11 @@ class AdDecoder(Generic[A]):
             try:
                 return msgspec.convert(values, self._kind, strict=False)
             except msgspec.ValidationError as error:
-                if values.pop(str(error).rpartition("`$.")[2].rstrip("`"), None) is None:
+                name = str(error).rpartition("`$.")[2].rstrip("`")
+                if (value := values.pop(name, None)) is None:
                     return None
+                if isinstance(value, str) and isinstance(meant := long_value(value), int | float):
+                    values[name] = meant
 
     def learn(self, names: Iterable[str]) -> None:
         """Let `known` take ads that have these attributes, in these spellings."""

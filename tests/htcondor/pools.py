@@ -30,6 +30,15 @@ def as_json(ads):
     return ("[\n" + "\n,\n".join(json.dumps(ad, indent=2) for ad in ads) + "\n]\n").encode()
 
 
+def all_as_text(data):
+    """Saved JSON after a converter has put every number and truth value in quotes."""
+
+    def quoted(value):
+        return json.dumps(value) if isinstance(value, int | float) else value
+
+    return as_json([{name: quoted(value) for name, value in ad.items()} for ad in json.loads(data)])
+
+
 def documents(*contents):
     """Each from the name of a recorded file, from bytes, or from a list of ads."""
     read = {str: recorded, bytes: bytes, list: as_json}

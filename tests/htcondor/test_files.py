@@ -4,12 +4,13 @@ import json
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from mosaic.collector import Document
 from mosaic.errors import SourceError
 from mosaic.textfiles import to_utf8
 from mosaic_collectors.htcondor import HTCondor
-from tests.htcondor.pools import as_json, busy, cores_of, job, parse, recorded, slot
+from tests.htcondor.pools import all_as_text, as_json, busy, cores_of, job, parse, recorded, slot
 
 PLAIN_QUEUE = b"""
 
@@ -69,6 +70,16 @@ def test_how_json_is_laid_out_makes_no_difference(change):
 def test_slots_and_jobs_may_share_a_file(form):
     files = [recorded(f"queue.{form}"), recorded(f"status.{form}")]
     assert parse(b"".join(files)) == parse(*files)
+
+
+def test_numbers_that_were_saved_as_text_give_the_same_pool():
+    quoted = (all_as_text(recorded(name)) for name in ("status.json", "queue.json"))
+    as_text, plain = parse(*quoted), parse("status.json", "queue.json")
+    assert (as_text.nodes, as_text.requests, as_text.queues) == (plain.nodes, plain.requests, plain.queues)
+    # The attributes that are only shown stay as they were written.
+    assert [replace(each, attributes=()) for each in as_text.jobs] == [
+        replace(each, attributes=()) for each in plain.jobs
+    ]
 
 
 def test_the_arrays_of_several_schedds_are_all_read():
