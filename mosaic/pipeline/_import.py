@@ -58,6 +58,8 @@ def _from_files(intake: Intake, files: Sequence[Path]) -> Iterator[None]:
     left = [file for file in files if not file.is_file() or f"{file_version(file)} {intake.since}" not in done]
     for group in read_in_groups(left):
         yield from (None for _ in intake.steps([*group.values()]))
+        empty = (file for file, document in group.items() if not document.data or document.data.isspace())
+        intake.progress.warnings += (f"{file} is empty; if jobs have ended, check what saves it" for file in empty)
         with intake.ledger.changing() as status:
             status.imported += (f"{file_version(file)} {intake.since}" for file in group)
         left = left[len(group) :]

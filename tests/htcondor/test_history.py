@@ -13,7 +13,7 @@ from mosaic.config import load_config
 from mosaic.errors import SourceError
 from mosaic.ops.record import Aliases
 from mosaic_collectors.htcondor import HTCondor
-from tests.htcondor.pools import JOB_ID, NOW, as_json, busy, collector, documents, parse
+from tests.htcondor.pools import JOB_ID, NOW, all_as_text, as_json, busy, collector, documents, parse
 from tests.support.cli import mosaic, write_config
 from tests.support.ledger import rows
 from tests.support.needs import SAMPLES
@@ -90,6 +90,17 @@ def test_importing_every_form_gives_each_job_once(tmp_path):
     assert len(found) == TRUTH["totals"]["jobs"]
     for user, truth in TRUTH["by_user"].items():
         assert sum(row["core_seconds"] for row in found if row["user"].startswith(user)) == truth["core_seconds"]
+
+
+def test_numbers_that_were_saved_as_text_give_the_same_jobs():
+    assert ended(*map(all_as_text, saved("json"))) == ended(*saved("json"))
+
+
+def test_importing_an_empty_file_says_so(tmp_path):
+    config = write_config(tmp_path, {"name": "pool", "kind": "htcondor"})
+    (tmp_path / "history.json").write_text("\n")
+    done = mosaic("import", "-c", config, tmp_path / "history.json")
+    assert done.stderr == f"mosaic: pool: {tmp_path}/history.json is empty; if jobs have ended, check what saves it\n"
 
 
 def test_history_and_epochs_beside_slots_and_jobs_do_not_change_the_wall():
