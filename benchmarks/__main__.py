@@ -51,10 +51,10 @@ def report_command(name: str, new: Costs, old: Costs, unit: float, targets: tupl
     line("  stages", new.stages)
 
 
-def report_pool(case: str, folder: Path, first: commands.Release, browser: bool) -> Growth:
+def report_pool(case: str, folder: Path, first: commands.Release, browser: bool, repeats: int) -> Growth:
     shape, size = case.partition(":")[0], int(case.partition(":")[2])
     units = [floor()]
-    new, old = commands.measure(shape, size, folder, [commands.TODAY, first])
+    new, old = commands.measure(shape, size, folder, [commands.TODAY, first], repeats=repeats)
     units += floor(), floor()
     unit, summary, judged = median(units), api(new.folder / "site"), size == _MILLION and shape not in JOB_SHAPES
     click.echo(f"{summary['cores']['total']:,} cores, {summary['nodes']:,} nodes, {summary['jobs']['running']:,} jobs")
@@ -106,7 +106,8 @@ def report_figures(shape: str, size: int, folder: Path) -> Growth:
 @click.argument("cases", metavar="[SHAPE:SIZE]...", nargs=-1)
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the input and the sites, to use again.")
 @click.option("--browser/--no-browser", default=True)
-def main(cases: tuple[str, ...], keep: Path | None, browser: bool) -> None:
+@click.option("--repeats", type=click.IntRange(1), default=commands.REPEATS, help="The timed runs of each pool.")
+def main(cases: tuple[str, ...], keep: Path | None, browser: bool, repeats: int) -> None:
     """With no cases: every shape of pool, import:JOBS, ledger:JOBS, users:CORES and, for root, a live collector."""
     click.echo(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; all pools simulated")
     seconds = [cost(commands.TODAY.command("--help")).seconds for _ in range(5)]
@@ -122,7 +123,7 @@ def main(cases: tuple[str, ...], keep: Path | None, browser: bool) -> None:
                 growth = done[shape, size] = report_figures(shape, size, folder)
             else:
                 first = commands.installed(*_FIRST_RELEASE, root)
-                growth = done[shape, size] = report_pool(case, folder, first, browser)
+                growth = done[shape, size] = report_pool(case, folder, first, browser, repeats)
             for name, tenth in done.get((shape, size // 10), {}).items():
                 line("ten times the work", f"{name}: {growth[name] / tenth:.1f} x", growth[name] / tenth, 12)
             if not keep:

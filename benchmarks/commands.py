@@ -60,14 +60,19 @@ def installed(name: str, commit: str, folder: Path) -> Release:
 
 
 def measure(
-    shape: str, size: int, folder: Path, releases: Sequence[Release] = (TODAY,), before: Callable[[int], object] = int
+    shape: str,
+    size: int,
+    folder: Path,
+    releases: Sequence[Release] = (TODAY,),
+    before: Callable[[int], object] = int,
+    repeats: int = REPEATS,
 ) -> list[Runs]:
     """Let the releases collect and render each new moment by turns. `before` is told the moment's number."""
-    if not (folder / "output").exists():
-        apart(save, shape, size, folder / "output", REPEATS + 1, time.time())
+    if not (folder / "output" / str(repeats)).exists():
+        apart(save, shape, size, folder / "output", repeats + 1, time.time())
     with ExitStack() as stack:
         sites = [_Site(release, folder, kind_of(shape), stack.enter_context(Memcached())) for release in releases]
-        for moment in range(REPEATS + 1):
+        for moment in range(repeats + 1):
             (folder / "now").unlink(missing_ok=True)
             (folder / "now").symlink_to(folder / "output" / str(moment))
             for file in (folder / "now").iterdir():

@@ -18,7 +18,8 @@ from ._needs import Matched
 from ._nodes import node_of
 from ._reading import Ads
 
-_MANY_SLOTS = 20_000
+_MANY_SLOTS = 50_000
+"""With fewer, handing the records over costs what a second process saves."""
 _SECOND_SHARE = 0.45
 """Of the slots. The second process must also encode what it has made."""
 
