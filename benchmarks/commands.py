@@ -67,7 +67,7 @@ def measure(
     before: Callable[[int], object] = int,
     repeats: int = REPEATS,
 ) -> list[Runs]:
-    """Let the releases collect and render each new moment by turns. `before` is told the moment's number."""
+    """Let the releases collect and render each new moment, in alternating order. `before` is told its number."""
     if not (folder / "output" / str(repeats)).exists():
         apart(save, shape, size, folder / "output", repeats + 1, time.time())
     with ExitStack() as stack:
@@ -78,8 +78,10 @@ def measure(
             for file in (folder / "now").iterdir():
                 file.touch()
             before(moment)
-            for site in sites:
+            for site in sites[:: -1 if moment % 2 else 1]:
                 os.sync()
+                for file in (folder / "now").iterdir():
+                    file.read_bytes()  # or the first to run would wait for the disk on behalf of both
                 if moment:
                     site.run()
                 else:
