@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from statistics import median_high
 
-from msgspec import msgpack
 from msgspec.structs import replace
 
 from mosaic._forks import beside
@@ -19,6 +18,7 @@ from ._kinds import SAVE_JOBS, SAVE_NODES, Kind, misfit, sorted_out
 from ._log import SlurmLog, joined
 from ._records import Cluster, Steps, keep
 
+_Sorted = list[tuple[Kind, Document]]
 _READERS: dict[Kind, Callable[[Document, Cluster], None]] = {
     "config": _config.read,
     "json": _json.read,
@@ -35,14 +35,12 @@ def gather(documents: Sequence[Document], attributes: Sequence[str] = (), queue_
     With a `queue_head`, the jobs that wait far behind it are known only from the listing, if there is one.
     """
     cluster = Cluster(attributes=_attributes.shown(attributes))
-    packed_steps = _read(documents, queue_head, cluster)
-    if "nodes" in cluster.kinds:
-        dispose(documents)
-    cluster.steps = msgpack.decode(packed_steps, type=Steps)
-    del packed_steps
-    cluster.faults |= cluster.steps.faults
+    log, kinds, heads = _sorted_out(documents)
+    dispose(documents)
+    _read_log(log, cluster)
+    _read(kinds, queue_head, cluster)
     if "nodes" not in cluster.kinds:
-        raise SourceError(_without_nodes(SlurmLog.split(documents)[1], cluster))
+        raise SourceError(_without_nodes(heads, cluster))
     if len(cluster.names) > 1:
         names = printable(" and ".join(sorted(cluster.names)))[:200]
         raise SourceError(f"the files are of several clusters, {names}; give each a `[[source]]` of its own")
@@ -52,39 +50,51 @@ def gather(documents: Sequence[Document], attributes: Sequence[str] = (), queue_
     return cluster
 
 
-def _read(documents: Sequence[Document], queue_head: int | None, cluster: Cluster) -> bytes:
-    """Add all but the steps to the cluster, and return those encoded, as they may come from a second process."""
+def _sorted_out(documents: Sequence[Document]) -> tuple[SlurmLog, _Sorted, list[Document]]:
+    """Return the fetch's log, the useful documents with their kinds, and the beginning of each document."""
     logs, documents = SlurmLog.split(documents)
     for document in documents:
         if document.data.startswith(b"NodeName="):
             check_counts(nodes=1 + document.data.count(b"\nNodeName="))
     kinds = sorted_out(documents)
-    tables = [document for kind, document in kinds if kind == "steps"]
-    _read_log(joined(logs, tables), cluster)
-    with beside(
-        lambda: msgpack.encode(_tables.read_steps(tables, cluster.delays)),
-        large=sum(len(table.data) for table in tables) > _MANY_STEPS,
-    ) as steps:
+    log = joined(logs, [document for kind, document in kinds if kind == "steps"])
+    return log, kinds, [Document(each.name, each.head) for each in documents]
+
+
+def _read(kinds: _Sorted, queue_head: int | None, cluster: Cluster) -> None:
+    """Add the documents to the cluster. Each is let go as soon as may be, in both processes."""
+    tables, failures = _take(kinds, "steps"), _take(kinds, "failure")
+
+    def read_steps() -> Steps:
+        kinds.clear()
+        return _tables.read_steps(tables, cluster.delays)
+
+    with beside(read_steps, large=sum(len(table.data) for table in tables) > _MANY_STEPS, kind=Steps) as steps:
         _read_lists(kinds, queue_head, cluster)
-        packed_steps = steps()
-    for kind, document in kinds:
-        if kind == "failure" and not cluster.kinds >= {"nodes", "jobs"}:
-            said = printable(document.head.decode(errors="replace").strip().rpartition("\n")[2])[:200]
-            raise SourceError(f"{document.name} holds only an error: {said}; save it again once the controller answers")
-    return packed_steps
+        cluster.steps = steps()
+    cluster.faults |= cluster.steps.faults
+    if failures and not cluster.kinds >= {"nodes", "jobs"}:
+        said = printable(failures[0].head.decode(errors="replace").strip().rpartition("\n")[2])[:200]
+        raise SourceError(f"{failures[0].name} holds only an error: {said}; save it again once the controller answers")
 
 
-def _read_lists(kinds: Sequence[tuple[Kind, Document]], queue_head: int | None, cluster: Cluster) -> None:
+def _read_lists(kinds: _Sorted, queue_head: int | None, cluster: Cluster) -> None:
     """Read all but the steps. The listing comes first, because scontrol's text is checked against it."""
-    for kind, document in kinds:
-        if kind == "listing":
-            _tables.read_listing(document, cluster)
+    for document in _take(kinds, "listing"):
+        _tables.read_listing(document, cluster)
     if queue_head is not None:
         cluster.tail = _queues.tail(cluster, queue_head)
-    for wanted, read in _READERS.items():
-        for kind, document in kinds:
-            if kind == wanted:
-                read(document, cluster)
+    for kind, read in _READERS.items():
+        documents = _take(kinds, kind)
+        while documents:
+            read(documents.pop(0), cluster)
+
+
+def _take(kinds: _Sorted, wanted: Kind) -> list[Document]:
+    """Remove the documents of one kind from the list, and return them."""
+    taken = [document for kind, document in kinds if kind == wanted]
+    kinds[:] = [each for each in kinds if each[0] != wanted]
+    return taken
 
 
 def _without_nodes(documents: Sequence[Document], cluster: Cluster) -> str:

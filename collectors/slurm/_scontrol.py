@@ -23,6 +23,8 @@ RESERVED_CORES = re.compile(r" NodeName=(\S+) CoreIDs=(\S+)")
 def read(document: Document, cluster: Cluster) -> None:
     """Add a document's nodes, jobs, partitions and reservations to the cluster."""
     records = _text.records(document, cluster.listing, cluster.tail)
+    cluster.kinds.update(kind.decode().lower() for kind in _text.NOTHING.findall(document.head))
+    del document  # the records are a copy of it
     for record in records:
         try:
             if record.startswith("JobId"):
@@ -38,7 +40,6 @@ def read(document: Document, cluster: Cluster) -> None:
                 _add_reservation(record, cluster)
         except (KeyError, ValueError) as error:
             cluster.faults[_text.title(record)] = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-    cluster.kinds.update(kind.decode().lower() for kind in _text.NOTHING.findall(document.head))
     jobs = _job_text.read(_taken(records), cluster)
     running = (job for job in jobs if job.state == "running")
     moments = [zero + job.wall for job in running if (zero := job.zero) and job.wall is not None]
