@@ -2,15 +2,17 @@
 
 import json
 import os
-import tracemalloc
 
 import pytest
+from msgspec import Raw
 from msgspec.structs import replace
 
 from benchmarks.shapes import save
 from mosaic.model import NO_JOB, UNLISTED
 from mosaic_collectors.htcondor import _pool
-from tests.htcondor.pools import JOB_ID, as_json, busy, job, parse, slot
+from mosaic_collectors.htcondor._ads import JobAd
+from mosaic_collectors.htcondor._reading import Ads
+from tests.htcondor.pools import JOB_ID, as_json, busy, documents, job, parse, slot
 
 
 @pytest.fixture(scope="module")
@@ -115,13 +117,8 @@ def test_late_decoding_gives_what_another_letter_case_gives(simulated):
     assert parse(*lowered) == parse(*simulated)
 
 
-def test_the_decoded_ads_are_never_all_in_memory(simulated):
-    """Decoded, they take twice the memory of their text."""
-    parse(*simulated)
-    tracemalloc.start()
-    try:
-        parse(*simulated, queue_head=10)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 1.5 * sum(map(len, simulated))
+def test_the_ads_of_jobs_and_of_their_slots_stay_text_until_they_are_used():
+    ads = Ads(documents([busy(), slot("slot2@n1.example.org")], [job()]), JobAd)
+    with_job, free = ads.slots.by_host["n1.example.org"]
+    assert [isinstance(ad, Raw) for ad in (with_job, ads.jobs.by_id[JOB_ID], free)] == [True, True, False]
+    assert ads.jobs.take(JOB_ID).user == "ada@example.org"
