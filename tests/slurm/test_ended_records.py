@@ -178,3 +178,10 @@ def test_gpus_count_once_and_their_use_is_a_high_water_mark(gpus, use, proof):
 )
 def test_time_limit(cells, limit):
     assert only(cells).time_limit == limit
+
+
+@pytest.mark.parametrize("cells", [{"ReqMem": "2000T"}, {"ReqMem": "300Tc"}, {"ReqTRES": "cpu=4,mem=2P"}])
+def test_a_request_for_more_memory_than_there_can_be_keeps_its_other_amounts(cells):
+    request = only(cells).request
+    assert [(ask.resource, ask.amount) for ask in request.asks] == [("nodes", 1), ("cores", 4)]
+    assert request.memory is None

@@ -18,6 +18,8 @@ RECORDED = "in all, by an unknown option"
 
 _THREADS = 2
 """A job may be given so many times the CPUs that it asked for merely because they are threads of its cores."""
+_MOST_BYTES = 10**15
+"""What an `Ask` can hold. More is a typing error, and would make the whole request unreadable."""
 _ASKED_MEMORY = re.compile(r"([\d.]+[KMGTP]?)([cn]?)\??")
 
 
@@ -86,6 +88,8 @@ def _memory(asked: str, total: int | None, cores: int, nodes: int, gpus: int) ->
     found = _ASKED_MEMORY.fullmatch(asked)
     each, per = (size(found[1], MIB), found[2]) if found else (None, "")
     times = {"c": cores, "n": nodes}.get(per, 1)
+    if max(total or 0, (each or 0) * max(times, 1)) > _MOST_BYTES:
+        return None
     if each and per and not gpus and total in (None, each * times):
         return Ask("memory", each, *(("core", times, "--mem-per-cpu") if per == "c" else ("node", times, "--mem")))
     total = total or (each and each * times)
