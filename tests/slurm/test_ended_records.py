@@ -185,3 +185,9 @@ def test_a_request_for_more_memory_than_there_can_be_keeps_its_other_amounts(cel
     request = only(cells).request
     assert [(ask.resource, ask.amount) for ask in request.asks] == [("nodes", 1), ("cores", 4)]
     assert request.memory is None
+
+
+@pytest.mark.parametrize("elapsed", ["1e400", "9" * 30])
+def test_a_record_of_endless_length_is_left_out_and_counted(elapsed):
+    [part] = parts(table({"ElapsedRaw": elapsed}, {"JobID": "8", "ElapsedRaw": 3600}))
+    assert ([each.id for each in part.attempts], part.skipped) == (["8"], 1)

@@ -43,7 +43,10 @@ def moment(text: str) -> float | None:
 def seconds(text: str) -> float | None:
     """Return the seconds in a duration or a plain number; None for a word. Raises ValueError."""
     if ":" not in text:
-        return float(text) if text[:1].isdecimal() and text[-1] != "+" else None
+        number = float(text) if text[:1].isdecimal() and text[-1] != "+" else None
+        if number and number > 1 << 64:
+            raise ValueError(f"{text[:40]!r} is more than any counter of Slurm's holds")
+        return number
     if text[-1] != "+":
         return duration(text)
     # The default width cuts off the seconds of ten days and more.
