@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Raw
 
 from mosaic.collector import Document, json_body
+from mosaic.collector._files import is_blank
 from mosaic.errors import SourceError
 
 from . import _forms as forms
@@ -49,7 +50,7 @@ class SlotAds:
         self.heard = 0.0
         """When the collector last heard from any."""
         self.sent = 0.0
-        """The latest time by a worker's clock, among the slots that lack the collector's."""
+        """The latest time by a worker's clock. It covers every slot only where `heard` is 0."""
         self._host_of_job: dict[str, str] = {}
 
     def add(self, ad: Slot) -> None:
@@ -129,7 +130,7 @@ class Ads:
 
     def _read(self, document: Document) -> None:
         unusable = self.unusable
-        if not document.data or document.data.isspace():
+        if is_blank(document):
             count = 0
         elif not forms.holds_ads(document):
             raise SourceError(f"{document.name} {forms.misfit(document) or 'holds no ClassAds'}")

@@ -34,6 +34,11 @@ def read_document(file: Path, head_only: bool = False) -> Document:
         raise SourceError(f"{file} {error}") from None
 
 
+def is_blank(document: Document) -> bool:
+    """Return whether it holds nothing but white space."""
+    return not document.data or document.data.isspace()
+
+
 def read_in_groups(files: Sequence[Path]) -> Iterator[dict[Path, Document]]:
     """Read the files in order, as many at a time as fit a bound, so that a year of dumps needs little memory."""
     group: dict[Path, Document] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mosaic.collector._fetch_log import logged_kind
-from mosaic.collector._files import Collectors, files_at, only_ended, read_document, read_head
+from mosaic.collector._files import Collectors, files_at, is_blank, only_ended, read_document, read_head
 from mosaic.collector.documents import Document, json_body
 from mosaic.collector.interface import Collector
 from mosaic.errors import SourceError
@@ -30,7 +30,7 @@ def read_saved(paths: Sequence[Path], collectors: Mapping[str, type[Collector[An
     if ended := [file for file in files if only_ended(file, collectors)]:
         refusals.append(f"{ended[0]}: has only ended jobs; add the scheduler's nodes and jobs, or use `mosaic import`")
     for document, named in _documents({file: named for file, named in files.items() if file not in ended}, collectors):
-        if not document.data or document.data.isspace():
+        if is_blank(document):
             empty.append(document)
         elif kind := _kind_of(document, collectors):
             found.setdefault(kind, []).append(document)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mosaic._ledger import SourceLedger
 from mosaic.collector import Deadline, Source
-from mosaic.collector._files import ended_files, files_at, read_in_groups
+from mosaic.collector._files import ended_files, files_at, is_blank, read_in_groups
 from mosaic.collector.registry import collector_class, collector_classes, collector_for
 from mosaic.config import Config
 from mosaic.errors import ConfigError, SourceError
@@ -58,7 +58,7 @@ def _from_files(intake: Intake, files: Sequence[Path]) -> Iterator[None]:
     left = [file for file in files if not file.is_file() or f"{file_version(file)} {intake.since}" not in done]
     for group in read_in_groups(left):
         yield from (None for _ in intake.steps([*group.values()]))
-        empty = (file for file, document in group.items() if not document.data or document.data.isspace())
+        empty = (file for file, document in group.items() if is_blank(document))
         intake.progress.warnings += (f"{file} is empty; if jobs have ended, check what saves it" for file in empty)
         with intake.ledger.changing() as status:
             status.imported += (f"{file_version(file)} {intake.since}" for file in group)

@@ -41,12 +41,12 @@ class Previous(NamedTuple):
     @property
     def snapshot(self) -> Snapshot | None:
         """That of the entry."""
-        return self.entry.picture.snapshot if self.entry and self.entry.picture else None
+        return _snapshot_of(self.entry)
 
     @classmethod
     def of(cls, entry: Entry | None) -> "Previous":
         """Take it from a stored entry."""
-        return cls(entry, Earlier.of(entry.picture.snapshot if entry and entry.picture else None))
+        return cls(entry, Earlier.of(_snapshot_of(entry)))
 
     @classmethod
     def outline(cls, config: Config, source: Source) -> "Previous | None":
@@ -68,6 +68,10 @@ class Previous(NamedTuple):
                 entry = Entry(found[0], picture=Picture(outline, picture.vanished))
                 return cls(entry, Earlier.of(outline, _batches(stored.jobs)))
         return None
+
+
+def _snapshot_of(entry: Entry | None) -> Snapshot | None:
+    return entry.picture.snapshot if entry and entry.picture else None
 
 
 def _outlined(node: Node) -> Node:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from isal import isal_zlib
 
 from mosaic.collector import Document, Source
+from mosaic.collector._files import is_blank
 from mosaic.collector.registry import collector_class
 from mosaic.config import Config
 from mosaic.store.entry import Dating, Outcome, digest
@@ -29,9 +30,7 @@ class SavedFiles(NamedTuple):
         """Accounting does not count, nor does an empty file that merely lies in a folder, as it may be anything."""
         collector, named = collector_class(source.kind), set(map(str, source.files))
         counted = [
-            each
-            for each in documents
-            if (each.name in named if not each.data or each.data.isspace() else not collector.is_accounting(each))
+            each for each in documents if (each.name in named if is_blank(each) else not collector.is_accounting(each))
         ] or documents
         sums = sorted((len(each.data), isal_zlib.crc32(each.data)) for each in counted)
         return cls(digest(repr(sums).encode()), *min((_written(Path(each.name), now), each.name) for each in counted))
