@@ -2,13 +2,13 @@
 
 import multiprocessing
 import os
+import pickle
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
-import pebble
 from msgspec import ValidationError, msgpack
 
 T = TypeVar("T")
@@ -16,36 +16,58 @@ T = TypeVar("T")
 
 @contextmanager
 def beside(work: Callable[[], T], *, large: bool, kind: type[T] | None = None) -> Iterator[Callable[[], T]]:
-    """Do large work in a forked process during the block, and yield a function that returns or raises its outcome.
+    """Do large work in a forked process during the block, and yield a function that gives its outcome, once.
 
     The outcome must pickle, or be of a `kind` that msgspec reads, which is several times as fast. Nothing else comes
     back. The block does not end before the process does. Other work is done here when that function is called, and
     so is work for which no process can be had, or whose outcome has a value beyond the bounds of its `kind`.
     """
-    if not large or not (future := _started((lambda: msgpack.encode(work())) if kind else work)):
-        yield work
-        return
+    with ExitStack() as stack:
+        result = None
+        if large and hasattr(os, "memfd_create"):
+            with suppress(OSError):
+                result = stack.enter_context(_forked((lambda: msgpack.encode(work())) if kind else work))
 
-    def outcome() -> T:
-        try:
-            found: T = msgpack.decode(future.result(), type=kind) if kind else future.result()
-        except ValidationError:
-            return work()
-        except pebble.ProcessExpired as error:
-            raise ChildProcessError(0, f"a second process died ({error}); check the memory of this host") from None
-        return found
+        def outcome() -> T:
+            if not result:
+                return work()
+            found: Any = result()
+            try:
+                value: T = msgpack.decode(found, type=kind) if kind else found
+            except ValidationError:
+                return work()
+            return value
 
-    try:
         yield outcome
-    finally:
-        wait([future])
 
 
-def forking(name: str, timeout: float | None = None) -> Callable[[Callable[..., T]], Callable[..., Future[T]]]:
-    """Return a decorator that makes a function run in a forked process."""
-    # Not a daemon, which could have no processes of its own. Pebble reads `context`, though its types name another.
-    options: dict[str, Any] = {"name": name, "daemon": False, "context": multiprocessing.get_context("fork")}
-    return pebble.concurrent.process(timeout=timeout, **options)
+@contextmanager
+def shared(tasks: Sequence[Callable[[], object]]) -> Iterator[Callable[[], None]]:
+    """Let a second process begin on up to 256 tasks, and yield a function that joins in until all are done.
+
+    That function raises the failure of any task. After a failure, also in the block, no further task is begun.
+    """
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb", buffering=0) as queue:
+        with os.fdopen(writer, "wb") as numbers:
+            numbers.write(bytes(range(len(tasks))))
+
+        def work() -> None:
+            try:
+                while number := queue.read(1):
+                    tasks[number[0]]()
+            finally:
+                queue.read()  # takes all that are left
+
+        def finish() -> None:
+            work()
+            other()
+
+        with beside(work, large=True) as other:
+            try:
+                yield finish
+            finally:
+                queue.read()
 
 
 def end_with_parent(end: Callable[[], object]) -> None:
@@ -59,12 +81,44 @@ def end_with_parent(end: Callable[[], object]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _started(work: Callable[[], object]) -> Future[Any] | None:
-    def in_child() -> object:
-        end_with_parent(lambda: os._exit(1))
-        return work()
+@contextmanager
+def _forked(work: Callable[[], object]) -> Iterator[Callable[[], Any]]:
+    """Hand the outcome over in a file in memory, which unlike a pipe takes it while the parent is busy."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
 
-    try:
-        return forking("mosaic helper")(in_child)()
-    except OSError:
-        return None
+    def in_child() -> None:
+        end_with_parent(lambda: os._exit(1))
+        try:
+            failed, value = False, work()
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            failed, value = True, error
+        pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
+        pickler.fast = True  # no outcome has cycles, and looking for them is most of the time
+        pickler.dump(value)
+        file.flush()
+        sender.send(failed)
+
+    def result() -> Any:
+        try:
+            failed = receiver.recv()
+        except EOFError:
+            process.join()
+            why = f"a second process died (exit code {process.exitcode}); check the memory of this host"
+            raise ChildProcessError(0, why) from None
+        file.seek(0)
+        value = pickle.load(file)
+        file.truncate(0)
+        if failed:
+            raise value
+        return value
+
+    with receiver, sender, os.fdopen(os.memfd_create("outcome"), "w+b") as file:
+        process = context.Process(target=in_child, name="mosaic helper")
+        process.start()
+        sender.close()
+        try:
+            yield result
+        finally:
+            process.join()

@@ -53,10 +53,12 @@ def fold(names: Iterable[str]) -> str:
 
     ClusterShell's NodeSet folds every number, and takes 19 s over 3,000 names that have three.
     """
+    if len(names := set(names)) == 1:
+        return names.pop()
     from ClusterShell.RangeSet import RangeSet
 
     groups: dict[tuple[str, str], list[str]] = {}
-    for name in sorted(set(names), key=natural_key):
+    for name in sorted(names, key=natural_key):
         before, number, after = found.groups() if (found := _NUMBERED.fullmatch(name)) else (name, "", "")
         groups.setdefault((before, after), []).append(number)
     lists = []

@@ -2,6 +2,7 @@
 
 import math
 import re
+import time
 from datetime import UTC, datetime
 
 _SECONDS = {
@@ -87,7 +88,7 @@ def format_count(count: float, noun: str) -> str:
 
 def format_time(moment: float) -> str:
     """ISO 8601, in UTC."""
-    return datetime.fromtimestamp(int(moment), UTC).isoformat()
+    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(int(moment)))
 
 
 def format_local_time(moment: float) -> str:

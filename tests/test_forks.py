@@ -1,13 +1,15 @@
 """Work that is given to a second process."""
 
+import multiprocessing
 import os
 import signal
+from functools import partial
 from typing import Annotated
 
 import pytest
-from msgspec import Meta
+from msgspec import Meta, ValidationError
 
-from mosaic._forks import beside
+from mosaic._forks import beside, shared
 
 
 @pytest.mark.parametrize("large", [True, False])
@@ -46,3 +48,45 @@ def test_an_outcome_of_a_kind_comes_back_as_that_kind():
 def test_an_outcome_beyond_the_bounds_of_its_kind_is_worked_out_again_here():
     with beside(os.getpid, large=True, kind=Annotated[int, Meta(le=0)]) as outcome:
         assert outcome() == os.getpid()
+
+
+def test_a_failure_of_the_work_is_raised_here_with_its_traceback(tmp_path):
+    with beside((tmp_path / "none").read_text, large=True) as outcome, pytest.raises(FileNotFoundError) as raised:
+        outcome()
+    assert raised.value.filename == str(tmp_path / "none")
+    assert "in read_text" in raised.value.__notes__[0]
+
+
+def test_shared_tasks_are_each_done_once_and_by_both_processes(tmp_path):
+    meeting = multiprocessing.get_context("fork").Barrier(2)
+
+    def task(number):
+        (tmp_path / f"{number}-{os.getpid()}").touch(exist_ok=False)
+        if number < 2:
+            meeting.wait(60)
+
+    with shared([partial(task, number) for number in range(256)]) as finish:
+        finish()
+    numbers, processes = zip(*(map(int, path.name.split("-")) for path in tmp_path.iterdir()), strict=True)
+    assert (sorted(numbers), len(set(processes))) == (list(range(256)), 2)
+
+
+def test_a_shared_task_that_fails_in_the_second_process_fails_here_and_ends_the_rest(tmp_path):
+    def fail():
+        raise ValidationError("unfit")
+
+    with shared([fail, (tmp_path / "begun").touch]) as finish:
+        for child in multiprocessing.active_children():
+            if child.name == "mosaic helper":
+                child.join()
+        with pytest.raises(ValidationError, match="unfit"):
+            finish()
+    assert not (tmp_path / "begun").exists()
+
+
+def test_shared_tasks_are_done_here_where_no_process_can_be_had(monkeypatch):
+    monkeypatch.delattr(os, "memfd_create")
+    done = []
+    with shared([partial(done.append, number) for number in range(3)]) as finish:
+        finish()
+    assert done == [0, 1, 2]

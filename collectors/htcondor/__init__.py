@@ -15,6 +15,7 @@ class HTCondor(Collector[HTCondorSource]):
 
     Settings = HTCondorSource
     wants_previous = False
+    _gives_whole_cores = True
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
         from ._fetch import fetch

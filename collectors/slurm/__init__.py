@@ -16,6 +16,7 @@ class Slurm(Collector[SlurmSource]):
 
     Settings = SlurmSource
     plans_by_time_limit = True
+    _gives_whole_cores = True
 
     def fetch(self, previous: Snapshot | None, deadline: Deadline) -> list[Document]:
         from ._fetch import fetch
@@ -48,13 +49,8 @@ class Slurm(Collector[SlurmSource]):
     @classmethod
     def advise(cls, request: Request, need: Need) -> Advice | None:
         from ._advice import advise
-        from ._ended.advice import is_recorded, on_time, on_totals
 
-        if need.resource == "time":
-            return on_time(request, need)
-        if is_recorded(request):
-            return on_totals(request, need)
-        return advise(request, need) if request.asks else super().advise(request, need)
+        return advise(request, need)
 
     def scrub(self, documents: Sequence[Document], rename: Rename | None) -> list[Document]:
         from ._scrub import scrub

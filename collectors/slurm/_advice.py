@@ -4,12 +4,14 @@ sbatch refuses most mixtures of options for one resource, and multiplies each by
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
-from mosaic.collector import Advice, Need
+from mosaic.collector import Advice, Collector, Need
 from mosaic.model import Ask, Request
 from mosaic.units import format_count, format_size
 
+from ._ended.advice import is_recorded, on_time, on_totals
 from ._requests import AMONG_OTHERS, BY_EITHER, BY_OPTION, BY_PARTITION, FULLEST, ONE_THREAD, SITE_LIMIT, WHOLE_NODES
 from ._values import MIB
 
@@ -55,7 +57,12 @@ class _Shape:
 
 def advise(request: Request, need: Need) -> Advice | None:
     """Return how to change a request so that its job gets what it needs; None if no change would do that."""
-    shape = _Shape(request)
+    if need.resource == "time":
+        return on_time(request, need)
+    if not request.asks:
+        return Collector.advise(request, need)
+    if not (shape := _shape_of(request)):
+        return on_totals(request, need)
     if need.resource == "memory":
         change = _memory(shape, need)
     elif shape.holder is not None:
@@ -63,6 +70,12 @@ def advise(request: Request, need: Need) -> Advice | None:
     else:
         change = _cores(shape, need) if need.resource == "cores" else _gpus(shape, need)
     return change and Advice(change.words, " ".join(change.options) or None)
+
+
+@lru_cache(1)
+def _shape_of(request: Request) -> _Shape | None:
+    """Return None for a request that was read from accounting. The questions about one request come together."""
+    return None if is_recorded(request) else _Shape(request)
 
 
 def _for_whole_nodes(shape: _Shape, need: Need) -> Advice | None:

@@ -9,8 +9,6 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
-import pebble
-
 from mosaic._alerts import wording
 from mosaic._alerts.news import news
 from mosaic._problems import Problem
@@ -108,6 +106,8 @@ def _empty_outboxes(config: Config, deliveries: Deliveries, now: float) -> bool:
 
 def _start(url: str, message: Message | None) -> Future[str | None]:
     """Deliver in a process, which a deadline can end whatever the server does."""
+    import pebble  # here, as that takes 20 ms and most renders send nothing
+
     options: dict[str, Any] = {"timeout": _DEADLINE, "context": multiprocessing.get_context("fork")}
     future: Future[str | None] = Future()
     try:

@@ -55,6 +55,8 @@ class Watched(NamedTuple):
 
 def watched(snapshot: Snapshot) -> Watched:
     """Return what has been seen of each job's sampled figures."""
+    if not snapshot.watched:
+        return Watched(*[np.zeros(len(snapshot.jobs))] * 4, *[np.full(len(snapshot.jobs), np.nan)] * 3)
     rows = watched_rows(snapshot.watched, len(snapshot.jobs))
     seconds, count = rows["seconds"].astype(np.float64), rows["count"].astype(np.float64)
     but_lowest, but_highest = (ratio(rows["total"] - rows[odd], count - 1).round(6) for odd in ("lowest", "highest"))

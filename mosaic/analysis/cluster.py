@@ -15,6 +15,7 @@ from mosaic.analysis._outages import outages
 from mosaic.analysis._people import without_domain
 from mosaic.analysis._proofs import Caveats, Requests, renumbered
 from mosaic.analysis._sampling import SAMPLE_SECONDS, Watched, watched
+from mosaic.analysis._stored_jobs import fields_of, joined
 from mosaic.analysis.columns import (
     Flags,
     Floats,
@@ -24,25 +25,16 @@ from mosaic.analysis.columns import (
     flags,
     integers,
     labels,
-    many_columns,
     many_numbers,
     numbers,
     sum_by,
 )
 from mosaic.analysis.machines import Machine, machines
 from mosaic.analysis.sources import Status, judge
-from mosaic.analysis.tracking import recent_efficiency
+from mosaic.analysis.tracking import Recent, recent
 from mosaic.analysis.twins import without_repeats
 from mosaic.config import Config
-from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Job, Node, Outage, Reading, Run, Snapshot
-
-_JOB_NUMBERS = (
-    *("cores", "cores_measured", "wall", "cpu", "cpu_wall", "efficiency", "backfill", "count"),
-    *("memory", "memory_limit", "resident", "resident_peak", "gpus", "gpu_use"),
-    *("request", "caveats", "seconds_measured", "samples", "gpus_measured", "gpu_share", "other_device", "limit"),
-)
-"""What every render reads. Any other field is read when it is first asked for."""
-_JOB_TEXTS = ("state", "basis", "user", "group", "type", "queue", "batch", "alias", "phase", "name", "gpu_model")
+from mosaic.model import BASES, JOB_STATES, NO_JOB, STATES, Gpu, Node, Outage, Reading, Run, Snapshot
 
 
 class NodeColumns:
@@ -113,8 +105,11 @@ class JobColumns:
 
     def __init__(self, cluster: "Cluster") -> None:
         jobs = self._jobs = cluster.jobs
-        self._sources = cluster.sources
-        self._numbers, text = many_columns(jobs, _JOB_NUMBERS, _JOB_TEXTS)
+        self._snapshots = [source.snapshot for source in cluster.sources] or [Snapshot(time=None, nodes=())]
+        self._numbers, text, others = fields_of(jobs)
+        self._members = others["members"]
+        self.id: list[str] = others["id"]
+        self.node_names: list[tuple[str, ...]] = others["nodes"]
         self.source = np.repeat(np.arange(len(cluster.sources)), [len(s.snapshot.jobs) for s in cluster.sources])
         self.state = text["state"].among(JOB_STATES)
         """An index into `JOB_STATES`."""
@@ -156,7 +151,7 @@ class JobColumns:
         """Its weight in any mean efficiency: the cores with a measured or rate figure that misses no work."""
 
     def numbers(self, field: str) -> Floats:
-        """Any numeric field of `Job`."""
+        """Any numeric field of `Job`. One that not every render needs is read when it is first asked for."""
         if field not in self._numbers:
             self._numbers[field] = numbers(self._jobs, field)
         return self._numbers[field]
@@ -169,8 +164,7 @@ class JobColumns:
     @cached_property
     def watched(self) -> Watched:
         """What has been seen of its sampled figures."""
-        snapshots = [Snapshot(time=None, nodes=()), *(source.snapshot for source in self._sources)]
-        return Watched(*map(np.concatenate, zip(*map(watched, snapshots), strict=True)))
+        return Watched(*map(np.concatenate, zip(*map(watched, self._snapshots), strict=True)))
 
     @cached_property
     def mean_efficiency(self) -> Floats:
@@ -186,12 +180,16 @@ class JobColumns:
 
     @cached_property
     def has_members(self) -> Flags:
-        return flags(self._jobs, "members")
+        return np.fromiter(map(bool, self._members), bool, len(self._members))
 
     @cached_property
     def recent(self) -> Floats:
         """The efficiency over about the last half hour."""
-        return np.concatenate([np.empty(0), *(recent_efficiency(source.snapshot) for source in self._sources)])
+        return self._tracked.efficiency
+
+    @cached_property
+    def _tracked(self) -> Recent:
+        return Recent(*map(np.concatenate, zip(*map(recent, self._snapshots), strict=True)))
 
 
 class Cluster:
@@ -202,10 +200,11 @@ class Cluster:
         self.now = now
         self.simulated = any(reading.snapshot.simulated for reading in readings if reading.snapshot)
         self.sources: list[Status] = []
-        self.jobs: list[Job] = []
+        first_job = 0
         for source in without_repeats([judge(reading, config, now) for reading in readings]):
-            self.sources.append(structs.replace(source, first_job=len(self.jobs)))
-            self.jobs += source.snapshot.jobs
+            self.sources.append(structs.replace(source, first_job=first_job))
+            first_job += len(source.snapshot.jobs)
+        self.jobs = joined([source.snapshot.jobs for source in self.sources])
         found = machines(self.sources, {source.name: source.domain for source in config.sources})
         self.nodes = [machine.node for machine in found]
         """In natural order. Use `run.job` and `gpu.job`, as the records count each source's jobs from 0."""

@@ -1,6 +1,5 @@
 """Records turned into arrays, a field at a time."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -53,7 +52,7 @@ class Labels:
 
     def where(self, test: Callable[[str], object]) -> Flags:
         """Which rows have a name that passes the test."""
-        return np.array([bool(test(name)) for name in self.names], bool)[self.codes]
+        return np.fromiter(map(bool, map(test, self.names)), bool, len(self.names))[self.codes]
 
     def total(self, values: Floats) -> Floats:
         """The sum of the values for each name. Unknown values add nothing."""
@@ -82,31 +81,42 @@ def many_columns(
     records: Sequence[object], numeric: Sequence[str], text: Sequence[str]
 ) -> tuple[dict[str, Floats], dict[str, Labels]]:
     """Return `numbers` and `labels` for several fields, in a third of the time that each on its own would take."""
-    floats, ints = np.empty((len(numeric), len(records))), np.empty((len(text), len(records)), np.int64)
-    indexes: list[defaultdict[str, int]] = [defaultdict(count().__next__) for _ in text]
-    for some, values in _batches(records, (*numeric, *text)):
-        for row, cells in zip(floats, values, strict=False):
-            row[some] = np.fromiter(cells, np.float64, len(cells))
-        for codes, cells, index in zip(ints, values[len(numeric) :], indexes, strict=True):
-            codes[some] = np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
-    found = (Labels(list(index), codes) for index, codes in zip(indexes, ints, strict=True))
-    return dict(zip(numeric, floats, strict=True)), dict(zip(text, found, strict=True))
+    return _all_columns(records, numeric, text, ())[:2]
 
 
-def _batches(records: Sequence[Any], fields: Sequence[str]) -> Iterator[tuple[slice, list[Sequence[Any]]]]:
-    """Yield each field's values, or its only value, for as few records as stay in the processor's cache."""
+def _all_columns(
+    records: Sequence[object], numeric: Sequence[str], text: Sequence[str], other: Sequence[str]
+) -> tuple[dict[str, Floats], dict[str, Labels], dict[str, list[Any]]]:
+    """Return `many_columns`, and the values of some other fields as lists."""
+    floats = dict(zip(numeric, np.empty((len(numeric), len(records))), strict=True))
+    ints = dict(zip(text, np.empty((len(text), len(records)), np.int64), strict=True))
+    indexes: dict[str, defaultdict[str, int]] = {field: defaultdict(count().__next__) for field in text}
+    lists: dict[str, list[Any]] = {field: [] for field in other}
+    for some, values in _batches(records, (*numeric, *text, *other)):
+        for field, column in floats.items():
+            column[some] = np.fromiter(cells := _one_if_alike(values[field]), np.float64, len(cells))
+        for field, codes in ints.items():
+            cells = _one_if_alike(values[field])
+            codes[some] = np.fromiter(map(indexes[field].__getitem__, cells), np.int64, len(cells))
+        for field, so_far in lists.items():
+            so_far += values[field]
+    return floats, {field: Labels(list(indexes[field]), ints[field]) for field in text}, lists
+
+
+def _batches(records: Sequence[Any], fields: Sequence[str]) -> Iterator[tuple[slice, dict[str, Sequence[Any]]]]:
+    """Yield each field's values, for as few records as stay in the processor's cache."""
     for start in range(0, len(records), _BATCH):
-        batch = records[start : start + _BATCH]
+        batch = records[some := slice(start, start + _BATCH)]
         if len(fields) < _MANY_FIELDS or not isinstance(batch[0], Struct):
-            values = [tuple(map(attrgetter(field), batch)) for field in fields]
+            yield some, {field: tuple(map(attrgetter(field), batch)) for field in fields}
         else:
-            every = dict(zip(batch[0].__struct_fields__, zip(*map(structs.astuple, batch), strict=True), strict=True))
-            values = [every[field] for field in fields]
-        yield slice(start, start + _BATCH), [each[:1] if _all_alike(each) else each for each in values]
+            every = zip(*map(structs.astuple, batch), strict=True)
+            yield some, dict(zip(batch[0].__struct_fields__, every, strict=True))
 
 
-def _all_alike(values: Sequence[object]) -> bool:
-    return values[0] == values[-1] == values[len(values) // 2] and values.count(values[0]) == len(values)
+def _one_if_alike(values: Sequence[Any]) -> Sequence[Any]:
+    alike = values[0] == values[-1] == values[len(values) // 2] and values.count(values[0]) == len(values)
+    return values[:1] if alike else values
 
 
 def integers(records: Sequence[object], field: str) -> Ints:
@@ -140,9 +150,10 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 def applied(function: Callable[[float], float], values: Floats) -> Floats:
     """Return the function of each known value, calling it once for each distinct one."""
-    distinct, index = np.unique(values, return_inverse=True)
-    results = [function(value) if math.isfinite(value) else np.nan for value in distinct.tolist()]
-    return np.array(results, np.float64)[index]
+    known_rows, result = np.isfinite(values), np.full(len(values), np.nan)
+    distinct, index = np.unique(values[known_rows], return_inverse=True)
+    result[known_rows] = np.fromiter(map(function, distinct.tolist()), np.float64)[index]
+    return result
 
 
 def known(value: float) -> float | None:

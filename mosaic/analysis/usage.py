@@ -132,8 +132,9 @@ def distinct(*columns: Ints) -> tuple[Ints, Ints]:
         if size * width >= 1 << 62:
             key, size = np.unique(key, return_inverse=True)[1], len(key)
         key, size = key * width + column, size * width
-    values, number = np.unique(key, return_inverse=True)
-    first = np.empty(len(values), np.int64)
+    dense = size <= len(key)  # counting is then faster than sorting
+    number = (np.bincount(key) > 0).cumsum()[key] - 1 if dense else np.unique(key, return_inverse=True)[1]
+    first = np.empty(number.max(initial=-1) + 1, np.int64)
     first[number[::-1]] = np.arange(len(key))[::-1]
     return number, first
 

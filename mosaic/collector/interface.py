@@ -56,6 +56,8 @@ class Collector(ABC, Generic[S]):
     """If False, `previous` is always None, which saves memory on a large cluster."""
     plans_by_time_limit: ClassVar[bool] = False
     """Whether a job with a shorter time limit may start sooner. Only then is a limit ever called too long."""
+    _gives_whole_cores: ClassVar[bool] = False
+    """Whether `advise` answers a need of under two cores as it does its `Need.whole_cores`, but for whole nodes."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings

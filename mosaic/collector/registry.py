@@ -1,5 +1,6 @@
 """Finding collectors by their kind, through their entry points."""
 
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -30,8 +31,13 @@ def collector_class(kind: str) -> type[Collector[Any]]:
 
 def collector_classes() -> dict[str, type[Collector[Any]]]:
     """Every collector that loads. A broken plug-in is reported only to those who name it."""
+    return _loadable(kinds())
+
+
+def _loadable(wanted: Iterable[str]) -> dict[str, type[Collector[Any]]]:
+    """Return the collectors of these kinds, but for those that are not installed or do not load."""
     found = {}
-    for kind in kinds():
+    for kind in filter(_entry_points().__contains__, wanted):
         try:
             found[kind] = collector_class(kind)
         except ConfigError:

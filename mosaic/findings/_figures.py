@@ -7,7 +7,6 @@ import numpy as np
 from mosaic.analysis._sampling import SAMPLE_SECONDS
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, ratio
-from mosaic.analysis.tracking import Recent, recent
 from mosaic.findings.cases import matching
 from mosaic.model import NO_JOB, Part
 
@@ -22,8 +21,7 @@ class Jobs:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster, self.settings = cluster, cluster.config.findings
         job, run, grace = cluster.job, cluster.run, cluster.config.findings.grace
-        parts = [recent(source.snapshot) for source in cluster.sources]
-        self.recent = Recent(*map(np.concatenate, zip(*parts, strict=True)))
+        self.recent = job._tracked
         self.node_size = cluster.cores.sum(axis=1)
         self.threads = np.maximum(np.append(cluster.node.threads, 1)[job.node], 1)
         self.memory_a_core = np.append(ratio(cluster.node.memory, self.node_size), np.nan)[job.node]

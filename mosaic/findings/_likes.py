@@ -11,7 +11,7 @@ import msgspec
 from mosaic._ledger import Ledger
 from mosaic.analysis.cluster import Cluster
 from mosaic.collector import Advice, Collector, Need
-from mosaic.collector.registry import collector_classes
+from mosaic.collector.registry import _loadable
 from mosaic.config.findings import FindingSettings
 from mosaic.hosts import HostIndex, qualified
 from mosaic.model import Request
@@ -195,9 +195,9 @@ class Site:
 
     @cached_property
     def _collectors(self) -> dict[str, type[Collector[Any]]]:
-        classes = collector_classes()
         kinds = {status.name: status.kind for status in Ledger(self.cluster.config).statuses()}
         kinds |= {source.name: source.kind for source in self.cluster.sources}
+        classes = _loadable(kinds.values())
         return {name: classes.get(kind, Collector) for name, kind in kinds.items()}
 
 

@@ -92,7 +92,7 @@ class Memory:
         # A peak above the limit may be that of an earlier run, which the limit ended.
         which = (share >= jobs.settings.memory_limit) & ~(explicit & (resident > 0) & (share > _UNENFORCED))
         which &= ~job.caveats.where("memory", "upper_bound", "unknown")
-        enough = _with_headroom(np.fmax(peak, limit), nodes)
+        enough = _with_headroom(np.where(which, np.fmax(peak, limit), np.nan), nodes)
         used = np.where(job.judged_cores > 0, job.judged_cores * job.mean_efficiency, job.cores)
         hours = np.where(job.judged_cores > 0, jobs.hours, np.fmin(job.wall, jobs.settings.window) / 3600)
         return Cases(
@@ -114,6 +114,8 @@ class Memory:
         Idle cores and the memory that goes with them are one loss, so only memory beyond that adds to the cost. All
         the memory of a `hung` job is lost, and its peak says nothing of what it would need.
         """
+        if not cases.which.any():
+            return cases
         jobs, off = self._jobs, self._jobs.settings.off
         remarks = list(cases.remarks)
         if "memory_limit" not in off:

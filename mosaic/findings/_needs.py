@@ -1,19 +1,21 @@
 """What each job should hold instead, and how its collector says to ask for that."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Flags, Floats, Ints
+from mosaic.analysis.columns import Flags, Floats, Ints, applied
 from mosaic.analysis.usage import distinct
 from mosaic.collector import Advice, Collector, Need
-from mosaic.collector.registry import collector_classes
+from mosaic.collector.registry import _loadable
 from mosaic.findings.wording import NO_CHANGE
-from mosaic.model import Request
+from mosaic.model import UNLISTED
 
 _MIXED_BATCH = Advice("give these jobs a request of their own, as others in their batch need all that it asks for")
 
@@ -32,6 +34,12 @@ class Needs:
     """Whether enough was seen to let it keep only that much."""
 
 
+def distinct_values(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
+    """Do as `distinct` does, for columns of any numbers. Most have only one value, and need no sorting."""
+    varied = (column for column in columns if (column != column[:1]).any())
+    return distinct(np.zeros(len(columns[0]), np.int64), *(np.unique(each, return_inverse=True)[1] for each in varied))
+
+
 class Adviser:
     """Asks the collectors how their jobs' requests should change, once for each distinct question."""
 
@@ -41,15 +49,12 @@ class Adviser:
 
     def for_jobs(self, needs: Needs, rows: Ints) -> tuple[list[Advice | None], Ints]:
         """Return the distinct pieces of advice, and for each row which is its own. None: it has no request."""
-        job = self._cluster.job
-        columns = (
-            *(job.requests.index[rows], needs.amount[rows], needs.held[rows], self._kept(needs, rows)),
-            *(self._nodes[rows], self._threads[rows], np.where(job.has_members[rows], rows, -1)),
-        )
-        question, first = distinct(*(np.unique(column, return_inverse=True)[1] for column in columns))
+        columns = [column[rows] for column in self._facts(needs)]
+        columns += self._amounts(needs, rows), self._kept(needs, rows)
+        question, first = distinct_values(columns)
         codes: dict[Advice | None, int] = {}
-        asked = zip(rows[first].tolist(), columns[1][first].tolist(), columns[3][first].tolist(), strict=True)
-        answers = [codes.setdefault(self._advice(needs, *each), len(codes)) for each in asked]
+        asked = zip(*(column[first].tolist() for column in columns), strict=True)
+        answers = [codes.setdefault(self._answer(needs, *each), len(codes)) for each in asked]
         return list(codes), np.array(answers, np.int64)[question]
 
     def for_batch(self, needs: Needs, row: int) -> Advice | None:
@@ -86,10 +91,10 @@ class Adviser:
         return batch, np.argsort(batch, kind="stable"), np.append(0, np.bincount(batch).cumsum())
 
     @cached_property
-    def _advise(self) -> list[Callable[[Request, Need], Advice | None]]:
+    def _collectors(self) -> list[type[Collector[Any]]]:
         """For each source. A renderer may lack a plug-in that another host collects with."""
-        classes = collector_classes()
-        return [classes.get(source.kind, Collector).advise for source in self._cluster.sources]
+        classes = _loadable(source.kind for source in self._cluster.sources)
+        return [classes.get(source.kind, Collector) for source in self._cluster.sources]
 
     @staticmethod
     def _kept(needs: Needs, rows: Ints) -> Floats:
@@ -97,23 +102,57 @@ class Adviser:
             return np.full(len(rows), np.nan)
         return np.where(needs.settled[rows], needs.memory[rows], np.nan)
 
-    def _advice(self, needs: Needs, row: int, amount: float, kept: float) -> Advice | None:
+    def _amounts(self, needs: Needs, rows: Ints) -> Floats:
+        """Round small numbers of cores where that changes no advice, which leaves half of the questions."""
+        job, amounts = self._cluster.job, needs.amount[rows]
+        if needs.resource == "cores" and len(rows):
+            whole = np.array([each._gives_whole_cores for each in self._collectors])[job.source[rows]]
+            small = whole & (amounts < 2) & ~job.requests.whole_nodes[rows]
+            amounts[small] = applied(Need.whole_cores, amounts[small])
+        return amounts
+
+    def _facts(self, needs: Needs) -> tuple[Ints | Floats, ...]:
+        """Return the first arguments of `_answer` as columns."""
         job = self._cluster.job
-        if not job.requests.known[row]:
+        return job.source, job.requests.index, needs.held, self._nodes, self._threads, self._with_members
+
+    @cached_property
+    def _with_members(self) -> Ints:
+        """Each job's own row if it has members, and otherwise -1."""
+        has = self._cluster.job.has_members
+        return np.where(has, np.arange(len(has)), -1)
+
+    def _advice(self, needs: Needs, row: int, amount: float, kept: float) -> Advice | None:
+        facts: list[Any] = [*(column.item(row) for column in self._facts(needs)), amount, kept]
+        return self._answer(needs, *facts)
+
+    def _answer(
+        self,
+        needs: Needs,
+        source: int,
+        request: int,
+        held: float,
+        nodes: float,
+        threads: int,
+        job_with_members: int,
+        amount: float,
+        kept: float,
+    ) -> Advice | None:
+        if request == UNLISTED:
             return None
-        if np.isnan(amount):
+        if math.isnan(amount):
             return NO_CHANGE
         need = Need(
             resource=needs.resource,
             amount=amount,
-            held=float(needs.held[row]),
+            held=float(held),
             more=needs.more,
-            memory=None if np.isnan(kept) else int(kept),
-            nodes=int(self._nodes[row]),
-            threads=int(self._threads[row]),
-            members=self._cluster.jobs[row].members,
+            memory=None if math.isnan(kept) else int(kept),
+            nodes=int(nodes),
+            threads=threads,
+            members=self._cluster.jobs[job_with_members].members if job_with_members >= 0 else (),
         )
-        key = int(job.requests.index[row]), need
-        if key not in self._answers:
-            self._answers[key] = self._advise[job.source[row]](job.requests.records[key[0]], need) or NO_CHANGE
-        return self._answers[key]
+        if not (advice := self._answers.get((request, need))):
+            record = self._cluster.job.requests.records[request]
+            advice = self._answers[request, need] = self._collectors[source].advise(record, need) or NO_CHANGE
+        return advice

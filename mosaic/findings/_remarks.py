@@ -38,7 +38,7 @@ def watched(sampled: Flags, seconds: Floats) -> Remark:
         return f"This rests on samples over {format_duration(seconds)}." if seconds else "This rests on one reading."
 
     step = np.where(seconds < 3 * 3600, 60, 3600)
-    return Remark(sampled, write, (seconds // step * step,))
+    return Remark(sampled, write, (np.floor(seconds / step) * step,))
 
 
 def never_at_work(sampled: Flags, seconds: Floats) -> Remark:

@@ -1,16 +1,12 @@
 """Writing the evidence, advice and submit line of many cases, once for each distinct text."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints
-from mosaic.analysis.usage import distinct
 from mosaic.collector import Advice
-from mosaic.findings._needs import Adviser
+from mosaic.findings._needs import Adviser, distinct_values
 from mosaic.findings.cases import Cases
 from mosaic.findings.wording import Text
 
@@ -21,14 +17,14 @@ def texts(cluster: Cluster, cases: Cases, rows: Ints, source: Ints, adviser: Adv
     """Return a table with the evidence, advice and submit line for each of the rows."""
     changes, change = adviser.for_jobs(cases.needs, rows) if cases.needs else ([None], np.zeros(len(rows), np.int64))
     names = [cases.names.codes[rows]] if cases.names else []
-    text, first = _distinct([source, change, *names, *(fact[rows] for fact in cases.facts)])
+    text, first = distinct_values([source, change, *names, *(fact[rows] for fact in cases.facts)])
     examples = zip(rows[first].tolist(), source[first].tolist(), change[first].tolist(), strict=True)
     written = [write(cluster, cases, row, number, changes[code]) for row, number, code in examples]
     table = np.array(written, object).reshape(-1, 3)[text]
     for remark in cases.remarks:
         some = np.flatnonzero(remark.which[rows])
         facts = [fact[rows[some]] for fact in remark.facts]
-        text, first = _distinct(facts)
+        text, first = distinct_values(facts)
         sentences = [f" {each}" for each in map(remark.write, *(fact[first].tolist() for fact in facts))]
         table[some, 0] += np.array(sentences, object)[text]
     if cases.second:
@@ -55,7 +51,3 @@ def for_batch(cluster: Cluster, cases: Cases, row: int, adviser: Adviser) -> Tex
         second = for_batch(cluster, cases.second, row, adviser)
         return Text(text.evidence, f"{text.advice} {second.advice}", second.submit)
     return text
-
-
-def _distinct(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
-    return distinct(*(np.unique(column, return_inverse=True)[1] for column in columns))

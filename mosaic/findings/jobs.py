@@ -75,7 +75,7 @@ def _cpu(jobs: Jobs, memory: Memory) -> Iterator[Cases]:
     cases = Cases("one_thread", serial, wasted, cost, wording.one_thread, (np.ones(len(cores)), cores))
     yield memory.added_to(replace(cases, needs=needs, remarks=remarks), hung=False)
 
-    enough = applied(Need.whole_cores, needs.amount)
+    enough = applied(Need.whole_cores, np.where(low, needs.amount, np.nan))
     ask = np.where(single & (enough < cores), enough, 0)
     requests = jobs.cluster.job.requests
     at_work = requests.whole_nodes & (used >= settings.low_cpu * requests.cores)
@@ -128,7 +128,8 @@ def _over_request(jobs: Jobs, memory: Memory) -> Cases:
     # Twice a tenth of a core slows nobody.
     which = jobs.mature & (used - held > (jobs.settings.over_request - 1) * np.maximum(held, 1))
     needs = _cores_needed(jobs, memory, used, more=True)
-    ask = np.where(jobs.single & jobs.all_measured, applied(Need.whole_cores, needs.amount), 0)
+    enough = applied(Need.whole_cores, np.where(which, needs.amount, np.nan))
+    ask = np.where(jobs.single & jobs.all_measured, enough, 0)
     cases = Cases(
         "over_request",
         which & ~job.caveats.where("cpu", "upper_bound", "peak"),

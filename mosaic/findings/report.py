@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,14 +138,6 @@ def _columns(cluster: Cluster, cases: Cases, rule: int, of_jobs: bool, adviser: 
 
 def _report(cluster: Cluster, found: _Columns, batch_text: Callable[[int], Text]) -> Findings:
     of_jobs, of_nodes = np.flatnonzero(found.job >= 0), np.flatnonzero(found.job < 0)
-    ids, nodes = np.full((2, len(found.job)), None, object)
-    for names, records, index, field in (
-        (ids, cluster.jobs, found.job, "id"),
-        (nodes, cluster.nodes, found.node, "name"),
-    ):
-        # In the order in which the records lie in memory, which spares the processor's cache.
-        order = np.argsort(index)[np.count_nonzero(index < 0) :]
-        names[order] = list(map(attrgetter(field), map(records.__getitem__, index[order].tolist())))
     user = np.append(cluster.job.user.codes, len(cluster.job.user.names))[found.job]
     rows = list(
         map(
@@ -154,8 +145,8 @@ def _report(cluster: Cluster, found: _Columns, batch_text: Callable[[int], Text]
             _picked(KINDS, found.kind),
             _picked([source.name for source in cluster.sources], found.source),
             _picked([*cluster.job.user.names, None], user),
-            ids.tolist(),
-            nodes.tolist(),
+            [None if row < 0 else cluster.job.id[row] for row in found.job.tolist()],
+            [None if row < 0 else cluster.nodes[row].name for row in found.node.tolist()],
             found.cores.tolist(),
             np.where(found.gpus % 1 > 0, found.gpus, found.gpus.astype(np.int64).astype(object)).tolist(),
             found.memory.astype(np.int64).tolist(),
@@ -208,20 +199,19 @@ def _costliest(fold: Ints, cost: Floats) -> Iterator[Ints]:
 def _example(cluster: Cluster, found: _Columns, members: Ints) -> int:
     """One line serves a whole batch, so it must be enough for the job that needs the most."""
     index = found.job[members[0]]
-    return int(members[found.ask[members].argmax() if index >= 0 and cluster.jobs[index].batch else 0])
+    return int(members[found.ask[members].argmax() if index >= 0 and cluster.job.batch[index] else 0])
 
 
 def _fold(cluster: Cluster, found: _Columns, members: Ints, chosen: int, batch_text: Callable[[int], Text]) -> Fold:
     index, count, kind = int(found.job[chosen]), len(members), KINDS[found.kind[chosen]]
-    batch, user = (cluster.jobs[index].batch, cluster.job.user[index]) if index >= 0 else ("", None)
+    batch, user = (cluster.job.batch[index], cluster.job.user[index]) if index >= 0 else ("", None)
     source = cluster.sources[found.source[chosen]].name
     advice, submit = batch_text(chosen)[1:] if batch else (found.advice[chosen], found.submit[chosen])
 
     def name(row: int) -> str:
         if index < 0:
             return cluster.nodes[int(found.node[row])].name
-        job = cluster.jobs[found.job[row]]
-        return job.alias or short_id(job.id)
+        return cluster.job.alias[found.job[row]] or short_id(cluster.job.id[found.job[row]])
 
     names = tuple(map(name, members[:_NAMED].tolist()))
     more = f" and {format_number(count - _NAMED)} more" if count > _NAMED else ""
@@ -246,5 +236,5 @@ def _fold(cluster: Cluster, found: _Columns, members: Ints, chosen: int, batch_t
         jobs=found.job[members].tolist() if index >= 0 else [],
         nodes=[] if index >= 0 else found.node[members].tolist(),
         names=() if index >= 0 else names,
-        full_user=cluster.jobs[index].user if index >= 0 else None,
+        full_user=cluster.job.full_user[index] if index >= 0 else None,
     )

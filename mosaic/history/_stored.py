@@ -15,9 +15,11 @@ Row = TypeVar("Row")
 
 def select(database: Connection, row: type[Row], query: str, values: Sequence[object] = ()) -> list[Row]:
     """Run a query and check each row against a type. Raises Damaged if one does not fit."""
-    rows = database.execute(query, values).fetchall()
     try:
+        rows = database.execute(query, values).fetchall()
         return msgspec.convert(rows, list[row], builtin_types=(bytes,))  # type: ignore[valid-type]
+    except UnicodeDecodeError:
+        raise Damaged("stored text is not UTF-8") from None
     except msgspec.ValidationError as error:
         raise Damaged(f"a stored value is unreadable: {error}") from None
 

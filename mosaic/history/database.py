@@ -107,17 +107,10 @@ def is_host_fault(error: Exception) -> bool:
 
 
 def connect(address: str) -> closing[sqlite3.Connection]:
-    """Open a database by its URI. Text in it that is not UTF-8 raises Damaged."""
+    """Open a database by its URI. Text in it that is not UTF-8 raises UnicodeDecodeError."""
     database = sqlite3.connect(address, timeout=_WAIT, isolation_level=None, uri=True)
-    database.text_factory = _text
+    database.text_factory = bytes.decode
     return closing(database)
-
-
-def _text(stored: bytes) -> str:
-    try:
-        return stored.decode()
-    except UnicodeDecodeError:
-        raise Damaged("stored text is not UTF-8") from None
 
 
 def _checked_version(database: sqlite3.Connection) -> int:

@@ -1,7 +1,9 @@
 """The last day of the wall, as frames under the state folder."""
 
 import logging
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,8 +88,11 @@ class Frames:
         return self._folder / f"{time}{suffix}"
 
     def _times(self) -> list[int]:
-        times = (int(path.stem) for path in self._folder.glob("*.js") if path.stem.isdecimal())
-        return sorted(time for time in times if all(self._path(time, suffix).is_file() for suffix in _SUFFIXES))
+        files: set[str] = set()
+        with suppress(OSError), os.scandir(self._folder) as entries:
+            files = {entry.name for entry in entries if entry.is_file()}
+        times = {int(stem) for name in files if (stem := name.removesuffix(".js")).isdecimal()}
+        return sorted(time for time in times if all(f"{time}{suffix}" in files for suffix in _SUFFIXES))
 
     def _thin(self, now: int, most: int) -> None:
         """Frames go by number and by size, never by age alone, so a clock that jumps ahead does not wipe them."""

@@ -83,11 +83,16 @@ def remember(
     idle: IdleCores | None = None,
 ) -> Memory:
     """Record what is new, and return all that is remembered. `whole` is the cluster's totals, if they are at hand."""
-    return _recall(
-        cluster,
-        record(cluster, cost_rates, charges=charges, idle=idle),
-        partial(_write, cost_rates=cost_rates, charges=charges, idle=idle),
-        whole,
+    return _record_and_defer(cluster, cost_rates, whole, charges, idle)()
+
+
+def _record_and_defer(
+    cluster: Cluster, cost_rates: Floats | None, whole: Totals | None, charges: Sequence[Charge], idle: IdleCores | None
+) -> Callable[[], Memory]:
+    """Do the recording of `remember`, and return a function that does its reading."""
+    problems = record(cluster, cost_rates, charges=charges, idle=idle)
+    return partial(
+        _recall, cluster, problems, partial(_write, cost_rates=cost_rates, charges=charges, idle=idle), whole
     )
 
 

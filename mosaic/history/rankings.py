@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from msgspec import Struct
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Floats, Ints, Labels, sum_by
+from mosaic.analysis.columns import Floats, Ints, Labels, ratio, sum_by
 from mosaic.analysis.usage import Charge
 from mosaic.history._stored import array, select
 from mosaic.history.database import Damaged
@@ -129,13 +129,15 @@ def check_id(id: int) -> None:
 
 def ranking(database: Connection, slots: Slots, now: float) -> Ranking:
     """Sum the period that ends now. Jobs without a group are under ""."""
-    users, groups = _period(database, slots, now, "user"), _period(database, slots, now, "group")
-    total = sum(users.values(), np.zeros(_SUMS))
+    (user_names, users), (names, groups) = (_period(database, slots, now, kind) for kind in get_args(Kind))
+    total = users.sum(axis=0, keepdims=True)
     # Release 1.0.0 stored such jobs only under their users.
-    ungrouped = np.maximum(total - sum(groups.values()), 0)
+    ungrouped = np.maximum(total[0] - groups.sum(axis=0), 0)
     if ungrouped[0] > _ROUNDING:
-        groups[""] = groups.get("", 0) + ungrouped * (ungrouped > _ROUNDING)
-    return Ranking(_ranks(users), _ranks(groups), _rank("", *total.tolist()) if users else None)
+        if "" not in names:
+            names, groups = [*names, ""], np.vstack((groups, np.zeros(_SUMS)))
+        groups[names.index("")] += ungrouped * (ungrouped > _ROUNDING)
+    return Ranking(_ranks(user_names, users), _ranks(names, groups), _ranks([""], total)[0] if user_names else None)
 
 
 def read(database: Connection, slots: Slots, now: float, kind: Kind, also: str | None = None) -> list[Rank]:
@@ -144,35 +146,37 @@ def read(database: Connection, slots: Slots, now: float, kind: Kind, also: str |
     return found.users if kind == "user" else found.groups
 
 
-def _period(database: Connection, slots: Slots, now: float, kind: Kind) -> dict[str, Floats]:
-    """Sum a period by name. The oldest slot counts for the part of it that lies within the period."""
+def _period(database: Connection, slots: Slots, now: float, kind: Kind) -> tuple[list[str], Floats]:
+    """Return names and their sums. The oldest slot counts for the part of it that lies within the period."""
     start = now - slots.length
     found = _slots(database, slots.period, kind, int(start // slots.step), slots.at(now))
     if not found:
-        return {}
+        return [], np.zeros((0, _SUMS))
     ids, sums = _summed((ids, sums * min(slot + 1 - start / slots.step, 1)) for slot, (ids, sums) in found.items())
     names = dict(select(database, tuple[int, str], "SELECT id, name FROM names WHERE kind = ?", (kind,)))
     if not names.keys() >= set(ids.tolist()):
         raise Damaged(f"a {kind}'s name is lost")
-    return dict(zip(map(names.__getitem__, ids.tolist()), sums, strict=True))
+    return list(map(names.__getitem__, ids.tolist())), sums
 
 
-def _ranks(sums: dict[str, Floats]) -> list[Rank]:
-    ranks = [_rank(name, *row.tolist()) for name, row in sums.items()]
-    return sorted(ranks, key=lambda rank: (-(rank.used_core_hours or 0), -rank.held_core_hours))
+def _ranks(names: Sequence[str], sums: Floats) -> list[Rank]:
+    held, judged, used, unused, costed, cost = sums.T
 
+    def figures(values: Floats, digits: int, known: Floats, otherwise: int | None = None) -> list[Any]:
+        found: list[Any] = np.where(known != 0, values.round(digits), np.array(otherwise, object)).tolist()
+        return found
 
-def _rank(name: str, held: float, judged: float, used: float, unused: float, costed: float, cost: float) -> Rank:
-    known = costed or cost
-    return Rank(
-        name,
-        round(held, 3),
-        round(used, 3) if judged else None,
-        round(unused, 3) if judged else None,
-        round(used / judged, 4) if judged else None,
-        round(cost, 3) if known else None,
-        round(costed / held, 6) if held else 1,
+    ranks = map(
+        Rank,
+        names,
+        held.round(3).tolist(),
+        figures(used, 3, judged),
+        figures(unused, 3, judged),
+        figures(ratio(used, judged), 4, judged),
+        figures(cost, 3, costed + cost),
+        figures(ratio(costed, held), 6, held, 1),
     )
+    return sorted(ranks, key=lambda rank: (-(rank.used_core_hours or 0), -rank.held_core_hours))
 
 
 def _ids(database: Connection, kind: Kind, names: Sequence[str]) -> Ints:

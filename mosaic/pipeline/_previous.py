@@ -1,35 +1,18 @@
 """What a collection needs of the one before."""
 
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from msgspec import Raw, Struct, msgpack
-
 from mosaic.analysis._earlier import Earlier
+from mosaic.analysis._stored_jobs import StoredJobs
 from mosaic.collector import Source
 from mosaic.config import Config
 from mosaic.errors import StoreError
-from mosaic.model import Job, Node, Run, Service, Snapshot
-from mosaic.store import Entry, Picture, Vanished
+from mosaic.model import Node, Run, Snapshot
+from mosaic.store import Entry, Picture
+from mosaic.store._encoded import decode_but_jobs
 from mosaic.store.entry import decompress
 from mosaic.store.folder import FolderShelf
-
-_BATCH = 512
-
-
-class _Snapshot(Struct):
-    time: float | None
-    nodes: tuple[Node, ...]
-    jobs: tuple[Raw, ...] = ()
-    samples: bytes = b""
-    watched: bytes = b""
-    services: tuple[Service, ...] = ()
-
-
-class _Picture(Struct):
-    snapshot: _Snapshot
-    vanished: tuple[Vanished, ...] = ()
 
 
 class Previous(NamedTuple):
@@ -56,7 +39,7 @@ class Previous(NamedTuple):
         """
         with suppress(StoreError, ValueError, RecursionError):
             if (found := FolderShelf(config.state).read(source.name)) and found[0].kind == source.kind:
-                picture = msgpack.decode(decompress(found[1]), type=_Picture)
+                picture, jobs = decode_but_jobs(decompress(found[1]))
                 stored = picture.snapshot
                 outline = Snapshot(
                     time=stored.time,
@@ -66,7 +49,7 @@ class Previous(NamedTuple):
                     services=stored.services,
                 )
                 entry = Entry(found[0], picture=Picture(outline, picture.vanished))
-                return cls(entry, Earlier.of(outline, _batches(stored.jobs)))
+                return cls(entry, Earlier.of(outline, StoredJobs(jobs).batches()))
         return None
 
 
@@ -78,9 +61,3 @@ def _outlined(node: Node) -> Node:
     """Return what is needed to miss a node, or to track its GPUs."""
     runs = (Run("idle", node.cores),)
     return Node(node.name, runs, node.partitions, node.glidein, gpus=node.gpus, transient=node.transient)
-
-
-def _batches(jobs: Sequence[Raw]) -> Iterator[list[Job]]:
-    decode = msgpack.Decoder(Job).decode
-    for start in range(0, len(jobs), _BATCH):
-        yield list(map(decode, jobs[start : start + _BATCH]))

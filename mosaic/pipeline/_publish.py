@@ -3,18 +3,20 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
-from mosaic._alerts import send_alerts
 from mosaic.config import Config
 from mosaic.errors import PublishError
 from mosaic.model import Reading
 from mosaic.pipeline import _ended
+from mosaic.pipeline._loading import with_stored_jobs
 from mosaic.pipeline.readings import current_readings, troubles_of
-from mosaic.pipeline.render import analyse, publish
-from mosaic.report import Report
 from mosaic.store import Store
 from mosaic.store.locks import state_lock
 from mosaic.timings import Timings
+
+if TYPE_CHECKING:
+    from mosaic.report import Report
 
 
 def render_stored(
@@ -24,9 +26,15 @@ def render_stored(
     # Reading happens under the lock, so that a run that had to wait cannot publish older data than the one before.
     with state_lock(config.state, "rendering", wait):
         with timings.stage("load"):
+            store._decode_with(with_stored_jobs)
             readings = current_readings(config, time.time(), store)
             _ended.receive_all(config, store)
+        # Not before: a large snapshot is read by a second process while this one imports.
+        from mosaic._alerts import send_alerts
+        from mosaic.pipeline.render import analyse
+
         report = analyse(config, readings, time.time(), timings)
+        store._hold(report)
         for kind, line in troubles_of(store):
             report.add_trouble(kind, line)
         failures = _write(report, readings, timings, site_lock)
@@ -40,9 +48,14 @@ def render_stored(
 
 
 def _write(
-    report: Report, readings: Sequence[Reading], timings: Timings, site_lock: Callable[[], AbstractContextManager[None]]
+    report: "Report",
+    readings: Sequence[Reading],
+    timings: Timings,
+    site_lock: Callable[[], AbstractContextManager[None]],
 ) -> list[str]:
     """Write the site and the metrics, and return why either could not be."""
+    from mosaic.pipeline.render import publish
+
     failures = []
     try:
         if any(reading.snapshot for reading in readings):

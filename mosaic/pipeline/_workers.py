@@ -6,11 +6,9 @@ import os
 import signal
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import pebble
-
-from mosaic._forks import end_with_parent, forking
+from mosaic._forks import end_with_parent
 from mosaic.collector import Source, process
 from mosaic.errors import MosaicError, SourceError
 from mosaic.pipeline._live import advice_for
@@ -26,9 +24,13 @@ _END_WAIT = 3
 
 def start(source: Source, work: Callable[[], T]) -> Future[T]:
     """Begin a source's work in a forked process. What it returns must pickle, and nothing else comes back."""
+    import pebble  # here, as that takes 20 ms and a render has no workers
+
+    # Not a daemon, which could have no processes of its own. Pebble reads `context`, though its types name another.
+    options: dict[str, Any] = {"name": _NAME, "daemon": False, "context": multiprocessing.get_context("fork")}
     future: Future[T] = Future()
     try:
-        future = forking(_NAME, allowance(source))(_in_worker)(source, work)
+        future = pebble.concurrent.process(timeout=allowance(source), **options)(_in_worker)(source, work)
     except OSError as error:
         future.set_exception(SourceError(f"its collection could not be started: {error.strerror}"))
     return future
@@ -36,6 +38,8 @@ def start(source: Source, work: Callable[[], T]) -> Future[T]:
 
 def result(source: Source, future: Future[T]) -> T:
     """Wait for the work, and return its result. Any failure is a SourceError."""
+    import pebble
+
     try:
         return future.result()
     except TimeoutError:

@@ -9,8 +9,6 @@ from contextlib import ExitStack, suppress
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
-import pebble
-
 from mosaic._forks import beside
 from mosaic.collector import Deadline, Document, Source
 from mosaic.collector.registry import collector_class, collector_for
@@ -89,6 +87,8 @@ def guarded(source: Source, work: Callable[[], T]) -> T:
 
     It is for work that changes its caller's objects. Work that hangs is left running, as a thread cannot be ended.
     """
+    import pebble
+
     future = pebble.concurrent.thread(_workers.attempt)(source, work)
     try:
         return future.result(_workers.allowance(source))

@@ -58,10 +58,10 @@ class GoingOn:
     """The source and id of the jobs that run or wait, for `Ledger.reading`, which may go through them several times."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self._sources = cluster.sources
+        self._sources, self._ids = cluster.sources, cluster.job.id
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
-        return ((source.name, job.id) for source in self._sources for job in source.snapshot.jobs)
+        return ((source.name, id) for source in self._sources for id in self._ids[source.jobs])
 
 
 def ended_job(cluster: Cluster, key: JobKey) -> EndedJobFacts | None:

@@ -30,6 +30,7 @@ from mosaic.errors import StoreError
 from mosaic.findings import Findings, Fold, find
 from mosaic.findings._owned import Owned, folds_by_person
 from mosaic.findings.report import folds_by_user
+from mosaic.history.memory import _record_and_defer
 from mosaic.history.rankings import Rank
 from mosaic.model import JOB_STATES, NO_JOB, STATES, UNLISTED
 from mosaic.report import _ended
@@ -70,6 +71,7 @@ class Report:
         troubles: Troubles | None = None,
     ) -> None:
         self.cluster = cluster
+        self._recall: Callable[[], history.Memory] | None = None
         if troubles is not None:
             self._troubles = troubles
         if findings is not None:
@@ -136,7 +138,7 @@ class Report:
     @cached_property
     def memory(self) -> history.Memory:
         """What the history holds."""
-        return history.recall(self.cluster, whole=self.summary)
+        return self._recall() if self._recall else history.recall(self.cluster, whole=self.summary)
 
     @cached_property
     def nodes(self) -> NodeTable:
@@ -201,13 +203,9 @@ class Report:
 
     def remember(self) -> None:
         """Add this moment to the history, and read `memory` and `told` anew. The caller holds the render's lock."""
-        self.memory = history.remember(
-            self.cluster,
-            self.verdicts.cost_rates,
-            whole=self.summary,
-            charges=self.findings.charges,
-            idle=self._idle_cores,
-        )
+        rates, charges = self.verdicts.cost_rates, self.findings.charges
+        self._recall = _record_and_defer(self.cluster, rates, self.summary, charges, self._idle_cores)
+        vars(self).pop("memory", None)
         self.told = self._progress(keep=True)
 
     def record(self) -> None:

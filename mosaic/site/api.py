@@ -1,18 +1,21 @@
 """The files for scripts. docs/api.md describes them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 
 from mosaic.analysis.cluster import Cluster
-from mosaic.analysis.columns import Labels
-from mosaic.analysis.sources import Status
+from mosaic.analysis.columns import Ints
 from mosaic.analysis.totals import Summary
+from mosaic.model import BASES, JOB_STATES
 from mosaic.report import Report
 from mosaic.report._verdicts import Verdicts
 from mosaic.units import format_number
+
+_BATCH = 1000
 
 
 class _JobRow(Struct, gc=False):
@@ -41,7 +44,7 @@ def as_json(value: object) -> bytes:
 def json_list(rows: Iterable[object]) -> Iterator[bytes]:
     """A JSON list, a thousand rows at a time."""
     rows, before = iter(rows), b"["
-    while batch := list(islice(rows, 1000)):
+    while batch := list(islice(rows, _BATCH)):
         yield before
         yield msgspec.json.encode(batch)[1:-1]
         before = b",\n"
@@ -66,29 +69,35 @@ def nodes_json(cluster: Cluster, report: Report | None = None) -> Iterator[bytes
 
 def jobs_json(cluster: Cluster, report: Report | None = None) -> Iterator[bytes]:
     verdicts = (report or Report(cluster)).verdicts
-    return json_list(chain.from_iterable(_job_rows(cluster, source, verdicts) for source in cluster.sources))
+    starts = range(0, len(cluster.jobs), _BATCH)
+    return json_list(chain.from_iterable(_job_rows(cluster, verdicts, slice(n, n + _BATCH)) for n in starts))
 
 
-def _job_rows(cluster: Cluster, source: Status, verdicts: Verdicts) -> Iterator[_JobRow]:
-    job, rows = cluster.job, source.jobs
-    users = Labels(job.user.names, job.user.codes[rows]).tolist()
-    numbers = (job.recent[rows].round(6), verdicts.cost[rows])
-    columns = (users, *(column.tolist() for column in numbers), verdicts.excuse_texts[rows])
-    for j, user, recent, cost, excuse in zip(cluster.jobs[rows], *columns, strict=True):
-        yield _JobRow(
-            j.id,
-            source.name,
-            user,
-            j.state,
-            j.cores,
-            j.nodes,
-            j.wall,
-            j.cpu,
-            j.efficiency,
-            j.basis,
-            j.group,
-            j.count,
-            recent,
-            cost,
-            excuse,
-        )
+def _job_rows(cluster: Cluster, verdicts: Verdicts, rows: slice) -> Iterator[_JobRow]:
+    job = cluster.job
+
+    def texts(names: Sequence[str], codes: Ints) -> Iterator[str]:
+        return map(names.__getitem__, codes[rows].tolist())
+
+    def figures(field: str) -> list[Any]:
+        values: list[Any] = job.numbers(field)[rows].tolist()
+        return values
+
+    return map(
+        _JobRow,
+        job.id[rows],
+        texts([source.name for source in cluster.sources], job.source),
+        texts(job.user.names, job.user.codes),
+        texts(JOB_STATES, job.state),
+        figures("cores"),
+        job.node_names[rows],
+        figures("wall"),
+        figures("cpu"),
+        figures("efficiency"),
+        texts(BASES, job.basis),
+        texts(job.group.names, job.group.codes),
+        job.numbers("count")[rows].astype(int).tolist(),
+        job.recent[rows].round(6).tolist(),
+        verdicts.cost[rows].tolist(),
+        verdicts.excuse_texts[rows],
+    )

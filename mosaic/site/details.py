@@ -7,6 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from mosaic.analysis._stored_jobs import encodable
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Floats, Ints, Labels, ratio
 from mosaic.config.findings import KINDS
@@ -17,7 +18,7 @@ from mosaic.hosts import natural_key
 from mosaic.model import BASES, JOB_STATES, Ask, Caveat, Gpu, Job, Member, Node, Part, Record, Request, Snapshot, Table
 from mosaic.report import Report
 from mosaic.report._verdicts import OLD_FIGURE_SECONDS, Verdicts
-from mosaic.site.scripts import deflated, script
+from mosaic.site.scripts import _deflated_records, deflated, script
 from mosaic.site.views import excused_runs, run_shades
 
 _SHARD = 1000
@@ -36,7 +37,7 @@ def column_scripts(cluster: Cluster, findings: Findings, report: Report | None =
     kind = np.array([*(KINDS.index(name.partition("\0")[0]) + 1 for name in texts.names), 0])[text]
     yield "index.js", script(_index(cluster, verdicts, kind[of_job], kind[of_node]))
     batch, alias = ({"names": deflated(column.names), "codes": column.codes} for column in (job.batch, job.alias))
-    ids = deflated(list(map(attrgetter("id"), cluster.jobs)))
+    ids = deflated(job.id)
     yield "ids.js", script({"ids": ids, "batch": batch, "alias": alias})
     figures = {name: job.numbers(name) for name in ("cores", "wall", "cpu", "memory", "gpus", "count")}
     yield "figures.js", script({**figures, "cost": verdicts.cost})
@@ -47,14 +48,14 @@ def column_scripts(cluster: Cluster, findings: Findings, report: Report | None =
 def record_scripts(cluster: Cluster) -> Iterator[tuple[str, bytes]]:
     shard = _shard_size(cluster)
     kinds: dict[str, Sequence[object]] = {
-        "jobs": cluster.jobs,
+        "jobs": encodable(cluster.jobs),
         "nodes": cluster.nodes,
         "requests": [each for source in cluster.sources for each in source.snapshot.requests],
         "caveats": [each for source in cluster.sources for each in source.snapshot.caveats],
     }
     for name, records in kinds.items():
         for number, first in enumerate(range(0, len(records), shard)):
-            yield f"{name}-{number}.js", script(deflated(records[first : first + shard]))
+            yield f"{name}-{number}.js", script(_deflated_records(records[first : first + shard]))
 
 
 def _cpu_bounds(cluster: Cluster) -> Ints:

@@ -137,7 +137,7 @@ def shortened(text: str, size: int, width: float) -> str:
 
 def to_png(image: Image.Image) -> bytes:
     file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1 if image.width * image.height > 500_000 else 4)
+    image.save(file, "PNG", compress_level=1 if image.width * image.height > 500_000 else 2)
     return file.getvalue()
 
 

@@ -1,6 +1,7 @@
 """The PNGs: each view whole, as a thumbnail and as a legend, and the two labels. They hold nothing private."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from PIL import Image, ImageDraw, ImageOps
 
@@ -30,15 +31,28 @@ def picture_names(key: str) -> tuple[str, str, str]:
 
 
 def pictures(cluster: Cluster, wall: Wall) -> Iterator[tuple[str, bytes]]:
-    drawn: dict[str, list[bytes]] = {}
-    for key, view in {**wall.views, "wall": wall.opening}.items():
-        if view.key not in drawn:
-            grid = lay_out(view.strip, *_WALL)
-            squares = draw_squares(view.strip, grid, cluster.config.palette, grid.pitch)
-            small = _thumbnail(cluster, view, grid, squares)
-            images = (_whole(squares, grid, view), small, _legend(view, cluster.config.palette, grid))
-            drawn[view.key] = list(map(to_png, images))
-        yield from zip(picture_names(key), drawn[view.key], strict=True)
+    return chain(*_in_groups(cluster, wall))
+
+
+def _in_groups(cluster: Cluster, wall: Wall) -> list[Iterator[tuple[str, bytes]]]:
+    """Return the files of `pictures` in groups, each of which is drawn when it is read."""
+    shown = {**wall.views, "wall": wall.opening}
+    views = {view.key: view for view in shown.values()}
+    keys = {drawn: [key for key, view in shown.items() if view.key == drawn] for drawn in views}
+    return [*(_of_view(cluster, views[drawn], keys[drawn]) for drawn in views), _labels(cluster, wall)]
+
+
+def _of_view(cluster: Cluster, view: View, keys: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Draw a view once, and yield its files under the names of each of these keys."""
+    grid = lay_out(view.strip, *_WALL)
+    squares = draw_squares(view.strip, grid, cluster.config.palette, grid.pitch)
+    small = _thumbnail(cluster, view, grid, squares)
+    files = list(map(to_png, (_whole(squares, grid, view), small, _legend(view, cluster.config.palette, grid))))
+    for key in keys:
+        yield from zip(picture_names(key), files, strict=True)
+
+
+def _labels(cluster: Cluster, wall: Wall) -> Iterator[tuple[str, bytes]]:
     whole = wall.views["wall"].totals
     covered = f", known for {format_percent(whole.coverage)} of busy cores" if whole.efficiency is not None else ""
     yield "effcy.png", to_png(_label(format_percent(whole.efficiency), f"CPU efficiency{covered}"))

@@ -36,6 +36,7 @@ class Folder:
     def __init__(self, root: Path, generation: str, mode: int, group: int = -1) -> None:
         self._root, self._mode, self._group = root, mode, group
         self._own = f"data/{generation}"
+        self._ledger = root / self._own / _LEDGER
         self._made: set[Path] = set()
         self._replaced = ""
 
@@ -71,9 +72,9 @@ class Folder:
     def published(self, path: str) -> Path | None:
         """Return the file that an earlier run has put there, if it is still fit to serve."""
         with contextlib.suppress(FileNotFoundError):
-            found = (self._root / path).stat()
+            found = (file := self._root / path).stat()
             if found.st_size and found.st_mode & 0o777 == self._mode & 0o666 and self._group in (-1, found.st_gid):
-                return self._root / path
+                return file
         return None
 
     def keep(self, path: str) -> None:
@@ -82,7 +83,7 @@ class Folder:
 
     def commit(self) -> None:
         self._replaced = self._pointer()
-        noted = dict.fromkeys((self._root / self._own / _LEDGER).read_text().splitlines())
+        noted = dict.fromkeys(self._ledger.read_text().splitlines())
         for path in sorted(noted, key=lambda path: (path == POINTER, path.endswith(".html"))):
             if (waiting := f"{self._own}/{_staged(path)}") in noted:
                 (self._root / waiting).replace(self._root / path)
@@ -125,8 +126,8 @@ class Folder:
             folder.rmdir()
 
     def _note(self, path: str) -> None:
-        with (self._root / self._own / _LEDGER).open("a") as ledger:
-            ledger.write(path + "\n")
+        with self._ledger.open("ab") as ledger:
+            ledger.write(f"{path}\n".encode())
 
     def _write(self, path: str, data: Content) -> None:
         with open(self._root / path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

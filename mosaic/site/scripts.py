@@ -20,6 +20,11 @@ def deflated(value: object) -> object:
     return _pack("json", msgspec.json.encode(value))
 
 
+def _deflated_records(records: object) -> object:
+    """Like `deflated`, but as msgpack, so that records which are still in their stored form are only copied."""
+    return _pack("msgpack", msgspec.msgpack.encode(records))
+
+
 def _packed_array(array: NDArray[np.generic]) -> object:
     if not isinstance(array, np.ndarray):
         raise NotImplementedError(type(array))

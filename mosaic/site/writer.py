@@ -1,39 +1,22 @@
-"""Which file goes into which of the two sites."""
+"""Publishing the two sites, in two processes."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
+from functools import partial
 
-from msgspec import structs
-
-from mosaic._problems import for_public
-from mosaic.analysis import usage
+from mosaic._forks import shared
 from mosaic.analysis.cluster import Cluster
 from mosaic.findings import Findings
 from mosaic.history import Memory
 from mosaic.history.frames import Frames
 from mosaic.report import Report
 from mosaic.site import api
-from mosaic.site._attention import attention
-from mosaic.site._ended import ended_files, ledger_notes
-from mosaic.site._free import free_files, maintenance_notice, reservation_rows
-from mosaic.site._nodes import nodes_script, problems_script
-from mosaic.site._queues import queue_scripts
-from mosaic.site._usage_reports import put_usage_reports
-from mosaic.site._words import words_script
-from mosaic.site.assets import assets
-from mosaic.site.badges import badges
 from mosaic.site.details import column_scripts, record_scripts
-from mosaic.site.pages import Pages, Private
-from mosaic.site.pictures import pictures
-from mosaic.site.publish import POINTER, Content, publishing
-from mosaic.site.replay import _put_names, keep_frame, put_replay
-from mosaic.site.scripts import deflated, script
-from mosaic.site.squares import colours_script, squares_script
-from mosaic.site.sysview import sysview_feed
+from mosaic.site.pictures import _in_groups
+from mosaic.site.publish import Folder, publishing
 from mosaic.site.views import Wall
 from mosaic.timings import Timings
 
-_Files = Iterator[tuple[str, Content]]
+_Files = Iterable[tuple[str, bytes]]
 
 
 def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Frames | None, timings: Timings) -> None:
@@ -43,88 +26,34 @@ def write_site(cluster: Cluster, findings: Findings, memory: Memory, frames: Fra
 
 def write_report(report: Report, frames: Frames | None, timings: Timings) -> None:
     """Publish both sites, or neither."""
-    cluster, findings = report.cluster, report.findings
-    with publishing(cluster.config) as (generation, public, admin), ThreadPoolExecutor(3) as threads:
-        notes = ledger_notes(report)
-        ended = threads.submit(ended_files, report, notes, admin.published)
+    with publishing(report.cluster.config) as (generation, public, admin):
         with timings.stage("wall"):
-            wall, whole, marks = Wall(cluster, report), report.summary, badges(cluster)
-            shared_data = {"squares.js": squares_script(cluster, wall), "colours.js": colours_script()}
-        # DuckDB, Pillow, NumPy and zlib let go of the interpreter's lock, so these run beside this thread.
-        drawing = threads.submit(dict[str, bytes], pictures(cluster, wall))
-        columns = threads.submit(dict[str, bytes], column_scripts(cluster, findings, report))
-        with timings.stage("replay"):
-            times = []
-            if frames:
-                keep_frame(cluster, wall, frames)
-                times = frames.last_day(cluster.now)
-                put_replay(frames, times, public, admin)
-                _put_names(frames, times, admin)
-        with timings.stage("pages"):
-            shared = {"effcy.txt": api.efficiency_text(whole), POINTER: script(generation)}
-            change = trend.change if (trend := report.memory.history.trend) else None
-            audiences = (
-                (public, api.public_summary(whole), None),
-                (admin, whole, Private(marks, findings.totals, notes, attention(report))),
-            )
-            maintenance = maintenance_notice(report)
-            for folder, told, private in audiences:
-                pages = Pages(cluster, wall, told, generation, change, times, private, report.problems, maintenance)
-                free = free_files(report, private=bool(private))
-                folder.put("api/free.json", free.api)
-                for name, data in {**shared_data, "status.js": pages.status_script(), "free.js": free.script}.items():
-                    folder.put_data(name, data)
-                for path, data in (*shared.items(), *pages.files()):
-                    folder.put(path, data)
-                for path, data in assets(admin=bool(private)).items():
-                    folder.put_changed(path, data)
-                folder.put("api/summary.json", api.as_json(told))
-                folder.put(
-                    "api/problems.json", api.json_list(report.problems if private else for_public(report.problems))
-                )
-        with timings.stage("details"):
-            for name, content in _admin_data(report):
-                admin.put_data(name, content)
-        with timings.stage("api"):
-            for name, content in _admin_api(report):
-                admin.put(f"api/{name}.json", content)
-            if cluster.config.sysview_feed:
-                admin.put("mosaic.json", sysview_feed(cluster, wall, marks))
-        if cluster.config.ledger.enabled:
-            with timings.stage("reports"):
-                put_usage_reports(cluster, admin)
-        with timings.stage("details"):
-            for name, data in columns.result().items():
-                admin.put_data(name, data)
-        with timings.stage("ended"):
-            ended.result().put(admin)
-        with timings.stage("pictures"):
-            for name, data in drawing.result().items():
-                public.put_changed(name, data)
-                admin.put_changed(name, data)
+            wall = Wall(report.cluster, report)
+        with shared(_large_files(report, wall, public, admin)) as finish:
+            from mosaic.site._contents import put_contents  # here, so that the second process need not wait for it
+
+            put_contents(report, wall, frames, generation, public, admin, timings)
+            with timings.stage("pictures"):
+                finish()
 
 
-def _admin_data(report: Report) -> _Files:
-    cube, findings = report.cube, report.findings
-    yield "usage.js", script({"cube": cube, "top": usage.top_consumers(cube), "costliest": report.costliest_users(10)})
-    folds = {"folded": findings.folded, "more": findings.more_folds, "totals": findings.totals}
-    yield "findings.js", script(deflated(folds))
-    yield from queue_scripts(report)
-    yield "reservations.js", script(deflated(list(reservation_rows(report, private=True))))
-    yield "history.js", script(deflated(report.memory.history))
-    yield "changes.js", script(deflated(report.change_log))
-    yield "words.js", words_script(report)
-    yield "told.js", script([structs.replace(row, messages=[]) for row in report.told])
-    yield "nodes.js", nodes_script(report)
-    yield "problems.js", problems_script(report)
-    yield from record_scripts(report.cluster)
+def _large_files(report: Report, wall: Wall, public: Folder, admin: Folder) -> list[Callable[[], None]]:
+    """Return tasks for the files with a row for every job, and for the pictures. None reads the ledger or history."""
+    cluster, findings = report.cluster, report.findings
 
+    def put_data(files: _Files) -> None:
+        for name, data in files:
+            admin.put_data(name, data)
 
-def _admin_api(report: Report) -> _Files:
-    yield "jobs", api.jobs_json(report.cluster, report)
-    yield "nodes", api.nodes_json(report.cluster, report)
-    yield "users", api.as_json(usage.users(report.cube))
-    yield "groups", api.as_json(usage.groups(report.cube))
-    yield "findings", api.json_list(report.findings.rows)
-    yield "told", api.json_list(report.told)
-    yield "history", api.as_json(report.memory.history)
+    def put_pictures(files: _Files) -> None:
+        for name, data in files:
+            public.put_changed(name, data)
+            admin.put_changed(name, data)
+
+    return [
+        partial(admin.put, "api/jobs.json", api.jobs_json(cluster, report)),
+        partial(put_data, record_scripts(cluster)),
+        partial(put_data, column_scripts(cluster, findings, report)),
+        partial(admin.put, "api/findings.json", api.json_list(findings.rows)),
+        *(partial(put_pictures, group) for group in _in_groups(cluster, wall)),
+    ]

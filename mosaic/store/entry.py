@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, NamedTuple, Protocol, TypeVar
 
 import msgspec
 import zstandard
@@ -15,6 +15,7 @@ from mosaic.units import format_size
 FORMAT = 1
 """Raised only for a change that older releases would misread. They pass over fields that are added at the end."""
 
+_P = TypeVar("_P", bound="Picture")
 _Moment = Annotated[float, Meta(ge=0, le=2e11)]
 _Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 _Name = Annotated[str, Meta(max_length=1024)]
@@ -116,8 +117,12 @@ def encode(picture: Picture) -> bytes:
 
 def decode(data: bytes) -> Picture:
     """Raises ValueError for a value of the wrong type or out of its bounds."""
+    return _decoded_as(Picture, data)
+
+
+def _decoded_as(kind: type[_P], data: bytes) -> _P:
     try:
-        return msgspec.msgpack.decode(data, type=Picture)
+        return msgspec.msgpack.decode(data, type=kind)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 

@@ -1,7 +1,7 @@
 """Saving and loading each source's snapshot, in the state folder and, if configured, in memcached."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -28,8 +28,8 @@ class Store:
         self._read_only = read_only
         self._problems: list[str] = []
         self._saved: dict[str, Entry] = {}
-        self._pictures: list[Picture] = []
-        """Those that were read. Held to the end of the run, which may then skip freeing them."""
+        self._held: list[object] = []
+        self._decode_trusted: Callable[[bytes], Picture] = decode
         self._folder = FolderShelf(config.state)
         self._memcached: MemcachedShelf | None = None
         if config.memcached:
@@ -97,6 +97,14 @@ class Store:
                 return received
         return self.kept(source)
 
+    def _hold(self, records: object) -> None:
+        """Keep something large to the end of the run, which may then skip freeing it."""
+        self._held.append(records)
+
+    def _decode_with(self, decoder: Callable[[bytes], Picture]) -> None:
+        """From now on, let another function decode the pictures that need no validation."""
+        self._decode_trusted = decoder
+
     def close(self) -> None:
         for server in self._memcached.servers if self._memcached else []:
             server.close()
@@ -143,10 +151,10 @@ class Store:
         if not packed:
             return Entry(outcome)
         try:
-            picture = decode(decompress(packed))
+            picture = (self._decode_trusted if trusted else decode)(decompress(packed))
             if not trusted:
                 validate(picture)
         except ValueError as error:
             raise StoreError(f"{outcome.name}: its stored snapshot is unusable: {error}; collect it again") from None
-        self._pictures.append(picture)
+        self._hold(picture)
         return Entry(outcome, packed, picture)

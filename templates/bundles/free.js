@@ -53,18 +53,31 @@ column=>csvCell(column.value(total)))]);const href=URL.createObjectURL(new Blob(
 text/csv"}));el("a",{href,download:`${name}.csv`}).click();setTimeout(()=>URL.revokeObjectURL(href),6e4)}function csvCell(value){
 if(typeof value!=="string")return isKnown(value)?String(Number(value.toFixed(4))):"";return`"${value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g,
 "'").replaceAll('"','""')}"`}function heading(title2,...beside){return el("div",{class:"heading"},el("h2",{},title2),...beside)}function section(title2,...content){
-return el("section",{},el("h3",{},title2),...content)}function tag(text){return el("span",{class:"tag"},text)}function nothing(...content){return el("p",{class:"empty"},...content)}var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var TIMEOUT_MILLISECONDS=12e4;
+return el("section",{},el("h3",{},title2),...content)}function tag(text){return el("span",{class:"tag"},text)}function nothing(...content){return el("p",{class:"empty"},...content)}var UTF8=new TextDecoder("utf-8",{ignoreBOM:true});function fromMessagePack(buffer){const view=new DataView(buffer);let end=0;
+const take=bytes2=>{end+=bytes2;return end-bytes2};const uint8=()=>view.getUint8(take(1));const uint16=()=>view.getUint16(
+take(2));const uint32=()=>view.getUint32(take(4));const bytes=length=>new Uint8Array(buffer,take(length),length);const text=length=>UTF8.
+decode(bytes(length));const array=length=>Array.from({length},value);const map=length=>Object.fromEntries(Array.from({length},
+()=>array(2)));const finite=number2=>Number.isFinite(number2)?number2:null;const byTag=new Map([[192,()=>null],[194,()=>false],
+[195,()=>true],[196,()=>bytes(uint8())],[197,()=>bytes(uint16())],[198,()=>bytes(uint32())],[202,()=>finite(view.getFloat32(
+take(4)))],[203,()=>finite(view.getFloat64(take(8)))],[204,uint8],[205,uint16],[206,uint32],[207,()=>Number(view.getBigUint64(
+take(8)))],[208,()=>view.getInt8(take(1))],[209,()=>view.getInt16(take(2))],[210,()=>view.getInt32(take(4))],[211,()=>Number(
+view.getBigInt64(take(8)))],[217,()=>text(uint8())],[218,()=>text(uint16())],[219,()=>text(uint32())],[220,()=>array(uint16())],
+[221,()=>array(uint32())],[222,()=>map(uint16())],[223,()=>map(uint32())]]);function value(){const tag2=uint8();if(tag2<
+128)return tag2;if(tag2<144)return map(tag2-128);if(tag2<160)return array(tag2-144);if(tag2<192)return text(tag2-160);if(tag2>=
+224)return tag2-256;const read=byTag.get(tag2);if(!read)throw new Error(`a record has the unknown type 0x${tag2.toString(
+16)}`);return read()}return value()}var ARRAYS={uint8:Uint8Array,uint16:Uint16Array,int32:Int32Array,float32:Float32Array};var KEPT_FILES=48;var TIMEOUT_MILLISECONDS=12e4;
 var pending=new Set;var isAdmin="admin"in document.documentElement.dataset;async function load(path){const script=document.createElement("script");const timer=setTimeout(abandonLoads,TIMEOUT_MILLISECONDS);
 let fail=()=>{};try{await new Promise((resolve,reject)=>{script.onload=resolve;script.onerror=fail=()=>reject(new Error(
 `${path} cannot be loaded`));pending.add(fail);script.src=path;document.head.append(script)});if(script.value===void 0)throw new Error(
 `${path} is damaged`);return await unpacked(script.value)}finally{clearTimeout(timer);pending.delete(fail);script.remove()}}
 function abandonLoads(){window.stop();for(const fail of pending)fail()}async function unpacked(value){if(value?.constructor!==
 Object)return value;if(typeof value.packed==="string"){const stream=new Blob([fromBase64(value.data)]).stream().pipeThrough(
-new DecompressionStream("deflate"));const content=new Response(stream);return value.packed==="json"?content.json():new ARRAYS[value.
-packed](await content.arrayBuffer())}const nested=Object.keys(value).filter(key=>value[key]?.constructor===Object);const values=await Promise.
-all(nested.map(key=>unpacked(value[key])));return Object.assign(value,Object.fromEntries(nested.map((key,n)=>[key,values[n]])))}
-function fromBase64(text){if("fromBase64"in Uint8Array)return Uint8Array.fromBase64(text);const binary=atob(text);const bytes=new Uint8Array(
-binary.length);for(let n=0;n<bytes.length;n++)bytes[n]=binary.charCodeAt(n);return bytes}var Generation=class{#files=new Map;constructor(name){
+new DecompressionStream("deflate"));const content=new Response(stream);if(value.packed==="json")return content.json();const buffer=await content.
+arrayBuffer();return value.packed==="msgpack"?fromMessagePack(buffer):new ARRAYS[value.packed](buffer)}const nested=Object.
+keys(value).filter(key=>value[key]?.constructor===Object);const values=await Promise.all(nested.map(key=>unpacked(value[key])));
+return Object.assign(value,Object.fromEntries(nested.map((key,n)=>[key,values[n]])))}function fromBase64(text){if("fromB\
+ase64"in Uint8Array)return Uint8Array.fromBase64(text);const binary=atob(text);const bytes=new Uint8Array(binary.length);
+for(let n=0;n<bytes.length;n++)bytes[n]=binary.charCodeAt(n);return bytes}var Generation=class{#files=new Map;constructor(name){
 this.name=name}file(name){const loading=this.#files.get(name)??load(`data/${this.name}/${name}.js`);this.#files.delete(name);
 this.#files.set(name,loading);if(this.#files.size>KEPT_FILES)this.#files.delete([...this.#files.keys()][0]);loading.catch(
 ()=>this.#files.delete(name));return loading}status=()=>this.file("status");colours=()=>this.file("colours");squares=()=>this.

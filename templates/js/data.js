@@ -1,5 +1,7 @@
 /* Loading the site's data. It comes in classic scripts, as a page opened from disk may not fetch. */
 
+import { fromMessagePack } from "./msgpack.js";
+
 /** @import { Advice, Colours, Ended, Figures, Host, Ids, Index, Job, JobRequest, Labels, LogLine, Nodes, Squares, Status, Words } from "./types.js" */
 
 /** @type {Record<string, new (buffer: ArrayBuffer) => unknown>} */
@@ -56,7 +58,9 @@ async function unpacked(value) {
   if (typeof value.packed === "string") {
     const stream = new Blob([fromBase64(value.data)]).stream().pipeThrough(new DecompressionStream("deflate"));
     const content = new Response(stream);
-    return value.packed === "json" ? content.json() : new ARRAYS[value.packed](await content.arrayBuffer());
+    if (value.packed === "json") return content.json();
+    const buffer = await content.arrayBuffer();
+    return value.packed === "msgpack" ? fromMessagePack(buffer) : new ARRAYS[value.packed](buffer);
   }
   const nested = Object.keys(value).filter((key) => value[key]?.constructor === Object);
   const values = await Promise.all(nested.map((key) => unpacked(value[key])));

@@ -29,7 +29,7 @@ def needs(monkeypatch):
             amount, held = (each / GIB if need.resource == "memory" else each for each in (amount, need.held))
             return None if amount == held else Advice(f"take {amount:g}", f"--{need.resource} {amount:g}")
 
-    monkeypatch.setattr("mosaic.findings._needs.collector_classes", lambda: {"test": Tally})
+    monkeypatch.setattr("mosaic.findings._needs._loadable", lambda _: {"test": Tally})
     return asked
 
 

@@ -254,7 +254,7 @@ def test_a_second_process_writes_the_same_pages_and_reports_its_failures(tmp_pat
     names = ["ada", "bob", "cyd", "dee", "eve"]
     jobs = [job(str(number), 4, 0.1, user=name) for number, name in enumerate(names)]
     together = write(tmp_path / "together", jobs)
-    monkeypatch.setattr("mosaic.site._users._MANY_PAGES", 0)
+    monkeypatch.setattr("mosaic.site._users.writing._MANY_PAGES", 0)
     apart = write(tmp_path / "apart", jobs)
     assert [text(apart, name) for name in names] == [text(together, name) for name in names]
     for name in ("bob", "cyd"):  # one of each half
