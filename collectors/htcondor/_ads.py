@@ -26,6 +26,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_TEXT)]
 KIB, MIB = 1 << 10, 1 << 20
 IDLE, RUNNING, HELD, TRANSFERRING, SUSPENDED, BLOCKED, PREPARING = 1, 2, 5, 6, 7, 9, 10
 PENDING = frozenset((IDLE, BLOCKED, PREPARING))
+WAITING = PENDING | {HELD}
 ON_A_SLOT = frozenset((RUNNING, TRANSFERRING, SUSPENDED))
 PARALLEL = 11
 ONE_SLOT = frozenset(range(1, 15)) - {PARALLEL}

@@ -50,9 +50,10 @@ class AdDecoder(Generic[A]):
         """Return an ad that is known to be of this kind, decoded if it is still text. None if it is damaged."""
         if not isinstance(ad, Raw):
             return ad
-        if found := self.known(ad):
-            return found
-        self.learn(written := json_ad(ad))
+        try:
+            return self._decode(ad)
+        except (msgspec.MsgspecError, RecursionError):
+            self.learn(written := json_ad(ad))
         if not (found := self.by_hand(lowered(written))):
             self.damaged.add(bytes(ad))
         return found

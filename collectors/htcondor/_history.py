@@ -78,8 +78,8 @@ _BATCHES = msgspec.json.Decoder(list[dict[str, Any]])
 def holds_history(document: Document) -> bool:
     """Return whether it begins with ads of ended jobs only. Those from `condor_q` tell the time, and have not left."""
     head = document.head
-    statuses = set(map(int, _STATUS.findall(head)))
-    if not statuses or not statuses <= {REMOVED, COMPLETED} or _has(head, "ServerTime", "EpochWriteDate"):
+    ended = (int(status[1]) in (REMOVED, COMPLETED) for status in _STATUS.finditer(head))
+    if not (next(ended, False) and all(ended)) or _has(head, "ServerTime", "EpochWriteDate"):
         return False
     # Jobs that never started have no JobStartDate.
     return set(_absent(head)) <= {"JobStartDate"} and forms.holds_ads(document)
@@ -88,7 +88,7 @@ def holds_history(document: Document) -> bool:
 def holds_no_snapshot(document: Document) -> bool:
     """Return whether its ads tell only of the past, so that they must be kept from the wall."""
     head = document.head
-    return (_has(head, "EpochWriteDate") or holds_history(document)) and not _has(head, "Activity", "SlotType")
+    return not _has(head, "Activity", "SlotType") and (_has(head, "EpochWriteDate") or holds_history(document))
 
 
 def misfit(document: Document) -> str | None:

@@ -42,10 +42,9 @@ class Machines:
         self._sharing = {name: self._named(name) for name in sorted({names[host] for host in ads.sharing})}
         _disown_earlier_runs([slot for found in self._sharing.values() for each in found for slot in each.slots])
 
-    def parted(self, share: float) -> tuple[list[str], list[str]]:
-        """Return the names in two sorted lists. The second has about `share` of the slots, and shares no job."""
+    def parted(self, room: float) -> tuple[list[str], list[str]]:
+        """Return the names in two sorted lists. The second has about `room` slots, and shares no job."""
         slots = {name: sum(len(self._ads.by_host[each]) for each in hosts) for name, hosts in self._spellings.items()}
-        room = share * sum(slots.values())
         parts: tuple[list[str], list[str]] = [], []
         for name in sorted(slots):
             apart = room > 0 and name not in self._sharing

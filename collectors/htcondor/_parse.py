@@ -15,8 +15,8 @@ from ._jobs import JobMaker
 from ._log import Log, QueueLog, queue_logs
 from ._machines import Machines
 from ._needs import POLICY, Matched
-from ._pool import lay_out
-from ._queues import Unplaced, queue_names, queues
+from ._pool import laying_out
+from ._queues import queue_names, queues
 from ._reading import Ads
 from ._settings import HTCondorSource
 
@@ -52,17 +52,20 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
     machines = Machines(ads.slots, logs, heard - settings.silent_after)
     maker = JobMaker(value_getter(shown), heard, now, settings.memory_limit == "request")
     matched = Matched(logs, now)
-    pool = lay_out(ads, machines, maker, matched, settings.backfill_users)
-    nodes, jobs, others = pool.nodes, pool.jobs, Unplaced(ads.jobs.left())
+    with laying_out(ads, machines, maker, matched, settings.backfill_users) as laid_out:
+        queued = ads.jobs.each(ads.jobs.waiting)
+        lines, head = queues(queued, ads.with_jobs, ads.schedds, schedd_logs, settings.queue_head)
+        waiting = [matched.job(maker.waiting(ad), ad) for ad in ads.jobs.each(head)]
+        pool = laid_out()
+    nodes, jobs = pool.nodes, pool.jobs
     check_sizes((node.name, sum(map(attrgetter("cores"), node.runs)), len(node.gpus)) for node in nodes)
 
-    jobs += map(maker.elsewhere, sorted(others.running, key=attrgetter("global_job_id")))
-    lines, head = queues(others, ads.with_jobs, ads.schedds, schedd_logs, settings.queue_head)
+    jobs += map(maker.elsewhere, sorted(ads.jobs.running(), key=attrgetter("global_job_id")))
     # An empty file is how condor_q says "no jobs", unless the slots show that there are some.
     nothing_waits = ads.has_empty_answer and not jobs and not lines and not logs
     no_schedd = not lines and settings.schedds != () and bool(logs or jobs)
     lines += _unheard(jobs, lines)
-    jobs += [matched.job(maker.waiting(ad), ad) for ad in filter(None, map(ads.jobs.take, head))]
+    jobs += waiting
     failures = _failures(logs, schedd_logs)
     return Snapshot(
         time=now,
@@ -98,7 +101,7 @@ def _need_slots(ads: Ads) -> None:
     """A pool may really have no slots, but then somebody has to have asked."""
     if ads.slots.by_host:
         return
-    jobs = list(ads.jobs.left())
+    jobs = list(ads.jobs.each(ads.jobs.by_id))
     if not ads.has_empty_answer or any(ad.job_status in ON_A_SLOT for ad in jobs):
         what = "jobs but no slots" if jobs else "no slots"
         raise SourceError(f"the HTCondor output has {what}; add the output of {SAVE_SLOTS}")

@@ -1,6 +1,7 @@
 """The nodes of a pool and the jobs on them. A second process lays out a part of a large pool."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from operator import attrgetter
 
@@ -18,10 +19,10 @@ from ._needs import Matched
 from ._nodes import node_of
 from ._reading import Ads
 
-_MANY_SLOTS = 50_000
+_MANY_SLOTS = 8_000
 """With fewer, handing the records over costs what a second process saves."""
-_SECOND_SHARE = 0.45
-"""Of the slots. The second process must also encode what it has made."""
+_WAITING_COST = 0.55
+"""What a waiting job costs the first process, in slots."""
 
 
 class Pool(Struct):
@@ -41,8 +42,14 @@ class Pool(Struct):
         return tuple(replace(each, most_cores=cores or None, most_memory=memory * MIB or None) for each in requests)
 
 
-def lay_out(ads: Ads, machines: Machines, maker: JobMaker, matched: Matched, backfill_users: Sequence[str]) -> Pool:
-    """Return the pool with its nodes sorted, and take its jobs out of `ads`. They refer to the catalogs of `maker`."""
+@contextmanager
+def laying_out(
+    ads: Ads, machines: Machines, maker: JobMaker, matched: Matched, backfill_users: Sequence[str]
+) -> Iterator[Callable[[], Pool]]:
+    """Yield a function that returns the pool with its nodes sorted, and takes its jobs out of `ads`.
+
+    They refer to the catalogs of `maker`. Before it is called, the block has time to deal with the waiting jobs.
+    """
 
     def part(names: Iterable[str]) -> Pool:
         claims, nodes, sizes = Claims(ads, maker, backfill_users), [], set[tuple[float, int]]()
@@ -52,10 +59,14 @@ def lay_out(ads: Ads, machines: Machines, maker: JobMaker, matched: Matched, bac
                 nodes.append(node)
         return Pool(nodes, claims.jobs(), maker.requests.records, maker.caveats.records, sizes, ads.damaged)
 
-    large = sum(map(len, ads.slots.by_host.values())) >= _MANY_SLOTS
-    first, second = machines.parted(_SECOND_SHARE if large else 0)
+    slots = sum(map(len, ads.slots.by_host.values()))
+    large = slots >= _MANY_SLOTS
+    first, second = machines.parted((slots + _WAITING_COST * len(ads.jobs.waiting)) / 2 if large else 0)
     with beside(lambda: part(second), large=large, kind=Pool) as other:
-        pool, rest = part(first), other()
+        yield lambda: _joined(part(first), other(), ads, maker)
+
+
+def _joined(pool: Pool, rest: Pool, ads: Ads, maker: JobMaker) -> Pool:
     for job in rest.jobs:
         ads.jobs.by_id.pop(job.id, None)
     _renumber(rest, len(pool.jobs), maker)

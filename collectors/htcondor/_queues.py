@@ -11,7 +11,7 @@ from mosaic.hosts import full_names
 from mosaic.model import Queue
 from mosaic.units import format_count
 
-from ._ads import HELD, ON_A_SLOT, PENDING, JobAd, Schedd
+from ._ads import HELD, JobAd, Schedd
 from ._log import QueueLog
 
 _Turn = tuple[int, int, int, str]
@@ -23,28 +23,14 @@ def queue_names(heard: set[str], schedds: Sequence[Schedd], logs: Sequence[Queue
     return full_names({*heard, *(ad.name for ad in schedds), *(log.name for log in logs)})
 
 
-class Unplaced:
-    """The jobs that no slot names."""
-
-    def __init__(self, ads: Iterable[JobAd]) -> None:
-        self.running: list[JobAd] = []
-        self.waiting: defaultdict[tuple[bool, str], list[_Turn]] = defaultdict(list)
-        """By whether they are held, and by their schedd. The ads are not kept, as few are at the head of a queue."""
-        for ad in ads:
-            if ad.job_status in PENDING or ad.job_status == HELD:
-                self.waiting[ad.job_status == HELD, ad.global_job_id.partition("#")[0]].append(_turn(ad))
-            elif ad.job_status in ON_A_SLOT:
-                self.running.append(ad)
-
-
 def queues(
-    jobs: Unplaced, heard: set[str], schedds: Sequence[Schedd], logs: Sequence[QueueLog], head: int
+    waiting: Iterable[JobAd], heard: set[str], schedds: Sequence[Schedd], logs: Sequence[QueueLog], head: int
 ) -> tuple[list[Queue], list[str]]:
     """Return the queues, and the ids of each one's first pending and held jobs. `heard` are the schedds with jobs."""
     names = queue_names(heard, schedds, logs)
     lines: defaultdict[tuple[bool, str], list[_Turn]] = defaultdict(list)
-    for (held, schedd), turns in jobs.waiting.items():
-        lines[held, names[schedd]] += turns
+    for ad in waiting:  # the ads are not kept, as few are at the head of a queue
+        lines[ad.job_status == HELD, names[ad.global_job_id.partition("#")[0]]].append(_turn(ad))
     schedds = sorted(schedds, key=repr)
     # From the least to the most exact.
     found = [Queue(names[ad.name], ad.total_idle_jobs, ad.total_held_jobs) for ad in schedds]

@@ -17,7 +17,7 @@ from mosaic.collector._files import is_blank
 from mosaic.errors import SourceError
 
 from . import _forms as forms
-from ._ads import PREPARING, Ad, Cores, JobAd, Moment, Schedd, Slot, Text
+from ._ads import ON_A_SLOT, PREPARING, WAITING, Ad, Cores, JobAd, Moment, Schedd, Slot, Text
 from ._decoding import AdDecoder, lowered, newest
 from ._log import TALLY_TYPE, Tally
 
@@ -78,6 +78,8 @@ class JobAds:
     def __init__(self, kind: type[JobAd]) -> None:
         self.decoder = AdDecoder(kind)
         self.by_id: dict[str, JobAd | Raw] = {}
+        self.waiting: dict[str, None] = {}
+        """The ids of the pending and held jobs."""
         self.server_time = 0.0
         """The latest of any ad."""
 
@@ -87,17 +89,26 @@ class JobAds:
     def file(self, ad: JobAd | Raw, keys: JobAd | _Keys) -> None:
         if keys.server_time and keys.server_time > self.server_time:
             self.server_time = keys.server_time
-        other = self.by_id.setdefault(keys.global_job_id, ad)
-        if other is not ad and (both := list(filter(None, map(self.decoder.whole, (other, ad))))):
-            self.by_id[keys.global_job_id] = newest(both[0], both[-1], attrgetter("server_time"))
+        job_id = keys.global_job_id
+        if (other := self.by_id.setdefault(job_id, ad)) is not ad:
+            if not (both := list(filter(None, map(self.decoder.whole, (other, ad))))):
+                return
+            keys = self.by_id[job_id] = newest(both[0], both[-1], attrgetter("server_time"))
+            self.waiting.pop(job_id, None)
+        if keys.job_status in WAITING:
+            self.waiting[job_id] = None
 
     def take(self, job_id: str) -> JobAd | None:
         """Return a job's ad, and forget it."""
         return self.decoder.whole(self.by_id.pop(job_id, None))
 
-    def left(self) -> Iterator[JobAd]:
-        """Yield the ads that have not been taken."""
-        return filter(None, map(self.decoder.whole, self.by_id.values()))
+    def each(self, ids: Iterable[str]) -> Iterator[JobAd]:
+        """Yield the ads of some jobs that have not been taken."""
+        return filter(None, map(self.decoder.whole, map(self.by_id.get, ids)))
+
+    def running(self) -> list[JobAd]:
+        """Return the ads of the running jobs that have not been taken."""
+        return [ad for ad in self.each(self.by_id.keys() - self.waiting.keys()) if ad.job_status in ON_A_SLOT]
 
 
 class Ads:

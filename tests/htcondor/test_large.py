@@ -122,3 +122,11 @@ def test_the_ads_of_jobs_and_of_their_slots_stay_text_until_they_are_used():
     with_job, free = ads.slots.by_host["n1.example.org"]
     assert [isinstance(ad, Raw) for ad in (with_job, ads.jobs.by_id[JOB_ID], free)] == [True, True, False]
     assert ads.jobs.take(JOB_ID).user == "ada@example.org"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("earlier", "later", "state", "pending"), [(1, 2, "running", 0), (2, 1, "pending", 1)])
+def test_of_two_ads_of_a_job_without_a_slot_the_later_says_whether_it_waits(earlier, later, state, pending, order):
+    ads = [job(JobStatus=earlier, ServerTime=1_799_990_000), job(JobStatus=later, ServerTime=1_799_990_060)]
+    snapshot = parse([slot()], ads[::order])
+    assert ([each.state for each in snapshot.jobs], snapshot.pending) == ([state], pending)
