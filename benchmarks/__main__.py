@@ -51,16 +51,17 @@ def report_command(name: str, new: Costs, old: Costs, unit: float, targets: tupl
     line("  stages", new.stages)
 
 
-def report_pool(case: str, folder: Path, first: commands.Release, browser: bool, repeats: int) -> Growth:
+def report_pool(case: str, folder: Path, releases: list[commands.Release], browser: bool, repeats: int) -> Growth:
     shape, size = case.partition(":")[0], int(case.partition(":")[2])
     units = [floor()]
-    new, old = commands.measure(shape, size, folder, [commands.TODAY, first], repeats=repeats)
+    new, old = commands.measure(shape, size, folder, releases, repeats=repeats)
     units += floor(), floor()
     unit, summary, judged = median(units), api(new.folder / "site"), size == _MILLION and shape not in JOB_SHAPES
     click.echo(f"{summary['cores']['total']:,} cores, {summary['nodes']:,} nodes, {summary['jobs']['running']:,} jobs")
     line("floor", spread(units))
     report_command("collect", new.collect, old.collect, unit, (None, _COLLECT_SHARES.get(case), 2e9))
     report_command("render", new.render, old.render, unit, (10, None, 1.5e9) if judged else (None,) * 3)
+    report_command("build", new.build, old.build, unit, (None, 1, None))
     share = new.written / old.written
     written = f"{new.written / 1e6:,.1f} MB, {share:.2f} x the {old.written / 1e6:,.1f} MB of 1.0.0"
     line("written by a run", written, share, _WRITTEN_SHARES.get(case))
@@ -112,6 +113,7 @@ def main(cases: tuple[str, ...], keep: Path | None, browser: bool, repeats: int)
     click.echo(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; all pools simulated")
     seconds = [cost(commands.TODAY.command("--help")).seconds for _ in range(5)]
     line("mosaic --help", spread(seconds), median(seconds), 0.2)
+    releases: list[commands.Release] = []
     done: dict[tuple[str, int], Growth] = {}
     with tempfile.TemporaryDirectory() as scratch:
         root = (keep or Path(scratch)).absolute()
@@ -122,8 +124,8 @@ def main(cases: tuple[str, ...], keep: Path | None, browser: bool, repeats: int)
             if shape in ("import", "ledger", "users"):
                 growth = done[shape, size] = report_figures(shape, size, folder)
             else:
-                first = commands.installed(*_FIRST_RELEASE, root)
-                growth = done[shape, size] = report_pool(case, folder, first, browser, repeats)
+                releases = releases or [commands.installed_today(root), commands.installed(*_FIRST_RELEASE, root)]
+                growth = done[shape, size] = report_pool(case, folder, releases, browser, repeats)
             for name, tenth in done.get((shape, size // 10), {}).items():
                 line("ten times the work", f"{name}: {growth[name] / tenth:.1f} x", growth[name] / tenth, 12)
             if not keep:

@@ -1,4 +1,4 @@
-"""`mosaic collect` and `mosaic render` on a simulated pool, as they run on any day after the first."""
+"""`mosaic collect`, `render` and `build` on a simulated pool, as they run on any day after the first."""
 
 import os
 import shutil
@@ -42,6 +42,7 @@ class Runs(NamedTuple):
     folder: Path
     collect: Costs
     render: Costs
+    build: Costs
     files: float
     written: float
     """The sizes of the files that a collection and its render change, in the site and the state folder."""
@@ -49,14 +50,25 @@ class Runs(NamedTuple):
 
 def installed(name: str, commit: str, folder: Path) -> Release:
     """Install an earlier release from git, unless it is there already."""
-    tree, python = folder / name, folder / name / ".venv/bin/python"
-    if not python.with_name("mosaic").exists():
-        tree.mkdir(parents=True, exist_ok=True)
-        archive = subprocess.check_output(["git", "archive", commit], cwd=TODAY.tree)
-        subprocess.run(["tar", "x"], input=archive, cwd=tree, check=True)
-        venv.create(tree / ".venv", with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", tree], check=True)
-    return Release(name, python, tree)
+    if not (folder / name / ".venv/bin/mosaic").exists():
+        _install(subprocess.check_output(["git", "archive", commit], cwd=TODAY.tree), folder / name)
+    return Release(name, folder / name / ".venv/bin/python", folder / name)
+
+
+def installed_today(folder: Path) -> Release:
+    """Install the working tree in the same way, as an editable installation starts more slowly than a user's."""
+    names = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=TODAY.tree)
+    tar = ["tar", "c", "--null", "--ignore-failed-read", "--files-from=-"]
+    _install(subprocess.check_output(tar, input=names, cwd=TODAY.tree), tree := folder / TODAY.name)
+    return Release(TODAY.name, tree / ".venv/bin/python", tree)
+
+
+def _install(archive: bytes, tree: Path) -> None:
+    shutil.rmtree(tree, ignore_errors=True)
+    tree.mkdir(parents=True)
+    subprocess.run(["tar", "x"], input=archive, cwd=tree, check=True)
+    venv.create(tree / ".venv", with_pip=True)
+    subprocess.run([tree / ".venv/bin/pip", "install", "--quiet", "--disable-pip-version-check", tree], check=True)
 
 
 def measure(
@@ -67,7 +79,7 @@ def measure(
     before: Callable[[int], object] = int,
     repeats: int = REPEATS,
 ) -> list[Runs]:
-    """Let the releases collect and render each new moment, in alternating order. `before` is told its number."""
+    """Let the releases run on each new moment, in alternating order. `before` is told its number."""
     if not (folder / "output" / str(repeats)).exists():
         apart(save, shape, size, folder / "output", repeats + 1, time.time())
     with ExitStack() as stack:
@@ -103,13 +115,13 @@ class _Site:
         shutil.rmtree(self._folder, ignore_errors=True)
         source = {"kind": kind, "name": "pool", "files": "../now"}
         config = write_config(self._folder, source, memcached=[memcached.address])
-        self._verbs = [release.command(verb, "-t", "-c", config) for verb in ("collect", "render")]
+        self._verbs = [release.command(verb, "-t", "-c", config) for verb in ("collect", "render", "build")]
         self._costs: list[list[Cost]] = []
         self._written: list[list[int]] = []
 
     def begin(self) -> None:
         """Run for the first time, and give the site a past by the release's own code."""
-        collect, render = self._verbs
+        collect, render, _ = self._verbs
         cost(collect)
         cost(render)
         cores = str(round(api(self._folder / "site")["cores"]["total"]))
@@ -117,15 +129,22 @@ class _Site:
         cost(render)
 
     def run(self) -> None:
-        began = time.time()
-        self._costs.append(list(map(cost, self._verbs)))
+        """Collect and render. Then put the stored snapshot back, so that `build` has the same work to do."""
+        collect, render, build = self._verbs
+        snapshots = {path: path.read_bytes() for path in self._folder.glob("state/sources/*")}
+        began, halves = time.time(), (cost(collect), cost(render))
         files = (path.stat() for path in self._folder.glob("s*/**/*") if path.is_file())
         self._written.append([status.st_size for status in files if status.st_mtime >= began])
+        for path, data in snapshots.items():
+            path.write_bytes(data)
+        os.sync()
+        self._costs.append([*halves, cost(build)])
 
     def runs(self) -> Runs:
-        by_verb = zip(*self._costs, strict=True)
-        collect, render = (Costs(costs, peak_memory(verb)) for costs, verb in zip(by_verb, self._verbs, strict=True))
-        return Runs(self._folder, collect, render, median(map(len, self._written)), median(map(sum, self._written)))
+        by_verb = zip(zip(*self._costs, strict=True), self._verbs, strict=True)
+        collect, render, build = (Costs(costs, peak_memory(verb)) for costs, verb in by_verb)
+        files, written = median(map(len, self._written)), median(map(sum, self._written))
+        return Runs(self._folder, collect, render, build, files, written)
 
 
 def _fill_history(folder: Path, cores: int) -> None:
