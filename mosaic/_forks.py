@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
-from msgspec import ValidationError, msgpack
+from msgspec import DecodeError, msgpack
 
 T = TypeVar("T")
 
@@ -20,13 +20,21 @@ def beside(work: Callable[[], T], *, large: bool, kind: type[T] | None = None) -
 
     The outcome must pickle, or be of a `kind` that msgspec reads, which is several times as fast. Nothing else comes
     back. The block does not end before the process does. Other work is done here when that function is called, and
-    so is work for which no process can be had, or whose outcome has a value beyond the bounds of its `kind`.
+    so is work for which no process can be had, and work with a `kind` that failed or gave something else.
     """
+    unfreed: list[T] = []  # goes with the second process, as freeing many records takes longer than encoding them
+
+    def encoded() -> bytes:
+        with suppress(Exception):
+            unfreed.append(work())
+            return msgpack.encode(unfreed[0])
+        return b""
+
     with ExitStack() as stack:
         result = None
         if large and hasattr(os, "memfd_create"):
             with suppress(OSError):
-                result = stack.enter_context(_forked((lambda: msgpack.encode(work())) if kind else work))
+                result = stack.enter_context(_forked(encoded if kind else work))
 
         def outcome() -> T:
             if not result:
@@ -34,7 +42,7 @@ def beside(work: Callable[[], T], *, large: bool, kind: type[T] | None = None) -
             found: Any = result()
             try:
                 value: T = msgpack.decode(found, type=kind) if kind else found
-            except ValidationError:
+            except DecodeError:
                 return work()
             return value
 

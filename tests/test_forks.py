@@ -90,3 +90,20 @@ def test_shared_tasks_are_done_here_where_no_process_can_be_had(monkeypatch):
     with shared([partial(done.append, number) for number in range(3)]) as finish:
         finish()
     assert done == [0, 1, 2]
+
+
+@pytest.mark.parametrize("value", [object, "\ud800", 1 << 70])
+def test_an_outcome_that_cannot_be_encoded_is_worked_out_again_here(value):
+    with beside(lambda: value, large=True, kind=str) as outcome:
+        assert outcome() == value
+
+
+def test_work_of_a_kind_fails_here_as_it_would_have_without_a_process():
+    class LocalError(Exception):
+        """Does not pickle."""
+
+    def work():
+        raise LocalError(os.getpid())
+
+    with beside(work, large=True, kind=int) as outcome, pytest.raises(LocalError, match=f"^{os.getpid()}$"):
+        outcome()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mosaic.analysis._places import Places, Supply
+from mosaic.analysis._unique import unique
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Flags, Floats, Ints, flags
 from mosaic.model import UNLISTED, Job, Needs, Policy, Terms
@@ -192,7 +193,7 @@ class Capacity:
 
     def longest(self, pool: Pool, supply: Supply, shape: Shape, until: Floats) -> float | None:
         """Return the latest of the moments `until` up to which enough places stay free; None if too few are free."""
-        moments = np.unique(until[pool.rows])
+        moments = unique(until[pool.rows])
         low, high = 0, len(moments)
         while low < high:  # fewer places last to each later moment
             middle = (low + high) // 2

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from mosaic.analysis._capacity import Capacity, Pool, Shape
 from mosaic.analysis._free import finite, is_open, partitions_of
+from mosaic.analysis._unique import unique
 from mosaic.analysis.columns import Floats, exact
 from mosaic.model import Needs, Terms
 
@@ -126,7 +127,7 @@ def fit(capacity: Capacity, wish: Wish) -> Fit:
             unsure[doubt][rows] = np.maximum(unsure[doubt][rows], jobs)
         sure[rows] = np.maximum(sure[rows], certain)
         by_partition[capacity.cluster.sources[source].name][name] = int(certain.sum())
-        for node in np.unique(places.node[rows[certain > 0]]).tolist():
+        for node in unique(places.node[rows[certain > 0]]).tolist():
             through[node] += filter(None, [name])
     maybe, counted = [], sure.copy()
     for doubt, jobs in unsure.items():

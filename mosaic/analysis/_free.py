@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from mosaic.analysis._capacity import Capacity
+from mosaic.analysis._unique import unique
 from mosaic.analysis.columns import Ints, exact
 from mosaic.model import Terms
 
@@ -123,7 +124,7 @@ def partitions_of(capacity: Capacity) -> Iterator[tuple[int, str]]:
     """Yield each source's number with each of its partitions."""
     places = capacity.places
     for source in range(len(capacity.cluster.sources)):
-        codes = np.unique(places.partitions.codes[capacity.cluster.node.source == source]).tolist()
+        codes = unique(places.partitions.codes[capacity.cluster.node.source == source]).tolist()
         for name in sorted({name for code in codes for name in places.partitions.names[code].split("\n")}):
             yield source, name
 
@@ -152,8 +153,8 @@ class _Lister:
         status, rows = capacity.cluster.sources[source], capacity.in_partitions(source, name)
         terms, policy, supply = capacity.terms(source, name), status.snapshot.policy, places.free()
         gpu, whole = capacity.cluster.gpu, places.whole()
-        nodes = np.unique(places.node[rows])
-        models = sorted(gpu.model.names[code] for code in np.unique(gpu.model.codes[np.isin(gpu.node, nodes)]).tolist())
+        nodes = unique(places.node[rows])
+        models = sorted(gpu.model.names[code] for code in unique(gpu.model.codes[np.isin(gpu.node, nodes)]).tolist())
         idle = rows[supply.cores[rows] > 0]
         rooms = self._rooms(source, idle, models, terms)
         memory = (supply.memory[idle] * places.count[idle]).sum()
@@ -168,7 +169,7 @@ class _Lister:
             cores=exact((supply.cores[idle] * places.count[idle]).sum()),
             memory=finite(memory),
             gpus={model: sum(room.gpus.get(model, 0) * room.count for room in rooms) for model in models},
-            empty_nodes=len(np.unique(places.node[idle[supply.empty[idle]]])),
+            empty_nodes=len(unique(places.node[idle[supply.empty[idle]]])),
             largest=_largest(rooms, terms) if opened and terms.least_nodes <= 1 else {},
             time_limit=terms.seconds,
             **{field: getattr(terms, field) for field in _AS_IN_THE_TERMS},

@@ -7,6 +7,7 @@ import numpy as np
 
 from mosaic.analysis._capacity import Capacity, Pool, Shape
 from mosaic.analysis._places import Supply
+from mosaic.analysis._unique import unique
 from mosaic.analysis._wait_wording import (
     NOUNS,
     amount,
@@ -164,7 +165,7 @@ class Trial:
         able = self._capacity.times(pool, whole, self._shape) > 0 if self._shape.most_nodes == 1 else True
         lost = (serving.cores < whole.cores) | (serving.gpus < whole.gpus) | ~serving.empty
         out = pool.only(lost[pool.rows] & able)
-        nodes = np.unique(places.node[out.rows[out.named] if out.named.any() else out.rows])
+        nodes = unique(places.node[out.rows[out.named] if out.named.any() else out.rows])
         names = node_list(cluster.nodes[node].name for node in nodes.tolist())
         state = "out of service or withheld"
         for source, each, booked in places.reservations():

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from mosaic.analysis._turns import Turn, turns
+from mosaic.analysis._unique import unique
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, exact, known, ratio, sum_by
 from mosaic.analysis.usage import distinct
@@ -208,7 +209,7 @@ def _gpu_models(cluster: Cluster, source: int, lister: _Lister) -> Iterator[Queu
     waiting = {index: cluster.jobs[index] for index in np.flatnonzero(job.waiting & (job.source == source)).tolist()}
     told = (status.snapshot.pending, status.snapshot.held)
     complete = told[0] is not None and sum(each.count for each in waiting.values()) >= told[0] + (told[1] or 0)
-    for code in sorted(np.unique(gpu.model.codes[here]).tolist(), key=gpu.model.names.__getitem__):
+    for code in sorted(unique(gpu.model.codes[here]).tolist(), key=gpu.model.names.__getitem__):
         model, devices = gpu.model.names[code], here & (gpu.model.codes == code)
         asking = {n: each for n, each in waiting.items() if each.gpus and each.gpu_model.lower() in ("", model.lower())}
         pending, held = (sum(each.count for each in asking.values() if each.state == s) for s in ("pending", "held"))
@@ -216,5 +217,5 @@ def _gpu_models(cluster: Cluster, source: int, lister: _Lister) -> Iterator[Queu
         counts = {"total": sum(state.values()), "busy": state["busy"] + state["backfill"], "idle": state["idle"]}
         serving = counts["busy"] + state["claimed"] + state["idle"] > 0
         queue = Queue(model, None, None, None) if status.silent else Queue(model, pending, held, serving)
-        view = lister.view(source, "GPU model", queue, np.unique(gpu.job[devices & (gpu.job != NO_JOB)]), list(asking))
+        view = lister.view(source, "GPU model", queue, unique(gpu.job[devices & (gpu.job != NO_JOB)]), list(asking))
         yield structs.replace(view, exact=complete, gpus=counts)

@@ -1,10 +1,8 @@
-"""What a collection needs of the one before."""
+"""What a collection needs of the one before. NumPy is imported only when that is read."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from mosaic.analysis._earlier import Earlier
-from mosaic.analysis._stored_jobs import StoredJobs
 from mosaic.collector import Source
 from mosaic.config import Config
 from mosaic.errors import StoreError
@@ -14,12 +12,15 @@ from mosaic.store._encoded import decode_but_jobs
 from mosaic.store.entry import decompress
 from mosaic.store.folder import FolderShelf
 
+if TYPE_CHECKING:
+    from mosaic.analysis._earlier import Earlier
+
 
 class Previous(NamedTuple):
     """The stored entry, and what tracking takes from it."""
 
     entry: Entry | None
-    earlier: Earlier
+    earlier: "Earlier"
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -29,6 +30,8 @@ class Previous(NamedTuple):
     @classmethod
     def of(cls, entry: Entry | None) -> "Previous":
         """Take it from a stored entry."""
+        from mosaic.analysis._earlier import Earlier
+
         return cls(entry, Earlier.of(_snapshot_of(entry)))
 
     @classmethod
@@ -37,6 +40,9 @@ class Previous(NamedTuple):
 
         The jobs are decoded a few at a time, which takes a fraction of the memory.
         """
+        from mosaic.analysis._earlier import Earlier
+        from mosaic.analysis._stored_jobs import StoredJobs
+
         with suppress(StoreError, ValueError, RecursionError):
             if (found := FolderShelf(config.state).read(source.name)) and found[0].kind == source.kind:
                 picture, jobs = decode_but_jobs(decompress(found[1]))

@@ -1,9 +1,9 @@
 """The one way from a scheduler's output to a snapshot that can be stored and drawn."""
 
-import time
+import sys
 from collections.abc import Callable, Sequence
 
-from mosaic.analysis.tracking import track
+from mosaic._forks import beside
 from mosaic.collector import Document, Source, check_counts
 from mosaic.collector._disposable import Disposable
 from mosaic.collector.registry import collector_for
@@ -12,12 +12,16 @@ from mosaic.errors import SourceError
 from mosaic.model import Snapshot
 from mosaic.pipeline._live import with_advice_for
 from mosaic.pipeline._previous import Previous
-from mosaic.pipeline._services import with_gone_services
-from mosaic.pipeline.roster import vanished_since
 from mosaic.store import Picture
 from mosaic.store.packing import pack
 from mosaic.timings import Timings
 from mosaic.units import format_number
+
+TRACKING = "mosaic.pipeline._tracking"
+"""A process that is about to fork several that need this module imports it first, once for all."""
+
+_SMALL_OUTPUT = 12 << 20
+"""Bytes. Less is parsed by a second process while this one imports `TRACKING`, which takes about as long."""
 
 
 def from_documents(
@@ -35,18 +39,24 @@ def from_documents(
     before = previous().snapshot if collector.wants_previous else None
     with timings.stage("fetch"):
         documents = Disposable(fetch(before))
-    with timings.stage("parse"):
-        snapshot = with_advice_for(source, collector.parse(documents, before))
-        del documents
-        check_counts(len(snapshot.nodes), len(snapshot.jobs))
-    (entry, earlier), horizon = previous(), time.time() - config.forget_after
-    _refuse_if_emptied(previous().snapshot, snapshot)
+    small = sum(len(document.data) for document in documents) < _SMALL_OUTPUT
+    apart = small and not collector.wants_previous and TRACKING not in sys.modules
+    with beside(lambda: collector.parse(documents, before), large=apart, kind=Snapshot) as parsed:
+        from mosaic.pipeline._tracking import tracked
+
+        if apart:
+            previous()
+        with timings.stage("parse"):
+            snapshot = with_advice_for(source, parsed())
+            documents.clear()
+    check_counts(len(snapshot.nodes), len(snapshot.jobs))
+    earlier = previous()
+    _refuse_if_emptied(earlier.snapshot, snapshot)
     with timings.stage("track"):
-        snapshot = track(earlier, snapshot, config.findings)
-        snapshot = with_gone_services(entry, snapshot, horizon)
-        vanished = vanished_since(entry, snapshot, horizon)
+        picture = tracked(config, earlier, snapshot)
+        del snapshot
     with timings.stage("pack"):
-        return pack(Picture(snapshot, vanished))
+        return pack(picture)
 
 
 def _refuse_if_emptied(before: Snapshot | None, snapshot: Snapshot) -> None:

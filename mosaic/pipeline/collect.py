@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, as_completed
 from contextlib import ExitStack, suppress
 from functools import cache, partial
+from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from mosaic._forks import beside
@@ -20,7 +21,7 @@ from mosaic.model import Snapshot
 from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline._previous import Previous
 from mosaic.pipeline._saved import SavedFiles
-from mosaic.pipeline._snapshots import from_documents
+from mosaic.pipeline._snapshots import TRACKING, from_documents
 from mosaic.store import Picture, Store
 from mosaic.store.entry import Dating
 from mosaic.store.folder import FolderShelf
@@ -34,8 +35,8 @@ log = logging.getLogger(__name__)
 _LOCK_WAIT = 10
 """Long enough for a run that began at the same moment, and too short for runs to pile up behind a slow one."""
 
-_LARGE_SNAPSHOT = 2 << 20
-"""Stored bytes, of some 40,000 jobs. A larger one is read by a second process while the new output is parsed."""
+_LARGE_SNAPSHOT = 400_000
+"""Stored bytes, of some 7,000 jobs. A larger one is read by a second process while the new output is parsed."""
 
 _unfreed: list[Picture] = []
 """A worker's picture. It goes with the process, as freeing a million records takes half a second."""
@@ -52,6 +53,13 @@ class _Collected(NamedTuple):
 
 def collect_all(config: Config, sources: Sequence[Source], store: Store, timings: Timings) -> list[str]:
     """Collect the sources and their ended jobs, each in a process of its own. Return a line for each that failed."""
+    return _collect_all(config, sources, store, timings, meanwhile=lambda: None)
+
+
+def _collect_all(
+    config: Config, sources: Sequence[Source], store: Store, timings: Timings, meanwhile: Callable[[], object]
+) -> list[str]:
+    """Do as `collect_all` does, and call `meanwhile` once all the processes have begun."""
     errors: dict[str, str] = {}
     running: dict[Future[_Collected], tuple[Source, ExitStack, float]] = {}
     patience = Deadline(_LOCK_WAIT)
@@ -63,6 +71,7 @@ def collect_all(config: Config, sources: Sequence[Source], store: Store, timings
                 start = time.monotonic()
                 running[_workers.start(source, partial(_collect, config, source, store))] = source, lock, start
         ended = [(source, _ended.start(config, source)) for source, _, _ in running.values()]
+        meanwhile()
         for future in as_completed(running):
             source, lock, start = running[future]
             with lock:
@@ -118,6 +127,8 @@ def _collect(config: Config, source: Source, store: Store) -> _Collected:
     def load() -> tuple[Previous, list[str]]:
         return (apart and Previous.outline(config, source)) or Previous.of(store.kept(source)), store.problems
 
+    if apart:
+        import_module(TRACKING)
     with beside(load, large=apart) as loaded:
 
         @cache

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from msgspec import structs
@@ -19,11 +20,8 @@ from mosaic.files import locked, make_folder
 from mosaic.model import Reading
 from mosaic.pipeline import _ended, _workers
 from mosaic.pipeline._saved import SavedFiles
-from mosaic.pipeline._snapshots import from_documents
-from mosaic.pipeline.collect import collect_all, describe
-from mosaic.pipeline.nodelist import read_node_list
-from mosaic.pipeline.notes import Notes
-from mosaic.pipeline.roster import with_roster
+from mosaic.pipeline._snapshots import TRACKING, from_documents
+from mosaic.pipeline.collect import _collect_all, collect_all, describe
 from mosaic.store import Store
 from mosaic.store.entry import decode, decompress
 from mosaic.timings import Timings
@@ -49,16 +47,22 @@ def render_site(config: Config, timings: Timings) -> None:
 
 def build_site(config: Config, sources: Sequence[Source], timings: Timings) -> None:
     """`mosaic build`."""
+    import_module(TRACKING)
     with _run(config) as (store, failures):
-        failures += collect_all(config, sources, store, timings)
+        failures += _collect_all(config, sources, store, timings, meanwhile=_import_renderer)
         _render(config, store, timings)
 
 
 def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None:
     """`mosaic build PATH...`, which neither reads nor keeps any state. Output of any age is drawn, under its date."""
+    from mosaic.pipeline.nodelist import read_node_list
+    from mosaic.pipeline.notes import Notes
+    from mosaic.pipeline.roster import with_roster
+
     expected = read_node_list(config.nodes) if config.nodes else {}
     with timings.stage("fetch"):
         found = read_saved(paths, collector_classes())
+    import_module(TRACKING)
     sources = [structs.replace(_source_for(config, kind), files=(*paths,)) for kind in found]
     workers = [_workers.start(source, partial(_packed, config, source, found.pop(source.kind))) for source in sources]
     readings = []
@@ -120,6 +124,12 @@ def _abandon(store: Store) -> None:
     """Leave its records to the garbage collector, which a command never runs: freeing a million takes half a second."""
     cycle: list[object] = [store]
     cycle.append(cycle)
+
+
+def _import_renderer() -> None:
+    """Import what a render needs, which is a quarter of its time on a small cluster."""
+    for module in ("pipeline._publish", "pipeline.render", "site._contents", "_alerts"):
+        import_module(f"mosaic.{module}")
 
 
 def _render(config: Config, store: Store, timings: Timings) -> list[Reading]:

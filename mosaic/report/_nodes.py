@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from mosaic._problems import Problem
 from mosaic.analysis._node_states import NODE_STATES, OUT, node_states, suspended_on
+from mosaic.analysis._unique import unique
 from mosaic.analysis.cluster import Cluster
 from mosaic.analysis.columns import Ints, Labels, exact
 from mosaic.findings import Findings
@@ -107,7 +108,7 @@ class NodeTable:
             for name, states in (("total", STATES), ("busy", WORKING), ("idle", ("idle",)))
         }
         models = [""] * size
-        for code in np.unique(gpu.node * len(gpu.model.names) + gpu.model.codes).tolist():
+        for code in unique(gpu.node * len(gpu.model.names) + gpu.model.codes).tolist():
             row, model = divmod(code, len(gpu.model.names))
             models[row] = ", ".join(filter(None, (models[row], gpu.model.names[model])))
         self.gpu_model = Labels.of(models)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mosaic.analysis._unique import unique
 from mosaic.analysis.cluster import Cluster
 from mosaic.errors import MosaicError
 from mosaic.hosts import same_host, short_name
@@ -53,7 +54,7 @@ def look_up(cluster: Cluster, name: str, kind: str | None = None, source: str | 
 def _whole(cluster: Cluster, name: str) -> Iterator[Subject]:
     yield from (_job(cluster, row) for row, job in enumerate(cluster.jobs) if name in (job.id, job.alias or job.id))
     yield from (_node(cluster, row) for row, node in enumerate(cluster.nodes) if node.name == name)
-    users = np.unique(cluster.job.user.codes[cluster.job.full_user.where(name.__eq__)]).tolist()
+    users = unique(cluster.job.user.codes[cluster.job.full_user.where(name.__eq__)]).tolist()
     shown = [name] if name in cluster.job.user.names else [cluster.job.user.names[code] for code in users]
     yield from (Subject("user", user) for user in shown)
 

@@ -1,6 +1,7 @@
 """Making what a collector returns fit to be stored."""
 
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import msgspec
@@ -30,27 +31,29 @@ class _RawPicture(Struct):
 def pack(picture: Picture) -> tuple[Picture, bytes]:
     """The picture, mended if need be so that it passes the checks that a reader makes, and its stored form."""
     try:
-        if (data := _readable(picture)) is None:
+        if (packed := _packed_if_readable(picture)) is None:
             data = encode(Picture(_mended(picture.snapshot), picture.vanished))
-            picture = decode(data)
+            picture, packed = decode(data), compress(data)
         validate(picture)
-        return picture, compress(data)
+        return picture, packed
     except ValueError as error:
         raise SourceError(f"its snapshot cannot be used: {error}; report this with `mosaic record`") from None
 
 
-def _readable(picture: Picture) -> bytes | None:
-    """The picture encoded, if a reader could decode it. One record at a time is far quicker than a second copy."""
+def _packed_if_readable(picture: Picture) -> bytes | None:
+    """Return the stored form, if a reader could decode it. One record at a time is far quicker than a second copy."""
     snapshot = picture.snapshot
     try:
         decode(encode(Picture(structs.replace(snapshot, nodes=(), jobs=()), picture.vanished)))
         data = encode(picture)
-        records = msgspec.msgpack.decode(data, type=_RawPicture).snapshot
-        for kind, raws in ((Node, records.nodes), (Job, records.jobs)):
-            deque(map(msgspec.msgpack.Decoder(kind).decode, raws), maxlen=0)
+        with ThreadPoolExecutor(1) as thread:
+            packed = thread.submit(compress, data)
+            records = msgspec.msgpack.decode(data, type=_RawPicture).snapshot
+            for kind, raws in ((Node, records.nodes), (Job, records.jobs)):
+                deque(map(msgspec.msgpack.Decoder(kind).decode, raws), maxlen=0)
     except (ValueError, RecursionError):
         return None
-    return data if len(snapshot.nodes) <= limits.NODES and len(snapshot.jobs) <= limits.JOBS else None
+    return packed.result() if len(snapshot.nodes) <= limits.NODES and len(snapshot.jobs) <= limits.JOBS else None
 
 
 def _mended(snapshot: Snapshot) -> Snapshot:

@@ -2,7 +2,10 @@
 
 import gc
 import json
+import subprocess
+import sys
 import weakref
+from importlib import import_module
 
 import pytest
 from msgspec import structs
@@ -11,6 +14,7 @@ from benchmarks.shapes import save
 from mosaic.analysis.tracking import recent
 from mosaic.config import load_config
 from mosaic.pipeline import collect, runs
+from mosaic.pipeline._snapshots import TRACKING
 from mosaic.store import Store
 from mosaic.timings import Timings
 from tests.ops.toy import Toy
@@ -57,3 +61,25 @@ def test_a_second_process_reads_a_large_snapshot_to_the_same_effect(tmp_path, mo
     assert apart == together
     assert [(node.name, node.cores) for node in apart.vanished] == [(ads[0]["Machine"], ads[0]["TotalCpus"])]
     assert (recent(apart.snapshot).efficiency > 0).sum() > len(apart.snapshot.jobs) / 4
+
+
+def test_a_second_process_parses_a_small_pool_to_the_same_effect(tmp_path):
+    """Only a process that has yet to import NumPy asks for one, so the first collections are commands."""
+    moments = save("htcondor", 2000, tmp_path / "output", 2)
+
+    def collected(name, collect):
+        for moment in moments:
+            collect(path := write_config(tmp_path / name, {"kind": "htcondor", "name": "pool", "files": str(moment)}))
+        return Store(config := load_config(path)).kept(config.sources[0]).picture
+
+    def as_command(path):
+        command = [sys.executable, "-m", "mosaic", "collect", "-t", "-c", path]
+        stages = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True).split()
+        assert stages.index("load") < stages.index("parse")
+
+    def here(path):
+        runs.collect_sources(config := load_config(path), config.sources, timings := Timings())
+        assert [*timings].index("parse") < [*timings].index("load")
+
+    import_module(TRACKING)
+    assert collected("apart", as_command) == collected("here", here)

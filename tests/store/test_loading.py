@@ -40,7 +40,7 @@ def collected(tmp_path_factory):
         {"kind": "htcondor", "name": "twin", "files": str(SAMPLES / "htcondor-23.9.6")},
         {"kind": "kubernetes", "files": str(SAMPLES / "kubernetes-1.34")},
     ]
-    config = write_config(tmp_path_factory.mktemp("loading"), *sources, stale_after="9999d", unknown_after="9999d")
+    config = write_config(tmp_path_factory.mktemp("loading"), *sources, stale_after="3660d", unknown_after="3660d")
     mosaic("collect", "-c", config)
     return load_config(config)
 

@@ -7,7 +7,7 @@ import time
 import zlib
 
 import pytest
-from msgspec import structs
+from msgspec import msgpack, structs
 
 from mosaic.config import Config
 from mosaic.pipeline.render import render
@@ -36,10 +36,13 @@ def all_text(folder):
 
 
 def script_value(path):
-    """What a data script holds, with packed arrays as their bytes."""
+    """What a data script holds, with packed arrays as their bytes and packed records as values."""
 
     def unpacked(value):
-        return (value["packed"], zlib.decompress(base64.b64decode(value["data"]))) if "packed" in value else value
+        if "packed" not in value:
+            return value
+        data = zlib.decompress(base64.b64decode(value["data"]))
+        return msgpack.decode(data) if value["packed"] == "msgpack" else (value["packed"], data)
 
     return json.loads(path.read_text("utf-8-sig").partition("=")[2].rstrip(";\n"), object_hook=unpacked)
 
