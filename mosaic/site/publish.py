@@ -25,7 +25,7 @@ POINTER = "data/current.js"
 """Names the generation that open pages should move to. It is renamed last of all."""
 
 _LEDGER = ".written-1"
-_PATH = re.compile(r"[\w.-]++(?:/[\w.-]++)*+")
+_PATH = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
 _GENERATION = re.compile(r"\d{8}T\d{6}-[0-9a-f]{6}")
 _KEEP_INTERVALS = 3
 _KEEP_AT_MOST = 12

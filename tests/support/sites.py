@@ -30,6 +30,8 @@ def all_text(folder):
     """Every file's name and bytes, with the packed arrays unpacked."""
     for path in sorted(folder.rglob("*")):
         data = path.read_bytes() if path.is_file() else b""
+        if path.name == ".written-1":  # two processes add to a manifest, so its lines are in any order
+            data = b"\n".join(sorted(data.splitlines()))
         packed = re.compile(rb'"data":"([^"]*)"')
         unpacked = [zlib.decompress(base64.b64decode(text)) for text in packed.findall(data)]
         yield path, b"\n".join([str(path.relative_to(folder)).encode(), packed.sub(b"", data), *unpacked])
