@@ -125,7 +125,8 @@ class _Site:
         cost(collect)
         cost(render)
         cores = str(round(api(self._folder / "site")["cores"]["total"]))
-        subprocess.run([self._release.python, "-c", _FILL, self._folder, cores], cwd=self._release.tree, check=True)
+        release = TODAY if self._release.name == TODAY.name else self._release  # with the benchmark's own packages
+        subprocess.run([release.python, "-c", _FILL, self._folder, cores], cwd=release.tree, check=True)
         cost(render)
 
     def run(self) -> None:
