@@ -7,17 +7,17 @@ would take a gigabyte, and each would have left the processor's cache before its
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Raw
+from msgspec import Meta, Raw
 
 from mosaic.collector import Document, json_body
 from mosaic.collector._files import is_blank
 from mosaic.errors import SourceError
 
 from . import _forms as forms
-from ._ads import ON_A_SLOT, PREPARING, WAITING, Ad, Cores, JobAd, Moment, Schedd, Slot, Text
+from ._ads import ON_A_SLOT, PREPARING, WAITING, Ad, Cores, JobAd, Moment, Name, Schedd, Slot, Text
 from ._decoding import AdDecoder, lowered, newest
 from ._log import TALLY_TYPE, Tally
 
@@ -36,7 +36,18 @@ class _Keys(Ad):
     cpus: Cores = 0
 
 
+class _JobKeys(Ad):
+    """The keys of an ad that is a job's for certain."""
+
+    global_job_id: Name
+    job_status: Annotated[int, Meta(ge=1, le=PREPARING)]
+    server_time: Annotated[float, Meta(gt=0, le=1e11)]
+    my_type: Literal["Job", ""] = ""
+    state: None = None
+
+
 _KEYS, _NO_KEYS = msgspec.json.Decoder(_Keys), _Keys()
+_JOB_KEYS = msgspec.json.Decoder(_JobKeys)
 
 
 class SlotAds:
@@ -98,6 +109,20 @@ class JobAds:
         if keys.job_status in WAITING:
             self.waiting[job_id] = None
 
+    def file_all(self, ads: list[Raw]) -> bool:
+        """File the ads at once, which is quicker. Return False, with none filed, unless each is a new job."""
+        try:
+            keys = list(map(_JOB_KEYS.decode, ads))
+        except (msgspec.MsgspecError, RecursionError):
+            return False
+        new = dict(zip(map(attrgetter("global_job_id"), keys), ads, strict=True))
+        if len(new) < len(ads) or not self.by_id.keys().isdisjoint(new.keys()):
+            return False
+        self.by_id |= new
+        self.waiting |= {each.global_job_id: None for each in keys if each.job_status in WAITING}
+        self.server_time = max(self.server_time, max(map(attrgetter("server_time"), keys), default=0))
+        return True
+
     def take(self, job_id: str) -> JobAd | None:
         """Return a job's ad, and forget it."""
         return self.decoder.whole(self.by_id.pop(job_id, None))
@@ -157,6 +182,8 @@ class Ads:
             )
 
     def _read_json(self, ads: list[Raw]) -> int:
+        if self.jobs.file_all(ads):
+            return len(ads)
         for ad in ads:
             try:
                 keys = _KEYS.decode(ad)

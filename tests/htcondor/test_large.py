@@ -130,3 +130,14 @@ def test_of_two_ads_of_a_job_without_a_slot_the_later_says_whether_it_waits(earl
     ads = [job(JobStatus=earlier, ServerTime=1_799_990_000), job(JobStatus=later, ServerTime=1_799_990_060)]
     snapshot = parse([slot()], ads[::order])
     assert ([each.state for each in snapshot.jobs], snapshot.pending) == ([state], pending)
+
+
+def test_jobs_that_are_filed_at_once_give_what_filing_each_gives(simulated, monkeypatch):
+    slots, jobs = sorted(simulated, key=lambda text: b'"JobStatus"' in text)
+    filed = Ads([], JobAd).jobs
+    each = [[Raw(json.dumps(ad).encode()) for ad in json.loads(text)] for text in (slots, jobs, jobs)]
+    assert [filed.file_all(ads) for ads in each] == [False, True, False]
+    assert len(filed.by_id) == len(each[1])
+    at_once = parse(*simulated)
+    monkeypatch.setattr(type(filed), "file_all", lambda *_: False)
+    assert parse(*simulated) == at_once
