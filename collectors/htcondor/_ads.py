@@ -25,6 +25,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_TEXT)]
 
 KIB, MIB = 1 << 10, 1 << 20
 IDLE, RUNNING, HELD, TRANSFERRING, SUSPENDED, BLOCKED, PREPARING = 1, 2, 5, 6, 7, 9, 10
+Status = Annotated[int, Meta(ge=1, le=PREPARING)]
 PENDING = frozenset((IDLE, BLOCKED, PREPARING))
 WAITING = PENDING | {HELD}
 ON_A_SLOT = frozenset((RUNNING, TRANSFERRING, SUSPENDED))
@@ -109,7 +110,7 @@ class Slot(Ad):
 
 class JobAd(Ad):
     global_job_id: Name
-    job_status: Annotated[int, Meta(ge=1, le=PREPARING)]
+    job_status: Status
     user: Text = ""
     owner: Text = ""
     acct_group: Label = ""

@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 import msgspec
 from msgspec import Struct, structs
 
-from ._ads import HELD, ON_A_SLOT, PENDING, Count, Moment
+from ._ads import HELD, ON_A_SLOT, PENDING, WAITING, Count, Moment
 from ._log import Closure
 
 _SAMPLE = 2000
@@ -178,7 +178,7 @@ def picking(ids: Iterable[str]) -> str:
         return ""
     clusters = ",".join(map(str, last))
     bounds = f"ClusterId >= {min(last)} && ClusterId <= {max(last)} && ProcId <= {max(last.values())}"
-    return f"{bounds} && {_in({*PENDING, HELD})} && member(ClusterId, {{{clusters}}})"
+    return f"{bounds} && {_in(WAITING)} && member(ClusterId, {{{clusters}}})"
 
 
 def _in(statuses: Iterable[int]) -> str:

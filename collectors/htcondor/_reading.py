@@ -17,7 +17,7 @@ from mosaic.collector._files import is_blank
 from mosaic.errors import SourceError
 
 from . import _forms as forms
-from ._ads import ON_A_SLOT, PREPARING, WAITING, Ad, Cores, JobAd, Moment, Name, Schedd, Slot, Text
+from ._ads import ON_A_SLOT, PREPARING, WAITING, Ad, Cores, JobAd, Moment, Name, Schedd, Slot, Status, Text
 from ._decoding import AdDecoder, lowered, newest
 from ._log import TALLY_TYPE, Tally
 
@@ -40,7 +40,7 @@ class _JobKeys(Ad):
     """The keys of an ad that is a job's for certain."""
 
     global_job_id: Name
-    job_status: Annotated[int, Meta(ge=1, le=PREPARING)]
+    job_status: Status
     server_time: Annotated[float, Meta(gt=0, le=1e11)]
     my_type: Literal["Job", ""] = ""
     state: None = None
