@@ -37,7 +37,7 @@ class Folder:
     def __init__(self, root: Path, generation: str, mode: int, group: int = -1) -> None:
         self._root, self._mode, self._group = root, mode, group
         self._own = f"data/{generation}"
-        self._ledger = root / self._own / _LEDGER
+        self._manifest = root / self._own / _LEDGER
         self._made: set[Path] = set()
         self._replaced = ""
 
@@ -84,7 +84,7 @@ class Folder:
 
     def commit(self) -> None:
         self._replaced = self._pointer()
-        noted = dict.fromkeys(self._ledger.read_text().splitlines())
+        noted = dict.fromkeys(self._manifest.read_text().splitlines())
         for path in sorted(noted, key=lambda path: (path == POINTER, path.endswith(".html"))):
             if (waiting := f"{self._own}/{_staged(path)}") in noted:
                 (self._root / waiting).replace(self._root / path)
@@ -127,7 +127,7 @@ class Folder:
             folder.rmdir()
 
     def _note(self, path: str) -> None:
-        with self._ledger.open("ab") as ledger:
+        with self._manifest.open("ab") as ledger:
             ledger.write(f"{path}\n".encode())
 
     def _write(self, path: str, data: Content) -> None:
