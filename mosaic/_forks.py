@@ -1,15 +1,14 @@
 """Giving a part of a large job to a second core, as Python's threads share one."""
 
-import multiprocessing
 import os
 import pickle
-import threading
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 from msgspec import DecodeError, msgpack
+
+from mosaic._processes import Fork, caught, released
 
 T = TypeVar("T")
 
@@ -78,55 +77,27 @@ def shared(tasks: Sequence[Callable[[], object]]) -> Iterator[Callable[[], None]
                 queue.read()
 
 
-def end_with_parent(end: Callable[[], object]) -> None:
-    """Call `end` when this process's parent is killed, as it shares the parent's locks."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            end()
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 @contextmanager
 def _forked(work: Callable[[], object]) -> Iterator[Callable[[], Any]]:
     """Hand the outcome over in a file in memory, which unlike a pipe takes it while the parent is busy."""
-    context = multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
 
-    def in_child() -> None:
-        end_with_parent(lambda: os._exit(1))
-        try:
-            failed, value = False, work()
-        except Exception as error:
-            error.add_note(traceback.format_exc())
-            failed, value = True, error
+    def write() -> None:
         pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
         pickler.fast = True  # no outcome has cycles, and looking for them is most of the time
-        pickler.dump(value)
+        pickler.dump(caught(work))
         file.flush()
-        sender.send(failed)
 
-    def result() -> Any:
-        try:
-            failed = receiver.recv()
-        except EOFError:
-            process.join()
-            why = f"a second process died (exit code {process.exitcode}); check the memory of this host"
-            raise ChildProcessError(0, why) from None
+    def read() -> Any:
+        fork.result()
         file.seek(0)
-        value = pickle.load(file)
+        outcome = pickle.load(file)
         file.truncate(0)
-        if failed:
-            raise value
-        return value
+        return released(outcome)
 
-    with receiver, sender, os.fdopen(os.memfd_create("outcome"), "w+b") as file:
-        process = context.Process(target=in_child, name="mosaic helper")
-        process.start()
-        sender.close()
+    with os.fdopen(os.memfd_create("outcome"), "w+b") as file, Fork(write, "mosaic helper") as fork:
+        if fork.refusal:
+            raise fork.refusal
         try:
-            yield result
+            yield read
         finally:
-            process.join()
+            fork.process.join()

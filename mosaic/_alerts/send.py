@@ -1,12 +1,9 @@
 """Delivering alerts. An address holds secrets, so it reaches no log and no message."""
 
 import logging
-import multiprocessing
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from mosaic._alerts import wording
@@ -21,6 +18,7 @@ from mosaic._problems.deliveries import (
     read_deliveries,
     save_deliveries,
 )
+from mosaic._processes import Fork
 from mosaic.analysis.cluster import Cluster
 from mosaic.config import Config
 from mosaic.errors import StoreError
@@ -55,9 +53,9 @@ def send_alerts(cluster: Cluster, problems: Sequence[Problem]) -> None:
 
 def send_tests(config: Config, now: float) -> Iterator[tuple[str, str | None]]:
     """Send a test to each address, and yield its label with why that failed; None if it did not."""
-    futures = [_start(url, wording.trial(config, now)) for url in config.alerts.urls]
-    for number, (url, future) in enumerate(zip(config.alerts.urls, futures, strict=True)):
-        yield address_label(number, url), _failure(future)
+    forks = [_start(url, wording.trial(config, now)) for url in config.alerts.urls]
+    for number, (url, fork) in enumerate(zip(config.alerts.urls, forks, strict=True)):
+        yield address_label(number, url), _failure(fork)
 
 
 def unusable_addresses(config: Config) -> Iterator[tuple[str, str]]:
@@ -92,34 +90,26 @@ def _queue(cluster: Cluster, problems: Sequence[Problem], deliveries: Deliveries
 def _empty_outboxes(config: Config, deliveries: Deliveries, now: float) -> bool:
     """Deliver to all addresses at once, and return whether there was anything to deliver."""
     boxes = {url: deliveries.outboxes[address_key(url)] for url in config.alerts.urls}
-    futures = {url: _start(url, wording.joined(b.messages, b.dropped)) for url, b in boxes.items() if b.messages}
-    for url, future in futures.items():
+    forks = {url: _start(url, wording.joined(b.messages, b.dropped)) for url, b in boxes.items() if b.messages}
+    for url, fork in forks.items():
         box, label = boxes[url], address_label(config.alerts.urls.index(url), url)
-        if error := _failure(future):
+        if error := _failure(fork):
             box.error, box.failing_since = error, box.failing_since or now
             log.info("an alert did not reach %s: %s", label, error)
         else:
             deliveries.outboxes[address_key(url)] = Outbox()
             log.info("sent an alert to %s", label)
-    return bool(futures)
+    return bool(forks)
 
 
-def _start(url: str, message: Message | None) -> Future[str | None]:
+def _start(url: str, message: Message | None) -> Fork[str | None]:
     """Deliver in a process, which a deadline can end whatever the server does."""
-    import pebble  # here, as that takes 20 ms and most renders send nothing
+    return Fork(lambda: _deliver(url, message), "mosaic alert", _DEADLINE)
 
-    options: dict[str, Any] = {"timeout": _DEADLINE, "context": multiprocessing.get_context("fork")}
-    future: Future[str | None] = Future()
+
+def _failure(fork: Fork[str | None]) -> str | None:
     try:
-        future = pebble.concurrent.process(**options)(_deliver)(url, message)
-    except OSError as error:
-        future.set_exception(error)
-    return future
-
-
-def _failure(future: Future[str | None]) -> str | None:
-    try:
-        return future.result()
+        return fork.result()
     except TimeoutError:
         return f"no answer in {format_duration(_DEADLINE)}"
     except Exception as error:  # its text may quote the address

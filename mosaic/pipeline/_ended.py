@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from msgspec import structs
 
 from mosaic._ledger import SourceLedger, exchange, merge
 from mosaic._ledger.folder import DAY, version
+from mosaic._processes import Fork
 from mosaic.collector import Collector, Deadline, Document, EndedJobs, Source
 from mosaic.collector._files import ended_files, read_document, read_in_groups
 from mosaic.collector.registry import collector_class, collector_for
@@ -85,7 +85,7 @@ def has_ledger(source: Source) -> bool:
     return collector_class(source.kind).parse_ended is not Collector.parse_ended
 
 
-def start(config: Config, source: Source) -> Future[None] | None:
+def start(config: Config, source: Source) -> Fork[None] | None:
     """Begin collecting a source's ended jobs in a process of its own, unless it has no ledger."""
     if not config.ledger.enabled or not has_ledger(source):
         return None
@@ -93,7 +93,7 @@ def start(config: Config, source: Source) -> Future[None] | None:
     return _workers.start(source, lambda: _collect(config, source))
 
 
-def finish(config: Config, source: Source, worker: Future[None], store: Store) -> None:
+def finish(config: Config, source: Source, worker: Fork[None], store: Store) -> None:
     """Wait for a collection of ended jobs, record its failure if it failed, and offer the result to other hosts.
 
     A failure fails no run, since a site without accounting would otherwise get mail from cron every few minutes.

@@ -2,14 +2,12 @@
 
 import logging
 import multiprocessing
-import os
 import signal
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from mosaic._forks import end_with_parent
-from mosaic.collector import Source, process
+from mosaic._processes import Fork
+from mosaic.collector import Source
 from mosaic.errors import MosaicError, SourceError
 from mosaic.pipeline._live import advice_for
 from mosaic.units import format_duration
@@ -22,32 +20,23 @@ _NAME = "mosaic worker"
 _END_WAIT = 3
 
 
-def start(source: Source, work: Callable[[], T]) -> Future[T]:
+def start(source: Source, work: Callable[[], T]) -> Fork[T]:
     """Begin a source's work in a forked process. What it returns must pickle, and nothing else comes back."""
-    import pebble  # here, as that takes 20 ms and a render has no workers
-
-    # Not a daemon, which could have no processes of its own. Pebble reads `context`, though its types name another.
-    options: dict[str, Any] = {"name": _NAME, "daemon": False, "context": multiprocessing.get_context("fork")}
-    future: Future[T] = Future()
-    try:
-        future = pebble.concurrent.process(timeout=allowance(source), **options)(_in_worker)(source, work)
-    except OSError as error:
-        future.set_exception(SourceError(f"its collection could not be started: {error.strerror}"))
-    return future
+    return Fork(lambda: attempt(source, work), _NAME, allowance(source))
 
 
-def result(source: Source, future: Future[T]) -> T:
+def result(source: Source, worker: Fork[T]) -> T:
     """Wait for the work, and return its result. Any failure is a SourceError."""
-    import pebble
-
     try:
-        return future.result()
+        return worker.result()
     except TimeoutError:
         raise too_slow(source) from None
-    except pebble.ProcessExpired as error:
-        code = error.exitcode or 0
+    except ChildProcessError:
+        code = worker.process.exitcode or 0
         cause = f"{signal.strsignal(-code)}; check the memory of this host" if code < 0 else f"exit status {code}"
         raise SourceError(f"its collection died: {cause}") from None
+    except OSError as error:
+        raise SourceError(f"its collection could not be started: {error.strerror}") from None
 
 
 def attempt(source: Source, work: Callable[[], T]) -> T:
@@ -79,14 +68,3 @@ def end_all() -> None:
     for worker in workers:
         worker.join(_END_WAIT)
         worker.kill()
-
-
-def _in_worker(source: Source, work: Callable[[], T]) -> T:
-    signal.signal(signal.SIGTERM, _exit)
-    end_with_parent(_exit)
-    return attempt(source, work)
-
-
-def _exit(*_: object) -> None:
-    process.end_all()
-    os._exit(1)

@@ -2,15 +2,16 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, as_completed
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from mosaic._forks import beside
+from mosaic._processes import Fork, as_completed, caught, released
 from mosaic.collector import Deadline, Document, Source
 from mosaic.collector.registry import collector_class, collector_for
 from mosaic.collector.saved import read_saved
@@ -61,25 +62,25 @@ def _collect_all(
 ) -> list[str]:
     """Do as `collect_all` does, and call `meanwhile` once all the processes have begun."""
     errors: dict[str, str] = {}
-    running: dict[Future[_Collected], tuple[Source, ExitStack, float]] = {}
+    running: dict[Fork[_Collected], tuple[Source, ExitStack, float]] = {}
     patience = Deadline(_LOCK_WAIT)
-    with ExitStack() as locks:
+    with ExitStack() as stack:
         for source in sources:
             with store.noting():
-                lock = locks.enter_context(ExitStack())
+                lock = stack.enter_context(ExitStack())
                 lock.enter_context(store.lock(source, patience.left(config.interval_of(source))))
-                start = time.monotonic()
-                running[_workers.start(source, partial(_collect, config, source, store))] = source, lock, start
-        ended = [(source, _ended.start(config, source)) for source, _, _ in running.values()]
+                start, work = time.monotonic(), partial(_collect, config, source, store)
+                running[stack.enter_context(_workers.start(source, work))] = source, lock, start
+        locked = [source for source, _, _ in running.values()]
+        ended = [(source, stack.enter_context(worker)) for source in locked if (worker := _ended.start(config, source))]
         meanwhile()
-        for future in as_completed(running):
-            source, lock, start = running[future]
+        for done in as_completed(running):
+            source, lock, start = running[done]
             with lock:
-                if error := _save(source, future, time.monotonic() - start, store, timings):
+                if error := _save(source, done, time.monotonic() - start, store, timings):
                     errors[source.name] = error
-    with timings.stage("ledger"):
-        for source, worker in ended:
-            if worker:
+        with timings.stage("ledger"):
+            for source, worker in ended:
                 _ended.finish(config, source, worker, store)
     return [f"{source.name}: {errors[source.name]}" for source in sources if source.name in errors]
 
@@ -96,13 +97,11 @@ def guarded(source: Source, work: Callable[[], T]) -> T:
 
     It is for work that changes its caller's objects. Work that hangs is left running, as a thread cannot be ended.
     """
-    import pebble
-
-    future = pebble.concurrent.thread(_workers.attempt)(source, work)
-    try:
-        return future.result(_workers.allowance(source))
-    except TimeoutError:
-        raise _workers.too_slow(source) from None
+    outcomes: list[tuple[T] | Exception] = []
+    attempt = partial(_workers.attempt, source, work)
+    (thread := threading.Thread(target=lambda: outcomes.append(caught(attempt)), daemon=True)).start()
+    thread.join(_workers.allowance(source))
+    return released(outcomes[0] if outcomes else _workers.too_slow(source))
 
 
 def describe(name: str, snapshot: Snapshot) -> None:
@@ -169,10 +168,10 @@ def dated_picture(
     return picture, packed, files.dating(config, source, last, time.time()) if files else None
 
 
-def _save(source: Source, future: Future[_Collected], seconds: float, store: Store, timings: Timings) -> str | None:
+def _save(source: Source, worker: Fork[_Collected], seconds: float, store: Store, timings: Timings) -> str | None:
     """Store what became of a collection, and return its error if it failed."""
     try:
-        collected = _workers.result(source, future)
+        collected = _workers.result(source, worker)
     except SourceError as error:
         return store.save_failure(source, store.kept(source), str(error), seconds)
     timings.add(collected.timings)

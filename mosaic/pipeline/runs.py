@@ -64,10 +64,14 @@ def build_saved(config: Config, paths: Sequence[Path], timings: Timings) -> None
         found = read_saved(paths, collector_classes())
     import_module(TRACKING)
     sources = [structs.replace(_source_for(config, kind), files=(*paths,)) for kind in found]
-    workers = [_workers.start(source, partial(_packed, config, source, found.pop(source.kind))) for source in sources]
+    with ExitStack() as stack:
+        workers = [
+            stack.enter_context(_workers.start(source, partial(_packed, config, source, found.pop(source.kind))))
+            for source in sources
+        ]
+        results = list(map(_workers.result, sources, workers))
     readings = []
-    for source, worker in zip(sources, workers, strict=True):
-        packed, written, stages = _workers.result(source, worker)
+    for source, (packed, written, stages) in zip(sources, results, strict=True):
         timings.add(stages)
         with timings.stage("load"):
             snapshot = decode(decompress(packed)).snapshot
