@@ -22,7 +22,8 @@ _TELLING = (
 )
 _JSON_KEY = re.compile(rb'"%b"\s*:' % _TELLING, re.IGNORECASE)
 _LONG_KEY = re.compile(rb"^[ \t]*%b[ \t]+=[ \t]" % _TELLING, re.IGNORECASE | re.MULTILINE)
-_OTHER_FORM = re.compile(rb'<classads>|<a n="\w+">|^[ \t]*(?:Cpus|JobStatus|MyType) = .*;$', re.MULTILINE)
+_XML = re.compile(rb'<(?:classads|a n="\w+")>')
+_NEW_FORM = re.compile(rb"^[ \t]*(?:Cpus|JobStatus|MyType) = .*;$", re.MULTILINE)
 _NO_JOBS = re.compile(rb"^All queues are empty[ \t]*$", re.MULTILINE)
 _NO_ADS = re.compile(rb"(?>\s*+\[\s*+\])*+\s*+")
 _STATUS_TABLE = re.compile(rb"^\s?(?:Name +OpSys +Arch|Machine +Platform +Slots|.{,40}Owner +Claimed +Unclaimed)", re.M)
@@ -43,7 +44,7 @@ _WORDS = {"true": True, "false": False, "undefined": None}
 def holds_ads(document: Document) -> bool:
     """Whether it begins like ads in either form, or says that there are none."""
     head = document.head
-    if _OTHER_FORM.search(head):
+    if _in_other_form(head):
         return False
     if (body := json_body(document)) is None:
         return bool(_LONG_KEY.search(head) or _NO_JOBS.search(head))
@@ -55,13 +56,17 @@ def holds_ads(document: Document) -> bool:
 
 def misfit(document: Document) -> str | None:
     """What it is and what to run instead, for HTCondor's output in any other form."""
-    if _OTHER_FORM.search(document.head):
+    if _in_other_form(document.head):
         return f"holds ClassAds in a form that is not read; save {SAVE_SLOTS} and {SAVE_JOBS} instead"
     if _STATUS_TABLE.search(document.head):
         return f"is the plain table of condor_status, which lacks cores and jobs; save {SAVE_SLOTS} instead"
     if _QUEUE_TABLE.search(document.head):
         return f"is the plain table of condor_q, which lacks CPU use; save {SAVE_JOBS} and {SAVE_SLOTS} instead"
     return None
+
+
+def _in_other_form(head: bytes) -> bool:
+    return bool(_XML.search(head) or (b";" in head and _NEW_FORM.search(head)))
 
 
 def json_batches(document: Document, body: memoryview) -> Iterator[bytes]:

@@ -88,7 +88,8 @@ def holds_history(document: Document) -> bool:
 def holds_no_snapshot(document: Document) -> bool:
     """Return whether its ads tell only of the past, so that they must be kept from the wall."""
     head = document.head
-    return not _has(head, "Activity", "SlotType") and (_has(head, "EpochWriteDate") or holds_history(document))
+    epochs = b"epochwritedate" in head.lower() and _has(head, "EpochWriteDate")  # the first test is far quicker
+    return (epochs or holds_history(document)) and not _has(head, "Activity", "SlotType")
 
 
 def misfit(document: Document) -> str | None:

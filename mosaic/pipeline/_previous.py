@@ -49,7 +49,7 @@ class Previous(NamedTuple):
                 stored = picture.snapshot
                 outline = Snapshot(
                     time=stored.time,
-                    nodes=tuple(map(_outlined, stored.nodes)),
+                    nodes=tuple(_outlined(node) for node in stored.nodes if node.gpus or not _comes_and_goes(node)),
                     samples=stored.samples,
                     watched=stored.watched,
                     services=stored.services,
@@ -61,6 +61,10 @@ class Previous(NamedTuple):
 
 def _snapshot_of(entry: Entry | None) -> Snapshot | None:
     return entry.picture.snapshot if entry and entry.picture else None
+
+
+def _comes_and_goes(node: Node) -> bool:
+    return node.glidein or node.transient
 
 
 def _outlined(node: Node) -> Node:
