@@ -4,12 +4,14 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from mosaic.collector import Source
 from mosaic.errors import SourceError
+from mosaic.pipeline import _workers
 from mosaic.pipeline.collect import guarded
 from tests.support.cli import finish
 from tests.support.needs import wait_for
@@ -84,3 +86,21 @@ def test_guarded_work_may_change_its_callers_objects():
     assert seen == [1]
     with pytest.raises(SourceError, match="a bug in the toy collector: ZeroDivisionError"):
         guarded(source, lambda: 1 / 0)
+
+
+def test_guarded_work_that_hangs_is_given_up(monkeypatch):
+    monkeypatch.setattr(_workers, "allowance", lambda _: 0.1)
+    over = threading.Event()
+    with pytest.raises(SourceError, match="gave no answer in"):
+        guarded(Source(kind="toy"), over.wait)
+    over.set()
+
+
+def test_a_source_for_which_no_process_can_be_had_says_so(monkeypatch):
+    def refuse():
+        raise BlockingIOError(11, "Resource temporarily unavailable")
+
+    monkeypatch.setattr(os, "fork", refuse)
+    source = Source(kind="toy")
+    with pytest.raises(SourceError, match="could not be started: Resource temporarily unavailable"):
+        _workers.result(source, _workers.start(source, int))
