@@ -78,6 +78,8 @@ _BATCHES = msgspec.json.Decoder(list[dict[str, Any]])
 def holds_history(document: Document) -> bool:
     """Return whether it begins with ads of ended jobs only. Those from `condor_q` tell the time, and have not left."""
     head = document.head
+    if b"jobstatus" not in head.lower():  # far quicker than the search below
+        return False
     ended = (int(status[1]) in (REMOVED, COMPLETED) for status in _STATUS.finditer(head))
     if not (next(ended, False) and all(ended)) or _has(head, "ServerTime", "EpochWriteDate"):
         return False
@@ -88,7 +90,7 @@ def holds_history(document: Document) -> bool:
 def holds_no_snapshot(document: Document) -> bool:
     """Return whether its ads tell only of the past, so that they must be kept from the wall."""
     head = document.head
-    epochs = b"epochwritedate" in head.lower() and _has(head, "EpochWriteDate")  # the first test is far quicker
+    epochs = b"epochwritedate" in head.lower() and _has(head, "EpochWriteDate")
     return (epochs or holds_history(document)) and not _has(head, "Activity", "SlotType")
 
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from msgspec import structs
 
 from mosaic import model
 from mosaic.collector import Catalog
-from mosaic.model import MATCHES, UNLISTED, Job, Needs
+from mosaic.model import MATCHES, UNLISTED, Cause, Job, Needs
 
 from ._ads import MIB, PARALLEL, JobAd, Slot
 from ._log import Log, Matches
@@ -21,8 +22,7 @@ POLICY = model.Policy(memory_step=128 * MIB)
 class Matched:
     """What a collection has found of its waiting jobs and its slots' START expressions."""
 
-    def __init__(self, logs: Sequence[Log], now: float | None) -> None:
-        self._now = now or 0
+    def __init__(self, logs: Sequence[Log]) -> None:
         self._choosy = {name for log in logs for name in log.choosy} if logs else None
         found = next((log.matches for log in logs if log.matches), Matches())
         self._matches = found.requests[:MATCHES]
@@ -30,27 +30,40 @@ class Matched:
         self._suits = _by_slot(found.slots, (match.suits for match in self._matches))
         self._takes = _by_slot(found.slots, (match.takes for match in self._matches))
         self.catalog: Catalog[Needs] = Catalog()
+        self._index = cache(self._needs_index)
 
     def job(self, job: Job, ad: JobAd) -> Job:
         """Return a waiting job with its needs."""
-        number = self._of_job.get(ad.global_job_id, UNLISTED)
+        why = cause(ad, job.reason)
+        needs = self._index(
+            why,
+            self._of_job.get(ad.global_job_id, UNLISTED),
+            bool(ad.concurrency_limits),
+            ad.job_universe == PARALLEL,
+            ad.deferral_time if why == "begin" and isinstance(ad.deferral_time, float) else None,
+            job.cores / job.node_count if job.node_count > 1 else 0,
+        )
+        return structs.replace(job, needs=needs)
+
+    def _needs_index(
+        self, why: Cause, number: int, limited: bool, parallel: bool, begins: float | None, task_cores: float
+    ) -> int:
         match = None if number == UNLISTED else self._matches[number]
         unchecked = {
             "its Requirements": match is None,
-            "its concurrency limits": bool(ad.concurrency_limits),
-            "which slots take parallel jobs": ad.job_universe == PARALLEL,
+            "its concurrency limits": limited,
+            "which slots take parallel jobs": parallel,
         }
-        why, nodes = cause(ad, ad.server_time or self._now), max(job.node_count, 1)
         needs = Needs(
             why,
             next((noun for noun, present in unchecked.items() if present), ""),
-            begins=ad.deferral_time if why == "begin" and isinstance(ad.deferral_time, float) else None,
-            task_cores=job.cores / nodes if nodes > 1 else 0,
+            begins=begins,
+            task_cores=task_cores,
             match=number,
             unmet=match.unmet if match else "",
             unmet_now=match.unmet_now if match else "",
         )
-        return structs.replace(job, needs=self.catalog.index(needs))
+        return self.catalog.index(needs)
 
     def offer(self, heads: Sequence[Slot]) -> tuple[bool, int, int]:
         """Return a node's `choosy`, `suits` and `takes`, from the slots that are not part of another."""

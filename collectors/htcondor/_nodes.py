@@ -58,7 +58,7 @@ def node_of(machine: Machine, claims: Claims, matched: Matched) -> Node:
         memory=(layout.memory or layout.memory_away) * MIB or None,
         memory_free=layout.memory_free * MIB if layout.memory else None,
         note="; ".join(layout.notes),
-        status=status(layout.conditions),
+        status=status(frozenset(layout.conditions)),
         gpus=layout.devices.all(),
         transient=machine.glidein,
         # Every outage leaves a note, and few nodes have one.

@@ -51,7 +51,7 @@ def parse(documents: Sequence[Document], settings: HTCondorSource) -> Snapshot:
 
     machines = Machines(ads.slots, logs, heard - settings.silent_after)
     maker = JobMaker(value_getter(shown), heard, now, settings.memory_limit == "request")
-    matched = Matched(logs, now)
+    matched = Matched(logs)
     with laying_out(ads, machines, maker, matched, settings.backfill_users) as laid_out:
         queued = ads.jobs.each(ads.jobs.waiting)
         lines, head = queues(queued, ads.with_jobs, ads.schedds, schedd_logs, settings.queue_head)

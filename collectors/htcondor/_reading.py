@@ -1,6 +1,6 @@
 """From documents to ads, with slots by their host and jobs by their id.
 
-The ads of jobs and of their slots stay text until they are used. Decoded all at once, those of a million cores
+The ads of jobs and of most slots stay text until they are used. Decoded all at once, those of a million cores
 would take a gigabyte, and each would have left the processor's cache before its turn.
 """
 
@@ -33,7 +33,8 @@ class _Keys(Ad):
     last_heard_from: Moment = 0
     name: Text = ""
     state: Text = ""
-    cpus: Cores = 0
+    cpus: Cores | None = None
+    slot_type: Literal["Static", "Partitionable", "Dynamic", ""] = ""
 
 
 class _JobKeys(Ad):
@@ -189,7 +190,9 @@ class Ads:
                 keys = _KEYS.decode(ad)
             except (msgspec.MsgspecError, RecursionError):
                 keys = _NO_KEYS
-            if keys.global_job_id and keys.machine and keys.last_heard_from and keys.name and keys.state and keys.cpus:
+            is_slot = keys.machine and keys.last_heard_from and keys.name and keys.state and keys.cpus is not None
+            # Any other slot may name its job in an unusual spelling.
+            if is_slot and (keys.global_job_id or keys.slot_type == "Partitionable"):
                 self.slots.file(ad, keys)
             elif keys.global_job_id and 0 < keys.job_status <= PREPARING and keys.server_time and not keys.state:
                 self.jobs.file(ad, keys)

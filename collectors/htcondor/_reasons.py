@@ -1,6 +1,7 @@
 """Why a job waits, in plain words. HoldReason itself is never read: it holds paths, hosts and signed URLs."""
 
 import os
+from functools import lru_cache
 from typing import Literal
 
 from mosaic.model import Cause
@@ -85,9 +86,9 @@ def reason(ad: JobAd, now: float) -> str:
     return _why_held(ad) if ad.job_status == HELD else _why_pending(ad, now)
 
 
-def cause(ad: JobAd, now: float) -> Cause:
-    """Return the sort of a pending job's reason."""
-    return "" if ad.job_status == HELD else _CAUSES.get(_why_pending(ad, now), "complete")
+def cause(ad: JobAd, its_reason: str) -> Cause:
+    """Return the sort of a pending job's `reason`."""
+    return "" if ad.job_status == HELD else _CAUSES.get(its_reason, "complete")
 
 
 def needs_mending(ad: JobAd) -> bool:
@@ -114,7 +115,12 @@ def _why_pending(ad: JobAd, now: float) -> str:
     # A rejection stays in the ad when the job has since run or been held.
     if ad.last_rej_match_time is not None and ad.last_rej_match_time < ad.entered_current_status:
         return ""
-    said = ad.last_rej_match_reason.strip().lower()
+    return _rejection(ad.last_rej_match_reason)
+
+
+@lru_cache(256)
+def _rejection(told: str) -> str:
+    said = told.strip().lower()
     known = (words for phrase, words in REJECTIONS.items() if phrase in said)
     return next(known, _TURNED_DOWN if said else "")
 

@@ -1,6 +1,5 @@
 """What a slot's State, Activity and health attributes mean for its cores."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -67,6 +66,7 @@ def reservation(slot: Slot) -> str:
     return "a slot is reserved as an owned capacity unit" if slot.ocu else ""
 
 
-def status(conditions: Iterable[tuple[str, str]]) -> str:
+@lru_cache(256)
+def status(conditions: frozenset[tuple[str, str]]) -> str:
     """Return a machine's status in HTCondor's own words, from each State and Activity that its slots have."""
     return ", ".join(sorted(f"{state}/{activity}".rstrip("/") for state, activity in conditions))
