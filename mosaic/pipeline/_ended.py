@@ -3,10 +3,9 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from mosaic._ledger import SourceLedger, exchange, merge
 from mosaic._ledger.folder import DAY, version
@@ -27,8 +26,7 @@ _MOST_GAPS = 1000
 _MOST_WARNINGS = 20
 
 
-@dataclass
-class Progress:
+class Progress(Struct):
     """The records that have been taken in so far."""
 
     read: int = 0

@@ -49,7 +49,7 @@ class Previous(NamedTuple):
                 stored = picture.snapshot
                 outline = Snapshot(
                     time=stored.time,
-                    nodes=tuple(_outlined(node) for node in stored.nodes if node.gpus or not _comes_and_goes(node)),
+                    nodes=tuple(map(_outlined, filter(_is_followed, stored.nodes))),
                     samples=stored.samples,
                     watched=stored.watched,
                     services=stored.services,
@@ -63,8 +63,9 @@ def _snapshot_of(entry: Entry | None) -> Snapshot | None:
     return entry.picture.snapshot if entry and entry.picture else None
 
 
-def _comes_and_goes(node: Node) -> bool:
-    return node.glidein or node.transient
+def _is_followed(node: Node) -> bool:
+    """Return whether it would be missed, or has GPUs to track."""
+    return bool(node.gpus) or not (node.glidein or node.transient)
 
 
 def _outlined(node: Node) -> Node:

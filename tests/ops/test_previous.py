@@ -13,9 +13,12 @@ from msgspec import structs
 from benchmarks.shapes import save
 from mosaic.analysis.tracking import recent
 from mosaic.config import load_config
+from mosaic.model import Gpu, Node, Run, Snapshot
 from mosaic.pipeline import collect, runs
+from mosaic.pipeline._previous import Previous
 from mosaic.pipeline._snapshots import TRACKING
-from mosaic.store import Store
+from mosaic.store import Picture, Store
+from mosaic.store.packing import pack
 from mosaic.timings import Timings
 from tests.ops.toy import Toy
 from tests.support.cli import write_config
@@ -61,6 +64,20 @@ def test_a_second_process_reads_a_large_snapshot_to_the_same_effect(tmp_path, mo
     assert apart == together
     assert [(node.name, node.cores) for node in apart.vanished] == [(ads[0]["Machine"], ads[0]["TotalCpus"])]
     assert (recent(apart.snapshot).efficiency > 0).sum() > len(apart.snapshot.jobs) / 4
+
+
+def test_the_outline_keeps_the_nodes_that_can_be_missed_or_have_gpus(site):
+    nodes = (
+        Node("fixed", runs := (Run("idle", 4),)),
+        Node("pilot", runs, glidein=True),
+        Node("cloud", runs, transient=True),
+        Node("gpu-pilot", runs, glidein=True, gpus=(Gpu("idle", memory_peak=5),)),
+    )
+    config = load_config(site.configure(site.toy("a", "n1 4")).config)
+    Store(config).save(config.sources[0], *pack(Picture(Snapshot(time=None, nodes=nodes))), 1)
+    outline = Previous.outline(config, config.sources[0])
+    assert [node.name for node in outline.snapshot.nodes] == ["fixed", "gpu-pilot"]
+    assert outline.earlier.peaks.devices == {"gpu-pilot": nodes[3].gpus}
 
 
 def test_a_second_process_parses_a_small_pool_to_the_same_effect(tmp_path):
