@@ -59,6 +59,11 @@ class Collector(ABC, Generic[S]):
     _gives_whole_cores: ClassVar[bool] = False
     """Whether `advise` answers a need of under two cores as it does its `Need.whole_cores`, but for whole nodes."""
 
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        if "advise" in vars(cls):  # what was true of its parent's advice may not be of this
+            cls._gives_whole_cores = vars(cls).get("_gives_whole_cores", False)
+
     def __init__(self, settings: S) -> None:
         self.settings = settings
 

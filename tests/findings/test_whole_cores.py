@@ -15,6 +15,18 @@ def test_only_these_collectors_say_so():
     assert {kind for kind, each in collector_classes().items() if each._gives_whole_cores} == set(RECORDINGS)
 
 
+def test_a_plug_in_built_on_one_of_them_says_so_only_if_it_keeps_their_advice():
+    class Keeps(collector_class("slurm")):
+        pass
+
+    class Replaces(Keeps):
+        @classmethod
+        def advise(cls, request, need):
+            return None
+
+    assert (Keeps._gives_whole_cores, Replaces._gives_whole_cores) == (True, False)
+
+
 @pytest.mark.parametrize("kind", RECORDINGS)
 def test_a_need_of_under_two_cores_gets_the_advice_of_its_whole_cores(kind):
     collector = collector_class(kind)
