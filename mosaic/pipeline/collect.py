@@ -50,6 +50,8 @@ class _Collected(NamedTuple):
     timings: Timings
     problems: list[str]
     dating: Dating | None
+    finished: float
+    """By `time.monotonic`, as the parent may come to it later."""
 
 
 def collect_all(config: Config, sources: Sequence[Source], store: Store, timings: Timings) -> list[str]:
@@ -77,7 +79,7 @@ def _collect_all(
         for done in as_completed(running):
             source, lock, start = running[done]
             with lock:
-                if error := _save(source, done, time.monotonic() - start, store, timings):
+                if error := _save(source, done, start, store, timings):
                     errors[source.name] = error
         with timings.stage("ledger"):
             for source, worker in ended:
@@ -141,7 +143,7 @@ def _collect(config: Config, source: Source, store: Store) -> _Collected:
     if dating and dating.error:
         on_terminal(f"{source.name}: {dating.error}")
     _unfreed.append(picture)
-    return _Collected(packed, timings, problems, dating)
+    return _Collected(packed, timings, problems, dating, time.monotonic())
 
 
 def _stored_bytes(config: Config, source: Source) -> int:
@@ -168,16 +170,16 @@ def dated_picture(
     return picture, packed, files.dating(config, source, last, time.time()) if files else None
 
 
-def _save(source: Source, worker: Fork[_Collected], seconds: float, store: Store, timings: Timings) -> str | None:
+def _save(source: Source, worker: Fork[_Collected], start: float, store: Store, timings: Timings) -> str | None:
     """Store what became of a collection, and return its error if it failed."""
     try:
         collected = _workers.result(source, worker)
     except SourceError as error:
-        return store.save_failure(source, store.kept(source), str(error), seconds)
+        return store.save_failure(source, store.kept(source), str(error), time.monotonic() - start)
     timings.add(collected.timings)
     for problem in collected.problems:
         with store.noting():
             raise StoreError(problem)
     with timings.stage("store"):
-        store.save(source, None, collected.packed, seconds, collected.dating)
+        store.save(source, None, collected.packed, collected.finished - start, collected.dating)
     return None

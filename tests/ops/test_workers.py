@@ -1,18 +1,23 @@
 """Each source is collected in a process of its own."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from mosaic.collector import Source
+from mosaic.config import load_config
 from mosaic.errors import SourceError
 from mosaic.pipeline import _workers
-from mosaic.pipeline.collect import guarded
+from mosaic.pipeline.collect import _collect_all, guarded
+from mosaic.store import Store
+from mosaic.timings import Timings
 from tests.support.cli import finish
 from tests.support.needs import wait_for
 
@@ -78,6 +83,18 @@ def test_workers_are_forked_whatever_pythons_default(site):
     script = "import multiprocessing; multiprocessing.set_start_method('spawn'); from mosaic.cli import main; main()"
     subprocess.run([sys.executable, "-c", script, "build", "-c", site.config], check=True)
     assert site.cores()["total"] == 4
+
+
+def test_a_collections_duration_leaves_out_what_its_parent_did_meanwhile(site, monkeypatch):
+    config = load_config(site.configure(site.toy("a", "n1 4")).config)
+
+    def an_hour_passes(clock=time.monotonic):
+        for worker in multiprocessing.active_children():
+            worker.join()
+        monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600)
+
+    assert _collect_all(config, config.sources, Store(config), Timings(), an_hour_passes) == []
+    assert 0 < Store(config).kept(config.sources[0]).outcome.seconds < 3600
 
 
 def test_guarded_work_may_change_its_callers_objects():
