@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from multiprocessing.connection import wait
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ _LONGEST_WAIT = 2e6
 class Fork(AbstractContextManager["Fork[T]"], Generic[T]):
     """Begins work in a process of its own. Only the outcome comes back, and it must pickle.
 
-    The process ends with its `result`, with its `with` block, or with its parent.
+    The process ends when its outcome is taken, with its `with` block, or with its parent.
     """
 
     def __init__(self, work: Callable[[], T], name: str, seconds: float = _LONGEST_WAIT) -> None:
@@ -34,6 +34,7 @@ class Fork(AbstractContextManager["Fork[T]"], Generic[T]):
         self.process = multiprocessing.get_context("fork").Process(target=in_child, name=name)
         self.refusal: OSError | None = None
         """Why no process could be had."""
+        self._outcome: tuple[T] | Exception | None = None
         self.receiver, sender = multiprocessing.Pipe(duplex=False)
         with sender:
             try:
@@ -47,31 +48,40 @@ class Fork(AbstractContextManager["Fork[T]"], Generic[T]):
             self.process.kill()  # not waited for, as the kernel takes long to free a large one
 
     def result(self) -> T:
-        """Wait for the work, once, and return its result or raise its error.
+        """Wait for the work, and return its result or raise its error.
 
         Raises TimeoutError when it is `due`, ChildProcessError if the process died, and any `refusal`.
         """
+        return released(self.finish())
+
+    def finish(self) -> tuple[T] | Exception:
+        """Wait until the work is over or due, end the process, and return the outcome as `caught` would."""
         with self:
-            if self.refusal:
-                raise self.refusal
-            if not self.receiver.poll(self.due - time.monotonic()):
-                raise TimeoutError
-            try:
-                outcome: tuple[T] | Exception = self.receiver.recv()
-            except (EOFError, OSError):
-                self.process.join()
-                why = f"a second process died (exit code {self.process.exitcode}); check the memory of this host"
-                raise ChildProcessError(0, why) from None
-        return released(outcome)
+            self._outcome = self._outcome or self.refusal or self._received()
+        return self._outcome
+
+    def _received(self) -> tuple[T] | Exception:
+        if not self.receiver.poll(self.due - time.monotonic()):
+            return TimeoutError()
+        try:
+            outcome: tuple[T] | Exception = self.receiver.recv()
+        except (EOFError, OSError):
+            self.process.join()
+            why = f"a second process died (exit code {self.process.exitcode}); check the memory of this host"
+            return ChildProcessError(0, why)
+        return outcome
 
 
-def as_completed(forks: Iterable[Fork[T]]) -> Iterator[Fork[T]]:
-    """Yield each as soon as its work is over or it is due."""
-    running = sorted(forks, key=lambda fork: fork.due)
-    while running:
+def as_completed(forks: Iterable[Fork[T]], others: Iterable[Fork[Any]] = ()) -> Iterator[Fork[T]]:
+    """Yield each of the forks as soon as it is over or due. Until the last, the deadlines of `others` are kept too."""
+    wanted = set(forks)
+    running = sorted([*wanted, *others], key=lambda fork: fork.due)
+    while not wanted.isdisjoint(running):
         ready = wait([fork.receiver for fork in running], running[0].due - time.monotonic())
         running.remove(done := next((fork for fork in running if fork.receiver in ready), running[0]))
-        yield done
+        done.finish()
+        if done in wanted:
+            yield done
 
 
 def caught(work: Callable[[], T]) -> tuple[T] | Exception:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from multiprocessing.connection import wait
 
 import pytest
 
@@ -45,6 +46,15 @@ def test_each_comes_when_it_is_over_or_due_whatever_came_before():
         assert {next(turns), next(turns)} == {hangs, quick}
         go.set()
         assert list(turns) == [waits]
+
+
+def test_the_deadlines_of_others_are_kept_meanwhile_but_they_are_not_waited_for():
+    with Fork(HANG, "hangs", 0.1) as hangs, Fork(HANG, "has time") as has_time:
+        outlives = Fork(lambda: wait([hangs.process.sentinel]) and 7, "outlives it")
+        assert [fork.result() for fork in as_completed([outlives], others=[hangs, has_time])] == [7]
+        assert has_time.process.is_alive()
+        with pytest.raises(TimeoutError):
+            hangs.result()
 
 
 def test_a_refused_process_is_over_at_once(monkeypatch):

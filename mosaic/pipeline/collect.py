@@ -76,7 +76,7 @@ def _collect_all(
         locked = [source for source, _, _ in running.values()]
         ended = [(source, stack.enter_context(worker)) for source in locked if (worker := _ended.start(config, source))]
         meanwhile()
-        for done in as_completed(running):
+        for done in as_completed(running, others=[worker for _, worker in ended]):
             source, lock, start = running[done]
             with lock:
                 if error := _save(source, done, start, store, timings):
