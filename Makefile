@@ -13,7 +13,7 @@ test: compiled
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup
 
 test-long: compiled
-	$(BIN)/pytest -m long
+	$(BIN)/pytest -m long --numprocesses $(WORKERS) --dist loadgroup
 
 lint: .venv/.tools
 	$(BIN)/ruff check

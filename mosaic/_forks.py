@@ -1,14 +1,13 @@
 """Giving a part of a large job to a second core, as Python's threads share one."""
 
 import os
-import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 from msgspec import DecodeError, msgpack
 
-from mosaic._processes import Fork, caught, released
+from mosaic._processes import Fork
 
 T = TypeVar("T")
 
@@ -30,15 +29,14 @@ def beside(work: Callable[[], T], *, large: bool, kind: type[T] | None = None) -
         return b""
 
     with ExitStack() as stack:
-        result = None
-        if large and hasattr(os, "memfd_create"):
-            with suppress(OSError):
-                result = stack.enter_context(_forked(encoded if kind else work))
+        helper = stack.enter_context(Fork[Any](encoded if kind else work, "mosaic helper")) if large else None
+        if helper and not helper.start_error:
+            stack.callback(helper.process.join)
 
         def outcome() -> T:
-            if not result:
+            if not helper or helper.start_error:
                 return work()
-            found: Any = result()
+            found = helper.result()
             try:
                 value: T = msgpack.decode(found, type=kind) if kind else found
             except DecodeError:
@@ -75,29 +73,3 @@ def shared(tasks: Sequence[Callable[[], object]]) -> Iterator[Callable[[], None]
                 yield finish
             finally:
                 queue.read()
-
-
-@contextmanager
-def _forked(work: Callable[[], object]) -> Iterator[Callable[[], Any]]:
-    """Hand the outcome over in a file in memory, which unlike a pipe takes it while the parent is busy."""
-
-    def write() -> None:
-        pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
-        pickler.fast = True  # no outcome has cycles, and looking for them is most of the time
-        pickler.dump(caught(work))
-        file.flush()
-
-    def read() -> Any:
-        fork.result()
-        file.seek(0)
-        outcome = pickle.load(file)
-        file.truncate(0)
-        return released(outcome)
-
-    with os.fdopen(os.memfd_create("outcome"), "w+b") as file, Fork(write, "mosaic helper") as fork:
-        if fork.refusal:
-            raise fork.refusal
-        try:
-            yield read
-        finally:
-            fork.process.join()

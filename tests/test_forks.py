@@ -10,6 +10,7 @@ import pytest
 from msgspec import Meta, ValidationError
 
 from mosaic._forks import beside, shared
+from tests.test_processes import refuse
 
 
 @pytest.mark.parametrize("large", [True, False])
@@ -19,9 +20,6 @@ def test_only_large_work_gets_a_process(large):
 
 
 def test_work_is_done_here_where_no_process_can_be_had(monkeypatch):
-    def refuse():
-        raise BlockingIOError(11, "Resource temporarily unavailable")
-
     monkeypatch.setattr(os, "fork", refuse)
     with beside(os.getpid, large=True) as outcome:
         assert outcome() == os.getpid()
@@ -85,7 +83,7 @@ def test_a_shared_task_that_fails_in_the_second_process_fails_here_and_ends_the_
 
 
 def test_shared_tasks_are_done_here_where_no_process_can_be_had(monkeypatch):
-    monkeypatch.delattr(os, "memfd_create")
+    monkeypatch.setattr(os, "fork", refuse)
     done = []
     with shared([partial(done.append, number) for number in range(3)]) as finish:
         finish()

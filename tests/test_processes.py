@@ -2,11 +2,11 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
-from multiprocessing.connection import wait
 
 import pytest
 
@@ -15,20 +15,33 @@ from mosaic._processes import Fork, as_completed
 HANG = threading.Event().wait
 
 
-def test_work_that_is_due_is_killed_even_if_it_ignores_every_other_signal():
-    def stubborn():
-        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-        HANG()
+def refuse(*_):
+    raise BlockingIOError(11, "Resource temporarily unavailable")
 
+
+def test_a_stopped_process_is_killed_when_it_is_due():
+    fork = Fork(lambda: signal.raise_signal(signal.SIGSTOP), "test")
+    os.waitpid(fork.process.pid, os.WUNTRACED)
+    fork.due = 0
     with pytest.raises(TimeoutError):
-        (fork := Fork(stubborn, "test", 0.2)).result()
+        fork.result()
     fork.process.join()
     assert fork.process.exitcode == -signal.SIGKILL
 
 
-def test_work_that_was_over_before_anyone_looked_is_not_too_late():
-    (fork := Fork(lambda: 7, "test", 0)).process.join()
-    assert fork.result() == 7
+def test_work_that_holds_the_interpreter_ends_in_time_though_nobody_waits_for_it():
+    (fork := Fork(lambda: re.fullmatch("(a+)+b", "a" * 100), "test", 0.2)).process.join()
+    with pytest.raises(TimeoutError):
+        fork.result()
+
+
+@pytest.mark.parametrize("in_memory", [True, False])
+def test_a_large_outcome_needs_no_reader_and_is_not_too_late_when_one_comes(monkeypatch, in_memory):
+    if not in_memory:
+        monkeypatch.delattr(os, "memfd_create")
+    (fork := Fork(lambda: bytes(1 << 20), "test")).process.join()
+    fork.due = 0
+    assert fork.result() == bytes(1 << 20)
 
 
 def test_a_deadline_may_be_longer_than_the_system_waits():
@@ -48,20 +61,9 @@ def test_each_comes_when_it_is_over_or_due_whatever_came_before():
         assert list(turns) == [waits]
 
 
-def test_the_deadlines_of_others_are_kept_meanwhile_but_they_are_not_waited_for():
-    with Fork(HANG, "hangs", 0.1) as hangs, Fork(HANG, "has time") as has_time:
-        outlives = Fork(lambda: wait([hangs.process.sentinel]) and 7, "outlives it")
-        assert [fork.result() for fork in as_completed([outlives], others=[hangs, has_time])] == [7]
-        assert has_time.process.is_alive()
-        with pytest.raises(TimeoutError):
-            hangs.result()
-
-
-def test_a_refused_process_is_over_at_once(monkeypatch):
-    def refuse():
-        raise BlockingIOError(11, "Resource temporarily unavailable")
-
-    monkeypatch.setattr(os, "fork", refuse)
+@pytest.mark.parametrize("call", ["fork", "pipe", "memfd_create"])
+def test_a_refused_process_is_over_at_once(monkeypatch, call):
+    monkeypatch.setattr(os, call, refuse)
     (fork,) = as_completed([Fork(HANG, "test")])
     with pytest.raises(BlockingIOError):
         fork.result()
@@ -71,9 +73,9 @@ def test_a_refused_process_is_over_at_once(monkeypatch):
     "code",
     [
         "Fork(lambda: threading.Thread(target=threading.Event().wait, daemon=False).start(), 'test').result()",
-        "with Fork(lambda: bytes(1 << 20), 'test'): pass",
+        "with Fork(threading.Event().wait, 'test'): pass",
     ],
-    ids=["a thread that it left", "an outcome that nobody took"],
+    ids=["a thread that it left", "work that nobody waited for"],
 )
 def test_a_process_does_not_keep_its_parent_from_ending(code):
     script = f"import threading; from mosaic._processes import Fork\n{code}"

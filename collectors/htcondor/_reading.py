@@ -191,7 +191,7 @@ class Ads:
             except (msgspec.MsgspecError, RecursionError):
                 keys = _NO_KEYS
             is_slot = keys.machine and keys.last_heard_from and keys.name and keys.state and keys.cpus is not None
-            # Any other slot may name its job in an unusual spelling.
+            # Other slots are decoded now, as their GlobalJobId may be in another letter case.
             if is_slot and (keys.global_job_id or keys.slot_type == "Partitionable"):
                 self.slots.file(ad, keys)
             elif keys.global_job_id and 0 < keys.job_status <= PREPARING and keys.server_time and not keys.state:

@@ -3,7 +3,8 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from urllib.parse import unquote, unquote_plus
 
 from mosaic._alerts import wording
@@ -53,15 +54,15 @@ def send_alerts(cluster: Cluster, problems: Sequence[Problem]) -> None:
 
 def send_tests(config: Config, now: float) -> Iterator[tuple[str, str | None]]:
     """Send a test to each address, and yield its label with why that failed; None if it did not."""
-    forks = [_start(url, wording.trial(config, now)) for url in config.alerts.urls]
-    for number, (url, fork) in enumerate(zip(config.alerts.urls, forks, strict=True)):
-        yield address_label(number, url), _failure(fork)
+    urls = config.alerts.urls
+    for number, failure in enumerate(_failures([(url, wording.trial(config, now)) for url in urls])):
+        yield address_label(number, urls[number]), failure
 
 
 def unusable_addresses(config: Config) -> Iterator[tuple[str, str]]:
     """Yield the label of each address that Apprise cannot use, with the cause. Nothing is sent."""
     for number, url in enumerate(config.alerts.urls):
-        if failure := _failure(_start(url, None)):
+        if failure := _failures([(url, None)])[0]:
             yield address_label(number, url), failure
 
 
@@ -90,21 +91,23 @@ def _queue(cluster: Cluster, problems: Sequence[Problem], deliveries: Deliveries
 def _empty_outboxes(config: Config, deliveries: Deliveries, now: float) -> bool:
     """Deliver to all addresses at once, and return whether there was anything to deliver."""
     boxes = {url: deliveries.outboxes[address_key(url)] for url in config.alerts.urls}
-    forks = {url: _start(url, wording.joined(b.messages, b.dropped)) for url, b in boxes.items() if b.messages}
-    for url, fork in forks.items():
+    messages = [(url, wording.joined(box.messages, box.dropped)) for url, box in boxes.items() if box.messages]
+    for (url, _), error in zip(messages, _failures(messages), strict=True):
         box, label = boxes[url], address_label(config.alerts.urls.index(url), url)
-        if error := _failure(fork):
+        if error:
             box.error, box.failing_since = error, box.failing_since or now
             log.info("an alert did not reach %s: %s", label, error)
         else:
             deliveries.outboxes[address_key(url)] = Outbox()
             log.info("sent an alert to %s", label)
-    return bool(forks)
+    return bool(messages)
 
 
-def _start(url: str, message: Message | None) -> Fork[str | None]:
-    """Deliver in a process, which a deadline can end whatever the server does."""
-    return Fork(lambda: _deliver(url, message), "mosaic alert", _DEADLINE)
+def _failures(messages: Sequence[tuple[str, Message | None]]) -> list[str | None]:
+    """Deliver each to its address, and return why it failed. Each has a process, which a deadline can end."""
+    with ExitStack() as stack:
+        forks = [stack.enter_context(Fork(partial(_deliver, *each), "mosaic alert", _DEADLINE)) for each in messages]
+        return list(map(_failure, forks))
 
 
 def _failure(fork: Fork[str | None]) -> str | None:

@@ -27,7 +27,10 @@ class Source(Struct, frozen=True, kw_only=True):
     interval: Annotated[
         Duration | None, Meta(description="How often it is collected. Default: the top-level `interval`.")
     ] = None
-    deadline: Annotated[Duration, Meta(description="The longest that one collection may take.")] = Duration(240)
+    deadline: Annotated[
+        Duration,
+        Meta(description="The time for one collection. One that hangs is killed after 1.25 times this plus 5 s."),
+    ] = Duration(240)
     domain: Annotated[
         str, Meta(description="The domain of its short host names, to tell them from another source's namesakes.")
     ] = ""

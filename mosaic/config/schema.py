@@ -41,7 +41,7 @@ class LedgerSettings(Struct, frozen=True, kw_only=True):
     enabled: Annotated[bool, Meta(description="Whether to collect ended jobs, and to show them.")] = True
     keep: Annotated[Duration, Meta(description="How long an ended job is kept.")] = Duration(731 * 86400)
     deadline: Annotated[
-        Duration, Meta(description="The longest that one collection of a source's ended jobs may take.")
+        Duration, Meta(description="The same as a source's `deadline`, for the collection of its ended jobs.")
     ] = Duration(90)
 
 

@@ -10,7 +10,7 @@ from mosaic._processes import Fork
 from mosaic.collector import Source
 from mosaic.errors import MosaicError, SourceError
 from mosaic.pipeline._live import advice_for
-from mosaic.units import format_duration
+from mosaic.units import format_limit
 
 T = TypeVar("T")
 
@@ -33,10 +33,15 @@ def result(source: Source, worker: Fork[T]) -> T:
         raise too_slow(source) from None
     except ChildProcessError:
         code = worker.process.exitcode or 0
-        cause = f"{signal.strsignal(-code)}; check the memory of this host" if code < 0 else f"exit status {code}"
-        raise SourceError(f"its collection died: {cause}") from None
+        raise SourceError(f"its collection {death(code)}") from None
     except OSError as error:
         raise SourceError(f"its collection could not be started: {error.strerror}") from None
+
+
+def death(code: int) -> str:
+    """Say how a process ended, from its exit code. SIGKILL is what the kernel sends when memory runs out."""
+    cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+    return f"died: {cause}" + "; check the memory of this host" * (code == -signal.SIGKILL)
 
 
 def attempt(source: Source, work: Callable[[], T]) -> T:
@@ -57,11 +62,12 @@ def allowance(source: Source) -> float:
 
 def too_slow(source: Source) -> SourceError:
     """Return the failure of a source that has used up its allowance."""
-    return SourceError(f"gave no answer in {format_duration(allowance(source))}; check it, or raise its `deadline`")
+    waited, deadline = format_limit(allowance(source)), format_limit(source.deadline)
+    return SourceError(f"gave no answer in {waited}; check it, or raise its `deadline` from {deadline}")
 
 
 def end_all() -> None:
-    """End every worker, each of which first ends the programs that it has started."""
+    """End every worker. By the command's signal handler, which it inherits, each first ends its own programs."""
     workers = [child for child in multiprocessing.active_children() if child.name == _NAME]
     for worker in workers:
         worker.terminate()

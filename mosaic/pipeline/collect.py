@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from mosaic._forks import beside
-from mosaic._processes import Fork, as_completed, caught, released
+from mosaic._processes import Fork, as_completed, outcome_of, unwrap
 from mosaic.collector import Deadline, Document, Source
 from mosaic.collector.registry import collector_class, collector_for
 from mosaic.collector.saved import read_saved
@@ -76,7 +76,7 @@ def _collect_all(
         locked = [source for source, _, _ in running.values()]
         ended = [(source, stack.enter_context(worker)) for source in locked if (worker := _ended.start(config, source))]
         meanwhile()
-        for done in as_completed(running, others=[worker for _, worker in ended]):
+        for done in as_completed(running):
             source, lock, start = running[done]
             with lock:
                 if error := _save(source, done, start, store, timings):
@@ -101,9 +101,9 @@ def guarded(source: Source, work: Callable[[], T]) -> T:
     """
     outcomes: list[tuple[T] | Exception] = []
     attempt = partial(_workers.attempt, source, work)
-    (thread := threading.Thread(target=lambda: outcomes.append(caught(attempt)), daemon=True)).start()
+    (thread := threading.Thread(target=lambda: outcomes.append(outcome_of(attempt)), daemon=True)).start()
     thread.join(_workers.allowance(source))
-    return released(outcomes[0] if outcomes else _workers.too_slow(source))
+    return unwrap(outcomes[0] if outcomes else _workers.too_slow(source))
 
 
 def describe(name: str, snapshot: Snapshot) -> None:

@@ -22,6 +22,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from mosaic._problems.rounds import LONGEST_ROUND, RETRY, round_is_due
 from mosaic.collector import Source
 from mosaic.config import Config
+from mosaic.pipeline import _workers
 from mosaic.store import Store
 from mosaic.units import format_duration
 
@@ -96,7 +97,8 @@ class Schedule:
 
     def _collect(self, source: Source) -> None:
         start = time.monotonic()
-        if death := self._child(["collect", f"--source={source.name}"], 2 * source.deadline + 120):
+        limit = 2 * max(source.deadline, self._config.ledger.deadline) + 120
+        if death := self._child(["collect", f"--source={source.name}"], limit):
             log.error("%s: its collection %s", source.name, death)
             with closing(Store(self._config)) as store, store.noting(), store.lock(source, wait=0):
                 store.save_failure(source, store.kept(source), f"its collection {death}", time.monotonic() - start)
@@ -149,7 +151,7 @@ class Schedule:
             return None if self._stopping else f"hung, and was ended after {format_duration(limit)}"
         if child.returncode >= 0 or -child.returncode in _STOP_SIGNALS:
             return None
-        return f"died: {signal.strsignal(-child.returncode)}; check the memory of this host"
+        return _workers.death(child.returncode)
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

@@ -9,7 +9,7 @@ from mosaic.collector import Source
 from mosaic.collector.registry import collector_classes
 from mosaic.config import Config
 from mosaic.config.tables import bare
-from mosaic.units import Duration, Size, format_duration, format_size
+from mosaic.units import Duration, Size, format_limit, format_size
 from tests.support.needs import ROOT
 
 PAGE = ROOT / "docs/configuration.md"
@@ -61,7 +61,7 @@ def _default(field):
     if callable(field.default_factory) or value in (None, "", ()):
         return ""
     if isinstance(value, Duration | Size):
-        value = format_duration(value) if isinstance(value, Duration) else format_size(value)
+        value = format_limit(value) if isinstance(value, Duration) else format_size(value)
     return f"`{json.dumps(str(value) if isinstance(value, Path) else value)}`"
 
 

@@ -20,6 +20,7 @@ from mosaic.store import Store
 from mosaic.timings import Timings
 from tests.support.cli import finish
 from tests.support.needs import wait_for
+from tests.test_processes import refuse
 
 
 def runs(pid):
@@ -77,6 +78,17 @@ def test_a_killed_worker_leaves_no_tool(site, parent_too):
     wait_for(lambda: not runs(tool), "the tool to end")
 
 
+@pytest.mark.parametrize(
+    ("sign", "cause"), [(signal.SIGTERM, "Terminated"), (signal.SIGKILL, "Killed; check the memory of this host")]
+)
+def test_only_a_killed_worker_points_to_the_memory(site, sign, cause):
+    process = site.configure(site.toy("a", "!await /nowhere")).start("collect")
+    os.kill(wait_for(lambda: site.asked("a"), "the worker to start")[0], sign)
+    finish(process, 1)
+    config = load_config(site.config)
+    assert Store(config).kept(config.sources[0]).outcome.error == f"its collection died: {cause}"
+
+
 def test_workers_are_forked_whatever_pythons_default(site):
     """From 3.14 it is a fork server, which cannot run a closure."""
     site.configure(site.toy("a", "n1 4"))
@@ -114,9 +126,6 @@ def test_guarded_work_that_hangs_is_given_up(monkeypatch):
 
 
 def test_a_source_for_which_no_process_can_be_had_says_so(monkeypatch):
-    def refuse():
-        raise BlockingIOError(11, "Resource temporarily unavailable")
-
     monkeypatch.setattr(os, "fork", refuse)
     source = Source(kind="toy")
     with pytest.raises(SourceError, match="could not be started: Resource temporarily unavailable"):

@@ -86,6 +86,6 @@ def test_an_unfit_job_is_found_at_once_wherever_it_is(processes, place):
 
 def test_a_second_process_that_is_killed_is_a_problem_of_the_store(monkeypatch):
     monkeypatch.setattr(_loading, "_MANY_JOBS", 0)
-    monkeypatch.setattr("mosaic._forks.caught", lambda _: os.kill(os.getpid(), signal.SIGKILL))
+    monkeypatch.setattr("mosaic._processes.outcome_of", lambda _: os.kill(os.getpid(), signal.SIGKILL))
     with pytest.raises(StoreError, match="a second process died"):
         _loading.with_stored_jobs(stored(JOBS))
