@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from mosaic.config import load_config
+from mosaic.pipeline.schedule import Schedule
 from tests.ops.site import Site
 from tests.support.cli import finish
 from tests.support.needs import wait_for
@@ -41,6 +43,15 @@ def test_each_source_keeps_its_own_interval_and_one_that_fails_stops_no_other(si
         site.toy("quick", "n1 10")
         wait_for(lambda: total(site) == 12 and "died" in site.source("bad")["error"], "the change to show")
     assert (len(site.asked("slow")), len(site.asked("bad"))) == (1, 1)
+
+
+@pytest.mark.parametrize(("own", "ledger"), [("1h", "2s"), ("2s", "1h")])
+def test_a_collection_is_left_the_longer_of_its_two_deadlines(site, monkeypatch, own, ledger):
+    limits = []
+    monkeypatch.setattr(Schedule, "_child", lambda _self, _verb, limit: limits.append(limit))
+    config = load_config(site.configure(site.toy("a", "n1 1", deadline=own), ledger={"deadline": ledger}).config)
+    Schedule(config, config.sources, False, ())._collect(config.sources[0])
+    assert limits == [2 * 3600 + 120]
 
 
 def test_a_slow_collection_is_not_overlapped_and_ends_with_the_run(site):
