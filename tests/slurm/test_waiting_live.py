@@ -206,6 +206,8 @@ def test_each_reason_has_one_sentence_with_its_number(cluster):
         "Resources ": (["-podd", "-wcc01", "--exclusive"], r"It needs a node to itself, and jobs run on cc01\."),
         "JobArrayTaskLimit": (["-psecret", "-a1-3%1"], r"Its array already runs as many tasks as it may \(\w+\)\."),
     }
+    if cluster.suite != "host":  # 24.11 refuses that job at submission
+        del sentences["PartitionConfig"]
     try:
         with reserved(cluster, "later", "starttime=now+2days", "nodes=cn03", "users=alice"):
             jobs = {code: cluster.submit("alice", NAP, *asked) for code, (asked, _) in sentences.items()}
