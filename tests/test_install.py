@@ -122,7 +122,8 @@ def test_the_tests_pass_with_the_oldest_dependencies(tmp_path):
 
 def passes_its_tests(source, programs):
     env = {name: value for name, value in os.environ.items() if name != "MOSAIC_NO_SKIPS"}
-    assert " passed" in run(programs / "pytest", "-q", "--tb=short", *NEEDS_NO_SCHEDULER, cwd=source, env=env)
+    options = "-q", "--tb=short", "--numprocesses=4", "--dist=loadgroup"
+    assert " passed" in run(programs / "pytest", *options, *NEEDS_NO_SCHEDULER, cwd=source, env=env)
 
 
 @pytest.mark.long
