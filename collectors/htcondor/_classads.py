@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import classad2
@@ -44,7 +45,10 @@ def words(expression: str) -> list[str]:
 def ad_of(part: bytes) -> Any:
     """Return the ad that `part_of` has written. The library knows an expression only by its escaped slashes."""
     text = _EXPRESSION.sub(rb'"\\/Expr(\1)\\/"', part).decode()
-    (ad,) = [classad2.ClassAd()] if text == "{}" else classad2.parseAds(f"[{text}]", classad2.ParserType.JSON)
+    if text == "{}":
+        return classad2.ClassAd()
+    # The bindings of 24.0 fail at the end of the list.
+    (ad,) = islice(classad2.parseAds(f"[{text}]", classad2.ParserType.JSON), 1)
     return ad
 
 
