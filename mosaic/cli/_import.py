@@ -1,5 +1,6 @@
 """`mosaic import`."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,11 +55,14 @@ def _follow(name: str, steps: Iterator[None], progress: "Progress") -> None:
     from rich.console import Console
 
     console = Console(stderr=True)
+    if not console.is_terminal:  # older versions of rich print an empty line even for a disabled bar
+        deque(steps, maxlen=0)
+        return
     columns = (
         *(bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()),
         *(bars.TextColumn("{task.fields[read]:,} records"), bars.TimeRemainingColumn()),
     )
-    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with bars.Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(printable(name), total=1, read=0)
         for _ in steps:
             bar.update(task, completed=progress.done, read=progress.read)

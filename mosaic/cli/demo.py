@@ -37,7 +37,7 @@ def command(cores: int, seed: int, out: Path) -> None:
 
     def progress(moments: Sequence[float]) -> Iterable[float]:
         console = Console(stderr=True)
-        return track(moments, "Simulating a day", console=console, transient=True, disable=not console.is_terminal)
+        return track(moments, "Simulating a day", console=console, transient=True) if console.is_terminal else moments
 
     with site_lock(out):
         build_demo(cores, seed, out, int(time.time()), progress)
