@@ -49,7 +49,7 @@ class Previous(NamedTuple):
                 stored = picture.snapshot
                 outline = Snapshot(
                     time=stored.time,
-                    nodes=tuple(map(_outlined, filter(_is_followed, stored.nodes))),
+                    nodes=tuple(_outlined(node) for node in stored.nodes if is_fixed(node) or node.gpus),
                     samples=stored.samples,
                     watched=stored.watched,
                     services=stored.services,
@@ -59,13 +59,13 @@ class Previous(NamedTuple):
         return None
 
 
+def is_fixed(node: Node) -> bool:
+    """Return whether it is missed when it goes, unlike a pilot or a cloud node."""
+    return not (node.glidein or node.transient)
+
+
 def _snapshot_of(entry: Entry | None) -> Snapshot | None:
     return entry.picture.snapshot if entry and entry.picture else None
-
-
-def _is_followed(node: Node) -> bool:
-    """Return whether it would be missed, or has GPUs to track."""
-    return bool(node.gpus) or not (node.glidein or node.transient)
 
 
 def _outlined(node: Node) -> Node:

@@ -11,7 +11,7 @@ from mosaic.config import Config
 from mosaic.errors import SourceError
 from mosaic.model import Snapshot
 from mosaic.pipeline._live import with_advice_for
-from mosaic.pipeline._previous import Previous
+from mosaic.pipeline._previous import Previous, is_fixed
 from mosaic.store import Picture
 from mosaic.store.packing import pack
 from mosaic.timings import Timings
@@ -61,7 +61,7 @@ def from_documents(
 
 def _refuse_if_emptied(before: Snapshot | None, snapshot: Snapshot) -> None:
     """Raise SourceError for an answer without machines, where there were some that do not come and go."""
-    if before and not snapshot.nodes and (fixed := sum(not (node.glidein or node.transient) for node in before.nodes)):
+    if before and not snapshot.nodes and (fixed := sum(map(is_fixed, before.nodes))):
         raise SourceError(
             f"its answer lists no machine, where the last had {format_number(fixed)}; check the scheduler or, "
             "if they have gone for good, remove the source's file from `sources` in the state folder"

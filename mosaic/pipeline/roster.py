@@ -11,6 +11,7 @@ from mosaic.analysis._outages import outage_of
 from mosaic.config import Config
 from mosaic.hosts import HostIndex, qualified, short_name
 from mosaic.model import STATES, Gpu, Node, Outage, Reading, Run, Snapshot, State
+from mosaic.pipeline._previous import is_fixed
 from mosaic.pipeline.notes import Note, Notes
 from mosaic.store import Entry, Picture, Vanished
 from mosaic.units import format_local_time
@@ -27,7 +28,7 @@ def vanished_since(previous: Entry | None, snapshot: Snapshot, horizon: float) -
     newly = (
         Vanished(node.name, node.cores, node.partitions, tuple(gpu.model for gpu in node.gpus), seen)
         for node in previous.picture.snapshot.nodes
-        if node.name not in present and not (node.glidein or node.transient)
+        if node.name not in present and is_fixed(node)
     )
     missed = (each for each in (*newly, *previous.picture.vanished) if each.name not in present and each.seen > horizon)
     return tuple(missed)[: limits.HOSTLIST_NAMES]
