@@ -1,7 +1,7 @@
 """Writing a site so that no reader meets it half-written, and removing only what mosaic itself wrote.
 
 Each run is a generation, with a folder of its own under `data/`. Files with fixed names wait there until both sites
-are complete, and are then renamed into place, pages last. The folder's ledger names every file before it is made.
+are complete, and are then renamed into place, pages last. The folder's manifest names every file before it is made.
 """
 
 import contextlib
@@ -24,7 +24,7 @@ Content = bytes | Iterable[bytes]
 POINTER = "data/current.js"
 """Names the generation that open pages should move to. It is renamed last of all."""
 
-_LEDGER = ".written-1"
+_MANIFEST = ".written-1"
 _PATH = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
 _GENERATION = re.compile(r"\d{8}T\d{6}-[0-9a-f]{6}")
 _KEEP_INTERVALS = 3
@@ -37,13 +37,13 @@ class Folder:
     def __init__(self, root: Path, generation: str, mode: int, group: int = -1) -> None:
         self._root, self._mode, self._group = root, mode, group
         self._own = f"data/{generation}"
-        self._manifest = root / self._own / _LEDGER
+        self._manifest = root / self._own / _MANIFEST
         self._made: set[Path] = set()
         self._replaced = ""
 
     def begin(self) -> None:
         self._make_folder(self._root / self._own)
-        self._write(f"{self._own}/{_LEDGER}", b"")
+        self._write(f"{self._own}/{_MANIFEST}", b"")
 
     def put_data(self, name: str, data: Content) -> None:
         """Add a file to this generation's own folder."""
@@ -96,8 +96,8 @@ class Folder:
         """Remove old generations, and the files with fixed names that no remaining generation has written."""
         if not (pointer := self._pointer()):
             return
-        ledgers = [path for path in self._root.glob(f"data/*/{_LEDGER}") if _GENERATION.fullmatch(path.parent.name)]
-        written = {ledger.parent: ledger.stat().st_mtime for ledger in ledgers}
+        manifests = [path for path in self._root.glob(f"data/*/{_MANIFEST}") if _GENERATION.fullmatch(path.parent.name)]
+        written = {manifest.parent: manifest.stat().st_mtime for manifest in manifests}
         newest_first = sorted(written, key=lambda folder: abs(now - written[folder]))
         # A run that was killed among its renames has left pages that point to it, until the next run commits.
         live = max((moment for folder, moment in written.items() if folder.name in pointer), default=float("inf"))
@@ -109,7 +109,7 @@ class Folder:
             if rank >= _KEEP_AT_MOST or abs(now - written[folder]) > keep_seconds
             if not (committed and folder.name in self._replaced)  # open pages still use it, however old it is
         ]
-        kept = {path for folder in written if folder not in old for path in _ledger(folder)} if old else set()
+        kept = {path for folder in written if folder not in old for path in _listed_files(folder)} if old else set()
         for folder in old:
             self._remove(folder, lambda path: path not in kept)
 
@@ -120,15 +120,15 @@ class Folder:
             return ""
 
     def _remove(self, folder: Path, unwanted: Callable[[str], bool]) -> None:
-        for path in filter(unwanted, _ledger(folder)):
+        for path in filter(unwanted, _listed_files(folder)):
             (self._root / path).unlink(missing_ok=True)
-        (folder / _LEDGER).unlink(missing_ok=True)
+        (folder / _MANIFEST).unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # someone else has put a file there
             folder.rmdir()
 
     def _note(self, path: str) -> None:
-        with self._manifest.open("ab") as ledger:
-            ledger.write(f"{path}\n".encode())
+        with self._manifest.open("ab") as manifest:
+            manifest.write(f"{path}\n".encode())
 
     def _write(self, path: str, data: Content) -> None:
         with open(self._root / path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -193,10 +193,10 @@ def _staged(path: str) -> str:
     return ".staged-" + hashlib.sha256(path.encode()).hexdigest()[:16]
 
 
-def _ledger(folder: Path) -> list[str]:
+def _listed_files(folder: Path) -> list[str]:
     """The paths that a generation wrote. A last line without its end was cut off, and names nothing of ours."""
     try:
-        *lines, _ = (folder / _LEDGER).read_text(errors="replace").split("\n")
+        *lines, _ = (folder / _MANIFEST).read_text(errors="replace").split("\n")
     except FileNotFoundError:
         return []
     return [line for line in lines if _PATH.fullmatch(line) and ".." not in line]
