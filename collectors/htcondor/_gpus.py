@@ -74,7 +74,7 @@ class Devices:
 def shares_offered(slots: Iterable[Slot]) -> dict[str, int]:
     """Return how often these static and partitionable slots offer each device that they offer more than once."""
     ids = [device for slot in slots if slot.assigned_gpus for device in _ids(slot.assigned_gpus)]
-    if not ids or len(ids) == len(set(ids)):
+    if len(ids) == len(set(ids)):
         return {}
     return {device: shares for device, shares in Counter(ids).items() if shares > 1}
 
