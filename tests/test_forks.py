@@ -10,7 +10,7 @@ import pytest
 from msgspec import Meta, ValidationError
 
 from mosaic._forks import beside, shared
-from tests.test_processes import refuse
+from tests.support.faults import refuse
 
 
 @pytest.mark.parametrize("large", [True, False])

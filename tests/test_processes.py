@@ -11,12 +11,9 @@ import threading
 import pytest
 
 from mosaic._processes import Fork, as_completed
+from tests.support.faults import refuse
 
 HANG = threading.Event().wait
-
-
-def refuse(*_):
-    raise BlockingIOError(11, "Resource temporarily unavailable")
 
 
 def test_a_stopped_process_is_killed_when_it_is_due():

@@ -13,6 +13,7 @@ from mosaic_collectors.htcondor import _pool
 from mosaic_collectors.htcondor._ads import JobAd
 from mosaic_collectors.htcondor._reading import Ads
 from tests.htcondor.pools import JOB_ID, as_json, busy, documents, job, parse, slot
+from tests.support.faults import refuse
 
 
 @pytest.fixture(scope="module")
@@ -72,9 +73,6 @@ def test_the_recording_is_the_same_from_two_processes(monkeypatch):
 
 
 def test_a_pool_is_the_same_where_no_second_process_can_be_had(simulated, monkeypatch):
-    def refuse():
-        raise BlockingIOError(11, "Resource temporarily unavailable")
-
     monkeypatch.setattr(os, "fork", refuse)
     alone, shared = in_one_and_two_processes(monkeypatch, *simulated)
     assert shared == alone

@@ -19,8 +19,8 @@ from mosaic.pipeline.collect import _collect_all, guarded
 from mosaic.store import Store
 from mosaic.timings import Timings
 from tests.support.cli import finish
+from tests.support.faults import refuse
 from tests.support.needs import wait_for
-from tests.test_processes import refuse
 
 
 def runs(pid):
